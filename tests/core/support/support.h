@@ -1,0 +1,16 @@
+// What the core's tests share: cmocka, teams of real processes and seeded random numbers.
+#ifndef SHMWIN_TESTS_CORE_SUPPORT_H
+#define SHMWIN_TESTS_CORE_SUPPORT_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "shmem/base.h"
+#include "tests/core/support/random.h"
+#include "tests/core/support/team.h"
+
+#endif
