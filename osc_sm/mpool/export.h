@@ -1,0 +1,20 @@
+// Makes the memory of a created window or an attached region mappable by peers, where it can be.
+#ifndef SHMWIN_MPOOL_EXPORT_H
+#define SHMWIN_MPOOL_EXPORT_H
+
+#include "shmem/share/place.h"
+
+// From osc_init and osc_finalize. Between the two, with `pool`, mca_mpool_shmwin.so serves
+// MPI_Alloc_mem if it is loaded. Stopping also drops the mappings kept for closed views.
+void shmwin_export_start(bool pool);
+void shmwin_export_stop(void);
+
+// Returns the part of a region that peers can map: all of it if it comes from MPI_Alloc_mem or lies
+// in another window; else, with `may_remap`, its whole pages if they can be moved; else nothing.
+// Without `may_remap` it makes no system call and no allocation. Thread-safe.
+struct shmwin_place shmwin_export_open(const void *base, size_t bytes, bool may_remap);
+
+// Once for each place that shmwin_export_open returned, when no peer uses it any more.
+void shmwin_export_close(const struct shmwin_place *place);
+
+#endif

@@ -1,0 +1,43 @@
+// Where a process's memory lies in a shared file, and how a peer maps it.
+#ifndef SHMWIN_SHARE_PLACE_H
+#define SHMWIN_SHARE_PLACE_H
+
+#include "shmem/base.h"
+#include "shmem/memory/segment.h"
+
+// The part of a region that peers can map. Plain data, for any process to read; all zeros for a
+// private region.
+struct shmwin_place {
+    struct shmwin_ticket file;
+    uint64_t offset;      // of `start` in the file
+    uintptr_t start, end; // the owner's addresses
+};
+
+static inline bool shmwin_place_is_private(const struct shmwin_place *place)
+{
+    return place->start == place->end;
+}
+
+// The place of memory inside a mapped segment, or a private one. Only processes that have the
+// segment mapped can view it, since its descriptors are closed.
+struct shmwin_place shmwin_place_in_segment(const void *base, size_t bytes);
+
+// A place, mapped in this process.
+struct shmwin_view {
+    char *at; // where the place's `start` is here; NULL if the view is closed
+    struct shmwin_segment *segment;
+    struct shmwin_extent *extent;
+};
+
+// Returns false, and a closed view, if the place is private or out of this process's reach. Nearby
+// places share a mapping, and recently closed ones are kept, so opening one again makes no system
+// call. Thread-safe.
+bool shmwin_view_open(const struct shmwin_place *place, struct shmwin_view *view);
+
+// Does nothing to a closed or zeroed view.
+void shmwin_view_close(struct shmwin_view *view);
+
+// Drops the mappings that no open view uses.
+void shmwin_view_trim(void);
+
+#endif
