@@ -1,0 +1,118 @@
+"""What the benchmark measures. rmabench.c and shape.h explain how a workload is written."""
+
+from dataclasses import dataclass
+
+KIB, MIB = 1 << 10, 1 << 20
+OPERATIONS = ("put", "get", "accumulate")
+SWEPT_KINDS = ("shared", "create")
+SWEPT_SIZES = tuple(8 << power for power in range(23))
+
+
+@dataclass(frozen=True)
+class Row:
+    """One measurement: a workload, the window it runs on, and its name in reports."""
+
+    title: str
+    workload: str
+    kind: str = "shared"
+    ranks: int = 2
+
+
+def size_text(size: int) -> str:
+    """A byte count in the largest unit that divides it."""
+    unit, name = next((u, n) for u, n in ((MIB, "MiB"), (KIB, "KiB"), (1, "B")) if size % u == 0)
+    return f"{size // unit} {name}"
+
+
+def contiguous(operation: str, size: int, kind: str = "shared") -> Row:
+    return Row(f"{operation} {size_text(size)}", f"one/{operation}/bytes:{size}", kind)
+
+
+def strided(operation: str, block: int, stride: int) -> Row:
+    blocks = min(1024, 256 * KIB // block)
+    title = f"{operation} {blocks:,} blocks of {size_text(block)}, {size_text(stride)} apart"
+    return Row(title, f"one/{operation}/vector:{blocks}:{block}:{stride}")
+
+
+def on(kind: str, *rows: Row) -> list[Row]:
+    return [Row(row.title, row.workload, kind, row.ranks) for row in rows]
+
+
+def life(size: int) -> Row:
+    return Row(f"open, fill and free {size_text(size)}", f"all/window_life/bytes:{size}")
+
+
+PUT, GET = contiguous("put", 8), contiguous("get", 8)
+PUT_WORDS = Row("1,024 puts of 8 B, one flush", "one/put_words/bytes:8192")
+FETCH_ADD = Row("fetch-and-add", "one/fetch_add/bytes:8")
+COLUMN = Row("put a column of 1,024 doubles", "one/put/vector:1024:8:72")
+PATCH = Row("accumulate a 32 x 32 patch", "one/accumulate/patch:32:520")
+LOCK_PUT_ALL = Row("exclusive lock and put, one target", "all/lock_put/bytes:8")
+FENCE = Row("fence", "all/fence/bytes:8")
+
+FRESH_SHAPES = {
+    "4 x 4 patch": "patch:4:520",
+    "32 x 32 patch": "patch:32:520",
+    "column of 1,024": "vector:1024:8:72",
+    "16 scattered": "scatter:16:4093",
+    "1,024 scattered": "scatter:1024:4093",
+}
+
+GROUPS: dict[str, list[Row]] = {
+    "small": [
+        PUT,
+        GET,
+        Row("get 8 B, local flush", "one/get_local/bytes:8"),
+        PUT_WORDS,
+        FETCH_ADD,
+        Row("compare-and-swap", "one/compare_swap/bytes:8"),
+        contiguous("accumulate", 8),
+        Row("exclusive lock and put", "one/lock_put/bytes:8"),
+        Row("lock_all and unlock_all", "one/lock_all/bytes:8"),
+        FENCE,
+        Row("post, start, complete, wait", "all/pscw/bytes:8"),
+    ],
+    "bulk": [
+        *(contiguous("put", size) for size in (4 * KIB, 256 * KIB, 32 * MIB)),
+        *(contiguous("accumulate", size) for size in (8 * KIB, MIB)),
+        COLUMN,
+        Row("put a face of a 64 x 64 x 64 cube", "one/put/face:2:64"),
+        Row("get 1,024 scattered doubles", "one/get/scatter:1024:4093"),
+        PATCH,
+        life(4 * KIB),
+        life(64 * MIB),
+    ],
+    "contended": [
+        Row("fetch-and-add, one counter", "all/fetch_add/bytes:8"),
+        Row("fetch-and-add, a counter each", "apart/fetch_add/bytes:8"),
+        Row("accumulate 8 KiB, a block each", "apart/accumulate/bytes:8192"),
+        Row("shared lock and get, one target", "all/lock_get/bytes:8"),
+        LOCK_PUT_ALL,
+        *(Row(f"{row.title}, 8 ranks", row.workload, ranks=8) for row in (LOCK_PUT_ALL, FENCE)),
+    ],
+    "created": [
+        *on("create", PUT, GET, PUT_WORDS, contiguous("put", 256 * KIB), FETCH_ADD),
+        *on("create", contiguous("accumulate", 8 * KIB), COLUMN, PATCH, life(4 * KIB)),
+        *on("dynamic", PUT, COLUMN),
+    ],
+    "mapped": [*on("alloc_mem", PUT, FETCH_ADD, COLUMN), *on("remap", PUT, FETCH_ADD, COLUMN)],
+    "strides": [
+        strided(operation, block, stride)
+        for operation in OPERATIONS
+        for block in (1, 4, 8, 16, 24, 64, 200, KIB, 16 * KIB)
+        # Close together, a cache line apart, and a page apart, where cache sets collide.
+        for stride in sorted({2 * block, block + 64, block + -block % 4096 + 4096})
+        if operation != "accumulate" or block % 8 == 0
+    ],
+    "fresh": [
+        Row(f"build type, {operation}, free: {name}", f"one/fresh_{operation}/{shape}")
+        for operation in OPERATIONS
+        for name, shape in FRESH_SHAPES.items()
+    ],
+    "sweep": [
+        contiguous(operation, size, kind)
+        for kind in SWEPT_KINDS
+        for operation in OPERATIONS
+        for size in SWEPT_SIZES
+    ],
+}

@@ -1,0 +1,16 @@
+// What memory holds before and after a measurement, worked out without MPI.
+#ifndef SHMWIN_TESTS_BENCH_MODEL_H
+#define SHMWIN_TESTS_BENCH_MODEL_H
+
+#include "tests/bench/operation.h"
+
+enum side { ORIGIN_SIDE, TARGET_SIDE };
+
+// Gives one span of the shape its first contents.
+void model_fill(char *memory, enum side side, enum effect effect, const struct shape *shape);
+
+// Whether the span, gaps included, is right after so many repetitions.
+bool model_agrees(const char *memory, enum side side, enum effect effect, const struct shape *shape,
+                  long repetitions);
+
+#endif

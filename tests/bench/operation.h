@@ -1,0 +1,32 @@
+// The loops that are timed.
+#ifndef SHMWIN_TESTS_BENCH_OPERATION_H
+#define SHMWIN_TESTS_BENCH_OPERATION_H
+
+#include "tests/bench/shape.h"
+#include "tests/bench/window.h"
+
+enum { TARGET = 1 }; // the rank whose memory is worked on
+
+struct work {
+    struct window window;
+    struct shape shape;
+    MPI_Aint at;  // where in the target this rank works
+    char *buffer; // the origin's side
+    struct extent origin, target;
+    MPI_Group partner;
+    long done; // repetitions so far
+};
+
+// What the repetitions leave behind, which is checked afterwards.
+enum effect { NOTHING, PUTS, GETS, ADDS, COUNTS };
+
+struct operation {
+    const char *name;
+    void (*repeat)(const struct work *work, long times);
+    enum effect effect;
+    bool in_lock_all;
+};
+
+const struct operation *operation_named(const char *name);
+
+#endif

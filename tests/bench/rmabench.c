@@ -1,0 +1,199 @@
+// Times one-sided operations on rank 1's memory, in plain MPI, and checks what they leave behind.
+// usage: rmabench shmwin|stock KIND MILLISECONDS WHO/OPERATION/SHAPE...
+//
+// The first argument says who must serve the window. WHO is "one" (rank 0 works while the others
+// wait in a collective), "all" (every rank, on the same bytes) or "apart" (each on its own).
+// Prints each workload with the nanoseconds of one repetition: the median of a few batches that
+// last MILLISECONDS or more.
+#include <string.h>
+
+#include "tests/bench/fail.h"
+#include "tests/bench/model.h"
+
+enum { WINDOW_BYTES = 32 << 20, APART_BYTES = 64 << 10, BATCHES = 5 };
+
+enum who { ONE, ALL, APART };
+
+struct workload {
+    const char *name;
+    enum who who;
+    const struct operation *operation;
+    struct work work;
+};
+
+static int rank, ranks;
+
+static enum who who_named(const char *name)
+{
+    static const char *const names[] = {[ONE] = "one", [ALL] = "all", [APART] = "apart"};
+    for (enum who who = ONE; who <= APART; who++)
+        if (strcmp(name, names[who]) == 0)
+            return who;
+    fail("neither one, all nor apart", name);
+}
+
+static bool works(const struct workload *load)
+{
+    return rank == 0 || load->who != ONE;
+}
+
+// How many spans of the target are worked on; they start APART_BYTES from each other.
+static int spans(const struct workload *load)
+{
+    if (load->operation->effect == NOTHING)
+        return 0;
+    return load->who == APART ? ranks : 1;
+}
+
+static bool fits(const struct workload *load)
+{
+    size_t span = shape_span(&load->work.shape);
+    if (load->who == APART)
+        return span <= APART_BYTES && ranks <= WINDOW_BYTES / APART_BYTES;
+    return span <= WINDOW_BYTES || spans(load) == 0;
+}
+
+static struct workload workload_open(const char *name, const struct work *common)
+{
+    char who[16], operation[32], shape[64];
+    if (sscanf(name, "%15[^/]/%31[^/]/%63s", who, operation, shape) != 3)
+        fail("not WHO/OPERATION/SHAPE", name);
+    struct workload load = {name, who_named(who), operation_named(operation), *common};
+    struct work *work = &load.work;
+    work->shape = shape_named(shape);
+    if (!fits(&load))
+        fail("too large for the window", name);
+    bool sums = load.operation->effect == ADDS || load.operation->effect == COUNTS;
+    if (sums && (work->shape.block_bytes | work->shape.stride) % 8)
+        fail("sums need whole 8-byte words", name);
+    if (load.who == APART)
+        work->at += (MPI_Aint)rank * APART_BYTES;
+    work->target = shape_build(&work->shape);
+    work->origin = work->shape.form == FACE ? work->target : shape_packed(&work->shape);
+    return load;
+}
+
+static void fill(const struct workload *load)
+{
+    const struct work *work = &load->work;
+    enum effect effect = load->operation->effect;
+    if (effect == NOTHING)
+        return;
+    model_fill(work->buffer, ORIGIN_SIDE, effect, &work->shape);
+    if (rank != TARGET)
+        return;
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, TARGET, 0, work->window.handle);
+    for (ptrdiff_t span = 0; span < spans(load); span++)
+        model_fill(work->window.base + span * APART_BYTES, TARGET_SIDE, effect, &work->shape);
+    MPI_Win_unlock(TARGET, work->window.handle);
+}
+
+static void check(const struct workload *load)
+{
+    const struct work *work = &load->work;
+    enum effect effect = load->operation->effect;
+    long repetitions = work->done * (load->who == ALL ? ranks : 1);
+    if (effect == GETS && works(load) &&
+        !model_agrees(work->buffer, ORIGIN_SIDE, effect, &work->shape, repetitions))
+        fail("wrong data at the origin", load->name);
+    if (rank != TARGET)
+        return;
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, TARGET, 0, work->window.handle);
+    for (ptrdiff_t span = 0; span < spans(load); span++)
+        if (!model_agrees(work->window.base + span * APART_BYTES, TARGET_SIDE, effect, &work->shape,
+                          repetitions))
+            fail("wrong data at the target", load->name);
+    MPI_Win_unlock(TARGET, work->window.handle);
+}
+
+// The seconds that the slowest rank takes.
+static double batch(struct workload *load, long times)
+{
+    const struct operation *operation = load->operation;
+    MPI_Barrier(MPI_COMM_WORLD); // no rank may lock the target before it is filled
+    if (operation->in_lock_all)
+        MPI_Win_lock_all(0, load->work.window.handle);
+    MPI_Barrier(MPI_COMM_WORLD);
+    double start = MPI_Wtime();
+    if (works(load))
+        operation->repeat(&load->work, times);
+    double seconds = MPI_Wtime() - start;
+    if (operation->in_lock_all)
+        MPI_Win_unlock_all(load->work.window.handle);
+    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    load->work.done += times;
+    return seconds;
+}
+
+static int ascending(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double median_seconds(struct workload *load, double batch_seconds)
+{
+    double seconds[BATCHES];
+    long times = 1;
+    batch(load, times); // pays for first touches, which would end the search below too early
+    while (batch(load, times) < batch_seconds)
+        times *= 2;
+    for (int i = 0; i < BATCHES; i++)
+        seconds[i] = batch(load, times) / (double)times;
+    qsort(seconds, BATCHES, sizeof *seconds, ascending);
+    return seconds[BATCHES / 2];
+}
+
+static void measure(const char *name, const struct work *common, double batch_seconds)
+{
+    struct workload load = workload_open(name, common);
+    fill(&load);
+    double seconds = median_seconds(&load, batch_seconds);
+    check(&load);
+    shape_free(&load.work.shape, &load.work.target);
+    MPI_Barrier(MPI_COMM_WORLD); // a time is printed only once every rank's check has passed
+    if (rank == 0) {
+        printf("%s %.2f\n", name, seconds * 1e9);
+        fflush(stdout);
+    }
+}
+
+static struct work work_open(enum kind kind)
+{
+    struct work work = {.window = window_open(kind, WINDOW_BYTES)};
+    work.at = window_start(&work.window, TARGET);
+    work.buffer = allocated(aligned_alloc(PAGE, WINDOW_BYTES));
+    MPI_Group world;
+    MPI_Comm_group(MPI_COMM_WORLD, &world);
+    MPI_Group_incl(world, 1, &(int){rank ^ 1}, &work.partner);
+    MPI_Group_free(&world);
+    return work;
+}
+
+static void work_close(struct work *work)
+{
+    MPI_Group_free(&work->partner);
+    free(work->buffer);
+    window_close(&work->window);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 5)
+        fail("usage", "rmabench shmwin|stock KIND MILLISECONDS WHO/OPERATION/SHAPE...");
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (ranks % 2)
+        fail("ranks work in pairs", "start an even number");
+
+    struct work work = work_open(kind_named(argv[2]));
+    const char *server = window_is_shmwin(&work.window) ? "shmwin" : "stock";
+    if (strcmp(server, argv[1]) != 0)
+        fail("the wrong component serves the window", server);
+    for (int i = 4; i < argc; i++)
+        measure(argv[i], &work, strtod(argv[3], NULL) / 1e3);
+    work_close(&work);
+    MPI_Finalize();
+    return EXIT_SUCCESS;
+}
