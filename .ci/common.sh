@@ -1,0 +1,57 @@
+# What ./dev and the scripts beside this file share. They run from the top of the tree.
+# shellcheck shell=bash
+
+build=$(realpath -m -- "${SHMWIN_BUILD:-build}")
+
+# configure DIRECTORY [MESON OPTION...]
+configure() {
+    local directory=$1 strict=()
+    shift
+    [[ ! -f $directory/build.ninja ]] || return 0
+    [[ -z ${CI-} ]] || strict=(--werror -Dtests=enabled)
+    meson setup "${strict[@]}" "$@" "$directory"
+}
+
+# compile DIRECTORY [MESON OPTION...]
+compile() {
+    configure "$@"
+    meson compile -C "$1"
+}
+
+# run_tests DIRECTORY [OPTION OF MESON TEST...]
+run_tests() {
+    local directory=$1
+    shift
+    compile "$directory"
+    meson test -C "$directory" --no-rebuild --print-errorlogs "$@"
+}
+
+# Fails unless Open MPI chose shmwin by itself and the answer is right.
+# run_stencil DIRECTORY RANKS COMMAND...
+run_stencil() {
+    local directory=$1 ranks=$2
+    shift 2
+    tests/install/expect-served "$directory/osc_sm/command/shmwin" run \
+        --allow-run-as-root --oversubscribe -n "$ranks" "$@"
+}
+
+# Runs the functions PREFIX_NAME in turn, all of them even if one fails.
+# run_each PREFIX NAME...
+run_each() {
+    local prefix=$1 name failed=()
+    shift
+    for name; do
+        if ! declare -F "${prefix}_$name" >/dev/null; then
+            echo "$prefix: there is no \"$name\"; see ./dev --help" >&2
+            return 2
+        fi
+    done
+    for name; do
+        echo "$prefix: $name"
+        # In the background, because bash ignores -e inside a command whose status is tested.
+        "${prefix}_$name" &
+        wait $! || failed+=("$name")
+    done
+    ((${#failed[@]} == 0)) || echo "$prefix: failed: ${failed[*]}" >&2
+    ((${#failed[@]} == 0))
+}
