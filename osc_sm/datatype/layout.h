@@ -1,0 +1,54 @@
+// Where the bytes of `count` items of an MPI datatype lie.
+#ifndef SHMWIN_DATATYPE_LAYOUT_H
+#define SHMWIN_DATATYPE_LAYOUT_H
+
+#include "osc_sm/datatype/plan_cache.h"
+#include "osc_sm/host/host.h"
+#include "shmem/data/cursor.h"
+
+// A description of up to this many entries is flattened anew by each call. That is cheaper than a
+// cache, above all for a type that is built, used once and freed.
+enum { SHMWIN_LAYOUT_STEPS = 12 };
+
+// Lives on the caller's stack, and may not move while it is open.
+struct shmwin_layout {
+    size_t bytes;
+    struct shmwin_span span; // of the bytes touched, from the buffer's address; {0, 0} if none
+
+    size_t count;
+    const struct shmwin_plan *plan; // NULL for one run
+    struct shmwin_cached_plan *cached;
+    struct shmwin_plan own;
+    struct shmwin_step steps[SHMWIN_LAYOUT_STEPS];
+    int32_t entries[SHMWIN_LAYOUT_STEPS * SHMWIN_PLAN_LISTED];
+};
+
+// Whether the items are one ascending run. It starts at the buffer plus `super.true_lb`.
+SHMWIN_INLINE bool shmwin_layout_is_run(const ompi_datatype_t *datatype, size_t count)
+{
+    unsigned flags = datatype->super.flags;
+    return SHMWIN_LIKELY(flags & OPAL_DATATYPE_FLAG_NO_GAPS) ||
+           (count == 1 && flags & OPAL_DATATYPE_FLAG_CONTIGUOUS);
+}
+
+// Returns MPI_SUCCESS, MPI_ERR_RMA_RANGE if the size or an offset overflows, or MPI_ERR_NO_MEM.
+// Closing is harmless after a failure. The datatype may be freed while the layout is open.
+int shmwin_layout_open(struct shmwin_layout *layout, ompi_datatype_t *datatype, size_t count);
+
+SHMWIN_INLINE void shmwin_layout_close(struct shmwin_layout *layout)
+{
+    if (layout->cached)
+        shmwin_plan_cache_put(layout->cached);
+}
+
+// The cursor is valid until the layout is closed.
+SHMWIN_INLINE void shmwin_layout_cursor(const struct shmwin_layout *layout, uintptr_t base,
+                                        struct shmwin_cursor *cursor)
+{
+    if (layout->plan)
+        shmwin_cursor_start(cursor, layout->plan, base, layout->count);
+    else
+        shmwin_cursor_run(cursor, base + (uintptr_t)layout->span.low, layout->bytes);
+}
+
+#endif

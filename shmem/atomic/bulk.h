@@ -1,0 +1,28 @@
+// Accumulates of any number of elements, in any layout. They own one stripe of the target at a
+// time, so that fetching and updating an element is one step for all who use the same guard. An
+// element belongs to the granule of its first byte.
+#ifndef SHMWIN_ATOMIC_BULK_H
+#define SHMWIN_ATOMIC_BULK_H
+
+#include "shmem/data/cursor.h"
+#include "shmem/data/element.h"
+
+struct shmwin_guard;
+
+struct shmwin_update {
+    enum shmwin_op op; // REPLACE, NO_OP, or one that the type has
+    enum shmwin_type type;
+    struct shmwin_guard *guard; // NULL if the caller already keeps all others out
+    uintptr_t key_bias;         // added to a target address, gives its key for the guard
+};
+
+// Advances the cursors by `bytes`, a whole number of elements. `result` gets the old values unless
+// it is NULL; with NO_OP, `origin` is not used. A cursor may hold pairs with or without their gaps.
+void shmwin_update_bulk(const struct shmwin_update *update, struct shmwin_cursor *target,
+                        struct shmwin_cursor *origin, struct shmwin_cursor *result, size_t bytes);
+
+// The same for C arrays of `count` elements, in which pairs have their gaps.
+void shmwin_update_run(const struct shmwin_update *update, void *target, const void *origin,
+                       void *result, size_t count);
+
+#endif

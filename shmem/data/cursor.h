@@ -1,0 +1,117 @@
+// A position in a sequence of bytes that lie scattered in memory. Cursors live on the stack,
+// allocate nothing and never touch the memory, so their addresses may be another process's.
+#ifndef SHMWIN_DATA_CURSOR_H
+#define SHMWIN_DATA_CURSOR_H
+
+#include "shmem/data/plan.h"
+
+// `count` blocks of `size` bytes, `stride` apart.
+struct shmwin_strip {
+    uintptr_t at;
+    ptrdiff_t stride;
+    size_t size, count;
+};
+
+// Where equal blocks are: block i is at `at` + i * `stride` or, given a list, at `at` + list[i].
+struct shmwin_blocks {
+    uintptr_t at;
+    ptrdiff_t stride;
+    const int32_t *list;
+};
+
+struct shmwin_cursor {
+    struct shmwin_blocks blocks; // what is left of the current step
+    size_t size, count;          // both 0 at the end
+    size_t done;                 // bytes of the first block that are behind the cursor
+
+    size_t items; // begun or still to come; with 0 there is no plan and the rest is unset
+    const struct shmwin_plan *plan;
+    const struct shmwin_step *step;
+    uintptr_t base;
+    size_t laps[SHMWIN_PLAN_LEVELS];
+};
+
+// Over `count` > 0 items of a plan, which must outlive the cursor.
+void shmwin_cursor_start(struct shmwin_cursor *cursor, const struct shmwin_plan *plan,
+                         uintptr_t base, size_t count);
+
+SHMWIN_INLINE void shmwin_cursor_strip(struct shmwin_cursor *cursor, struct shmwin_strip strip)
+{
+    cursor->blocks = (struct shmwin_blocks){.at = strip.at, .stride = strip.stride};
+    cursor->size = strip.size;
+    cursor->count = strip.count;
+    cursor->done = 0;
+    cursor->items = 0;
+}
+
+SHMWIN_INLINE void shmwin_cursor_run(struct shmwin_cursor *cursor, uintptr_t at, size_t bytes)
+{
+    shmwin_cursor_strip(cursor, (struct shmwin_strip){.at = at, .size = bytes, .count = 1});
+}
+
+// Passes the next bytes, as many as form one strip but at most `most_bytes` > 0. The cursor must
+// not be at its end. A strip is cut between blocks, unless one block is more than `most_bytes`.
+struct shmwin_strip shmwin_cursor_take(struct shmwin_cursor *cursor, size_t most_bytes);
+
+// Passes `size` bytes, wherever they lie, and returns the address of the first.
+uintptr_t shmwin_cursor_take_element(struct shmwin_cursor *cursor, size_t size);
+
+// What follows serves loops that walk several cursors in step. They agree on a `size` no larger
+// than any cursor's run and on a `count` that fits all, work on those blocks and pass them.
+
+SHMWIN_INLINE uintptr_t shmwin_block_at(struct shmwin_blocks blocks, size_t i)
+{
+    return blocks.at + (blocks.list ? (uintptr_t)blocks.list[i] : i * (uintptr_t)blocks.stride);
+}
+
+// How many bytes follow without a gap.
+SHMWIN_INLINE size_t shmwin_cursor_run_length(const struct shmwin_cursor *cursor)
+{
+    return cursor->size - cursor->done;
+}
+
+// Cuts `count` so that as many blocks of `size` bytes fit in `bytes`; it rarely has to divide.
+SHMWIN_INLINE size_t shmwin_blocks_within(size_t bytes, size_t size, size_t count)
+{
+    return count * size <= bytes ? count : bytes / size;
+}
+
+SHMWIN_INLINE size_t shmwin_cursor_fit(const struct shmwin_cursor *cursor, size_t size,
+                                       size_t count)
+{
+    if (size == cursor->size)
+        return shmwin_min(count, cursor->count);
+    return shmwin_blocks_within(shmwin_cursor_run_length(cursor), size, count);
+}
+
+// The next blocks of `size` bytes: the cursor's own, or consecutive pieces of a longer one.
+SHMWIN_INLINE struct shmwin_blocks shmwin_cursor_peek(const struct shmwin_cursor *cursor,
+                                                      size_t size)
+{
+    if (size == cursor->size)
+        return cursor->blocks;
+    return (struct shmwin_blocks){.at = shmwin_block_at(cursor->blocks, 0) + cursor->done,
+                                  .stride = (ptrdiff_t)size};
+}
+
+void shmwin_cursor_next_step(struct shmwin_cursor *cursor);
+
+SHMWIN_INLINE void shmwin_cursor_pass(struct shmwin_cursor *cursor, size_t size, size_t count)
+{
+    if (size != cursor->size) {
+        cursor->done += size * count;
+        if (cursor->done < cursor->size)
+            return;
+        cursor->done = 0;
+        count = 1;
+    }
+    cursor->count -= count;
+    if (cursor->count == 0)
+        shmwin_cursor_next_step(cursor);
+    else if (cursor->blocks.list)
+        cursor->blocks.list += count;
+    else
+        cursor->blocks.at += count * (uintptr_t)cursor->blocks.stride;
+}
+
+#endif
