@@ -1,0 +1,23 @@
+// How much memory this process may use, on this machine and in its cgroups.
+#ifndef SHMWIN_MEMORY_BUDGET_H
+#define SHMWIN_MEMORY_BUDGET_H
+
+#include "shmem/base.h"
+
+// Smaller windows need no budget: reading it would take longer than creating them.
+#define SHMWIN_BUDGET_THRESHOLD ((size_t)1 << 20)
+
+struct shmwin_budget {
+    size_t total;         // the most that could ever be resident; SIZE_MAX if unknown
+    size_t available;     // what could be committed now; 0 if unknown
+    size_t in_huge_pages; // the machine's shared memory that is in huge pages now
+    bool set_by_cgroup;   // `total` is a cgroup's limit
+};
+
+// Reads the present state from /proc and /sys/fs/cgroup.
+struct shmwin_budget shmwin_budget(void);
+
+// Returns 0 if `bytes` fit the total, else -ENOSPC (the machine's) or -EDQUOT (a cgroup's).
+int shmwin_budget_admit(const struct shmwin_budget *budget, size_t bytes);
+
+#endif

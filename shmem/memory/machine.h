@@ -1,0 +1,30 @@
+// What the machine offers, probed once per process on first use. Thread-safe; cannot fail.
+#ifndef SHMWIN_MEMORY_MACHINE_H
+#define SHMWIN_MEMORY_MACHINE_H
+
+#include "shmem/base.h"
+
+struct shmwin_machine {
+    size_t l1_bytes; // data caches, one instance of each; typical sizes where none is reported
+    size_t l2_bytes;
+    size_t last_cache_bytes;
+    unsigned last_cache_cores; // cores that share one last-level cache, at least 1
+    unsigned numa_nodes;       // those that this process may use, at least 1
+    bool has_memory_policy;    // the process was given one, as by numactl
+    size_t huge_page_bytes;
+    bool can_collapse; // the kernel makes huge pages of shared memory on request
+};
+
+// Where a process is bound. A field is -1 if the binding spans several such parts.
+struct shmwin_seat {
+    int32_t package;
+    int32_t numa;  // the kernel's number of the node
+    int32_t cache; // last-level cache, numbered across the machine
+};
+
+const struct shmwin_machine *shmwin_machine(void);
+
+// The binding of all the caller's threads together, at the time of the probe.
+struct shmwin_seat shmwin_seat(void);
+
+#endif

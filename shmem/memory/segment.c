@@ -1,0 +1,148 @@
+#include "shmem/memory/segment.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <search.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "shmem/memory/layout.h"
+
+static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
+static void *tree_by_address;
+static void *tree_by_id;
+
+typedef int comparison(const void *, const void *);
+
+// Ranges that overlap are equal.
+static int compare_ranges(const void *left, const void *right)
+{
+    const struct shmwin_segment *a = left;
+    const struct shmwin_segment *b = right;
+    if ((uintptr_t)a->base < (uintptr_t)b->base)
+        return (uintptr_t)b->base - (uintptr_t)a->base < a->bytes ? 0 : -1;
+    return (uintptr_t)a->base - (uintptr_t)b->base < b->bytes ? 0 : 1;
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    const struct shmwin_segment *a = left;
+    const struct shmwin_segment *b = right;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+// A file may be mapped more than once.
+static int compare_ids_then_ranges(const void *left, const void *right)
+{
+    int order = compare_ids(left, right);
+    return order ? order : compare_ranges(left, right);
+}
+
+static void delist(const struct shmwin_segment *segment)
+{
+    tdelete(segment, &tree_by_address, compare_ranges);
+    tdelete(segment, &tree_by_id, compare_ids_then_ranges);
+}
+
+static bool enlist(const struct shmwin_segment *segment)
+{
+    pthread_mutex_lock(&registry_lock);
+    bool listed = tsearch(segment, &tree_by_address, compare_ranges) &&
+                  tsearch(segment, &tree_by_id, compare_ids_then_ranges);
+    if (!listed)
+        delist(segment);
+    pthread_mutex_unlock(&registry_lock);
+    return listed;
+}
+
+// Like mmap, returns MAP_FAILED and sets errno.
+static char *map_aligned(int fd, size_t bytes, size_t alignment)
+{
+    const int access = PROT_READ | PROT_WRITE;
+    size_t page = shmwin_page_size();
+    if (alignment <= page)
+        return mmap(NULL, bytes, access, MAP_SHARED, fd, 0);
+
+    size_t length = shmwin_round_up(bytes, page);
+    size_t slack = alignment - page;
+    char *room = mmap(NULL, length + slack, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return MAP_FAILED;
+    size_t before = -(uintptr_t)room & (alignment - 1);
+    char *base = mmap(room + before, length, access, MAP_SHARED | MAP_FIXED, fd, 0);
+    if (base == MAP_FAILED) {
+        int error = errno;
+        munmap(room, length + slack);
+        errno = error;
+        return MAP_FAILED;
+    }
+    if (before > 0)
+        munmap(room, before);
+    if (before < slack)
+        munmap(base + length, slack - before);
+    return base;
+}
+
+int shmwin_segment_map(int fd, uint64_t id, size_t bytes, size_t alignment,
+                       struct shmwin_segment **segment)
+{
+    if (bytes > PTRDIFF_MAX)
+        return -EOVERFLOW;
+    char *base = map_aligned(fd, bytes, alignment);
+    if (base == MAP_FAILED)
+        return -errno;
+
+    struct shmwin_segment *made = malloc(sizeof *made);
+    if (made)
+        *made = (struct shmwin_segment){.base = base, .bytes = bytes, .id = id, .holders = 1};
+    if (!made || !enlist(made)) {
+        free(made);
+        munmap(base, bytes);
+        return -ENOMEM;
+    }
+    *segment = made;
+    return 0;
+}
+
+static struct shmwin_segment *hold(const struct shmwin_segment *key, void *const *tree,
+                                   comparison *compare)
+{
+    pthread_mutex_lock(&registry_lock);
+    struct shmwin_segment **node = tfind(key, tree, compare);
+    struct shmwin_segment *segment = node ? *node : NULL;
+    if (segment)
+        segment->holders++;
+    pthread_mutex_unlock(&registry_lock);
+    return segment;
+}
+
+struct shmwin_segment *shmwin_segment_by_id(uint64_t id)
+{
+    return hold(&(struct shmwin_segment){.id = id}, &tree_by_id, compare_ids);
+}
+
+struct shmwin_segment *shmwin_segment_containing(const void *address, size_t bytes)
+{
+    struct shmwin_segment first_byte = {.base = (char *)address, .bytes = 1};
+    struct shmwin_segment *segment = hold(&first_byte, &tree_by_address, compare_ranges);
+    if (segment && bytes > (size_t)(segment->base + segment->bytes - first_byte.base)) {
+        shmwin_segment_release(segment);
+        return NULL;
+    }
+    return segment;
+}
+
+void shmwin_segment_release(struct shmwin_segment *segment)
+{
+    if (!segment)
+        return;
+    pthread_mutex_lock(&registry_lock);
+    bool last = --segment->holders == 0;
+    if (last)
+        delist(segment);
+    pthread_mutex_unlock(&registry_lock);
+    if (last) {
+        munmap(segment->base, segment->bytes);
+        free(segment);
+    }
+}

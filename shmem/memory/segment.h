@@ -1,0 +1,27 @@
+// This process's mappings of shared files: counted, and found by file or by address in O(log n).
+// All functions are thread-safe.
+#ifndef SHMWIN_MEMORY_SEGMENT_H
+#define SHMWIN_MEMORY_SEGMENT_H
+
+#include "shmem/memory/file.h"
+
+struct shmwin_segment {
+    char *base;
+    size_t bytes;
+    uint64_t id;    // of the file's ticket
+    size_t holders; // guarded by the registry's lock
+};
+
+// Maps the first `bytes` (not 0) of a file at a multiple of `alignment` (a power of two, or 0) and
+// holds the new segment. The caller may close `fd` at once. Returns 0 or a negative errno.
+int shmwin_segment_map(int fd, uint64_t id, size_t bytes, size_t alignment,
+                       struct shmwin_segment **segment);
+
+// Both return NULL, or a segment that the caller now holds.
+struct shmwin_segment *shmwin_segment_by_id(uint64_t id);
+struct shmwin_segment *shmwin_segment_containing(const void *address, size_t bytes);
+
+// The last release unmaps. NULL is allowed.
+void shmwin_segment_release(struct shmwin_segment *segment);
+
+#endif

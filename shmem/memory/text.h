@@ -1,0 +1,16 @@
+// Reads the small text files of /proc and /sys, without allocating.
+#ifndef SHMWIN_MEMORY_TEXT_H
+#define SHMWIN_MEMORY_TEXT_H
+
+#include "shmem/base.h"
+
+// Fills `text` with as much of the file as fits. It is empty if the file cannot be read.
+void shmwin_read_text(const char *path, char *text, size_t capacity);
+
+// The number that a file starts with, or `otherwise`.
+size_t shmwin_read_number(const char *path, size_t otherwise);
+
+// The number on the line that starts with `key`, or `otherwise`.
+size_t shmwin_number_after(const char *text, const char *key, size_t otherwise);
+
+#endif
