@@ -1,0 +1,73 @@
+"""Runs one outside program on one side, and says what became of it."""
+
+import os
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parents[1]
+WITNESS = Path("tests/outside/witness.so")
+TIMED_OUT = (124, 137)
+
+
+@dataclass(frozen=True)
+class Case:
+    """A program, and how its suite tells from the exit status and output that it passed."""
+
+    name: str
+    ranks: int
+    command: Sequence[str]
+    passed: Callable[[int, str], bool]
+    seconds: int = 60
+    stock: str = "sm,rdma"
+    timed: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    problem: str  # empty if it passed
+    seconds: float
+    kinds: frozenset[str]  # of the windows that it opened
+    log: Path
+
+
+def install(*packages: str) -> None:
+    subprocess.run([TESTS.parent / ".ci/need", *packages], check=True)
+
+
+def problem_of(case: Case, status: int, output: str, strangers: set[str]) -> str:
+    if strangers:
+        return f"was served by {', '.join(sorted(strangers))}"
+    if status in TIMED_OUT:
+        return "timed out"
+    return "" if case.passed(status, output) else "failed"
+
+
+def run_case(case: Case, server: str, build: Path, logs: Path, settings: Sequence[str]) -> Outcome:
+    """Runs it on "stock" or "shmwin", in an empty directory, with the witness preloaded."""
+    log = logs / f"{re.sub(r'[^A-Za-z0-9=.-]+', '_', case.name)}.{server}.log"
+    osc = case.stock if server == "stock" else server
+    with tempfile.TemporaryDirectory() as scratch, log.open("wb") as output:
+        record = Path(scratch, "witness")
+        record.touch()
+        command = ["timeout", "--foreground", "--kill-after=10", str(case.seconds)]
+        command += [str(TESTS / "bench/side"), osc, str(build), str(case.ranks), *settings]
+        command += [f"LD_PRELOAD={build / WITNESS}", f"SHMWIN_WITNESS={record}", *case.command]
+        start = time.monotonic()
+        status = subprocess.call(
+            command,
+            cwd=scratch,
+            env={**os.environ, "TMPDIR": scratch},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+        )
+        seconds = time.monotonic() - start
+        windows = [line.split() for line in record.read_text().splitlines()]
+    strangers = {witnessed for _, witnessed in windows} - {server}
+    problem = problem_of(case, status, log.read_text(errors="replace"), strangers)
+    return Outcome(problem, seconds, frozenset(kind for kind, _ in windows), log)
