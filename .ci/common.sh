@@ -1,6 +1,7 @@
 # What ./dev and the scripts beside this file share. They run from the top of the tree.
 # shellcheck shell=bash
 
+# shellcheck disable=SC2034 # for the scripts that read this file
 build=$(realpath -m -- "${SHMWIN_BUILD:-build}")
 
 # configure DIRECTORY [MESON OPTION...]

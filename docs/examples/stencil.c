@@ -28,6 +28,11 @@ static double *row_of(const struct grid *grid, struct band band, long plane, lon
     return band.cells ? band.cells + (plane * band.rows + row) * (grid->points + 2) : grid->edge;
 }
 
+static long rows_of(long points, int rank, int ranks)
+{
+    return points * (rank + 1) / ranks - points * rank / ranks;
+}
+
 static struct band band_of(const struct grid *grid, int rank, int ranks)
 {
     struct band band = {0};
@@ -35,7 +40,7 @@ static struct band band_of(const struct grid *grid, int rank, int ranks)
         MPI_Aint bytes;
         int unit;
         MPI_Win_shared_query(grid->window, rank, &bytes, &unit, &band.cells);
-        band.rows = bytes / unit / 2 / (grid->points + 2);
+        band.rows = rows_of(grid->points, rank, ranks);
     }
     return band;
 }
@@ -43,7 +48,7 @@ static struct band band_of(const struct grid *grid, int rank, int ranks)
 static struct grid open_grid(MPI_Comm node, int rank, int ranks, long points)
 {
     struct grid grid = {.points = points, .first_row = points * rank / ranks};
-    long rows = points * (rank + 1) / ranks - grid.first_row;
+    long rows = rows_of(points, rank, ranks);
     MPI_Aint bytes = 2 * rows * (points + 2) * (MPI_Aint)sizeof(double);
 
     // Separate pages let each band lie in its owner's NUMA node.

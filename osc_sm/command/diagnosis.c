@@ -1,0 +1,72 @@
+#include "osc_sm/command/diagnosis.h"
+
+#include "osc_sm/command/row.h"
+#include "osc_sm/host/fit.h"
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <string.h>
+
+enum {
+    HIGHEST_STOCK_PRIORITY = 101,
+    TEXT_BYTES = 4096,
+};
+
+void shmwin_print_library(void)
+{
+    char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+    MPI_Get_library_version(version, &length);
+    shmwin_row("MPI library", "%.*s", (int)strcspn(version, ",\n"), version);
+}
+
+// Fails if Open MPI has no such setting, or it has more than `most` elements.
+static bool read_setting(const char *name, void *value, int most)
+{
+    MPI_T_cvar_handle handle;
+    int index, count;
+    if (MPI_T_cvar_get_index(name, &index) != MPI_SUCCESS ||
+        MPI_T_cvar_handle_alloc(index, NULL, &handle, &count) != MPI_SUCCESS)
+        return false;
+    bool read = count <= most && MPI_T_cvar_read(handle, value) == MPI_SUCCESS;
+    MPI_T_cvar_handle_free(&handle);
+    return read;
+}
+
+// A selection lists the components to use, or after a "^" those not to use.
+static bool leaves_us_out(const char *selection)
+{
+    return *selection && (*selection == '^') == (strstr(selection, "shmwin") != NULL);
+}
+
+static void diagnose_settings(void)
+{
+    char selection[TEXT_BYTES] = "";
+    int priority;
+    if (read_setting("osc", selection, sizeof selection) && leaves_us_out(selection)) {
+        SHMWIN_PROBLEM("the setting \"osc = %s\" leaves shmwin out", selection);
+        SHMWIN_REMEDY("change it in --mca osc, OMPI_MCA_osc or the mca-params.conf that has it");
+    } else if (!read_setting("osc_shmwin_priority", &priority, 1)) {
+        SHMWIN_PROBLEM("Open MPI could not load mca_osc_shmwin.so");
+        SHMWIN_REMEDY("see what \"ldd -r\" says of that file, and install shmwin again");
+    } else if (priority <= HIGHEST_STOCK_PRIORITY) {
+        SHMWIN_PROBLEM("osc_shmwin_priority is %d, and Open MPI's own go up to %d", priority,
+                       HIGHEST_STOCK_PRIORITY);
+        SHMWIN_REMEDY("raise it, or leave it unset");
+    } else {
+        SHMWIN_PROBLEM("shmwin is loaded, but failed or was outranked");
+        SHMWIN_REMEDY("\"shmwin info --mca osc shmwin\" leaves no other choice, and shows why");
+    }
+}
+
+void shmwin_print_diagnosis(void)
+{
+    int threads;
+    if (!shmwin_host_fits("probe")) {
+        SHMWIN_PROBLEM("shmwin was built for another series of Open MPI");
+        SHMWIN_REMEDY("build it again with this Open MPI's bin directory first on PATH");
+    } else if (MPI_T_init_thread(MPI_THREAD_SINGLE, &threads) == MPI_SUCCESS) {
+        diagnose_settings();
+        MPI_T_finalize();
+    }
+}

@@ -1,0 +1,65 @@
+#include "osc_sm/command/installation.h"
+
+#include "osc_sm/command/paths.h"
+#include "shmem/base.h"
+
+#include <err.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Relative paths start at the command's directory.
+static const struct layout {
+    const char *probe_dir, *osc_dir, *mpool_dir;
+} layouts[] = {
+    {".", "..", "../mpool"},                                                 // a build tree
+    {SHMWIN_TO_PROBE_DIR, SHMWIN_TO_COMPONENT_DIR, SHMWIN_TO_COMPONENT_DIR}, // even a moved prefix
+    {SHMWIN_PROBE_DIR, SHMWIN_COMPONENT_DIR, SHMWIN_COMPONENT_DIR}, // bindir is a symbolic link
+};
+
+// Gives the file's absolute path if it exists.
+static bool locate(const char *home, const char *directory, const char *file, char found[PATH_MAX])
+{
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s/%s", directory[0] == '/' ? "" : home, directory, file);
+    return realpath(path, found);
+}
+
+static bool locate_plugin(const char *home, const char *directory, const char *file,
+                          char found[PATH_MAX])
+{
+    if (!locate(home, directory, file, found) || !locate(home, directory, ".", found)) {
+        warnx("%s is missing from %s; install shmwin again", file, SHMWIN_COMPONENT_DIR);
+        return false;
+    }
+    if (strchr(found, ':')) {
+        warnx("Open MPI cannot search %s, which has a colon in it; install shmwin elsewhere",
+              found);
+        return false;
+    }
+    return true;
+}
+
+static bool locate_plugins(const char *home, const struct layout *layout,
+                           struct shmwin_installation *installation)
+{
+    char osc[PATH_MAX], mpool[PATH_MAX];
+    if (!locate_plugin(home, layout->osc_dir, "mca_osc_shmwin.so", osc) ||
+        !locate_plugin(home, layout->mpool_dir, "mca_mpool_shmwin.so", mpool))
+        return false;
+    snprintf(installation->plugin_path, sizeof installation->plugin_path,
+             strcmp(osc, mpool) == 0 ? "%s" : "%s:%s", osc, mpool);
+    return true;
+}
+
+bool shmwin_installation_find(struct shmwin_installation *installation)
+{
+    char self[PATH_MAX];
+    const char *home = realpath("/proc/self/exe", self) ? dirname(self) : SHMWIN_BIN_DIR;
+    for (size_t i = 0; i < SHMWIN_COUNT_OF(layouts); i++)
+        if (locate(home, layouts[i].probe_dir, "shmwin-probe", installation->probe))
+            return locate_plugins(home, &layouts[i], installation);
+    warnx("shmwin-probe is missing from %s; install shmwin again", SHMWIN_PROBE_DIR);
+    return false;
+}

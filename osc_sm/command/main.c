@@ -1,0 +1,67 @@
+// The shmwin command. It does not link MPI, so it can still explain a broken installation.
+#include "osc_sm/command/info.h"
+#include "osc_sm/command/installation.h"
+#include "osc_sm/command/launch.h"
+#include "osc_sm/command/paths.h"
+
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_USAGE = 2 };
+
+static const char usage[] =
+    "usage: shmwin run [MPIRUN OPTION...] PROGRAM [ARGUMENT...]\n"
+    "       shmwin info [MPIRUN OPTION...]\n"
+    "       shmwin --help | --version\n"
+    "\n"
+    "shmwin is an Open MPI plug-in for fast one-sided communication within a node.\n"
+    "\n"
+    "  run   start mpirun so that the job finds shmwin, wherever it is installed\n"
+    "  info  open a window of each kind on two ranks, say who served it and what this\n"
+    "        machine offers; the exit status is 1 if shmwin would not be used\n"
+    "\n"
+    "SHMWIN_MPIRUN names another launcher than " SHMWIN_MPIRUN ".\n"
+    "\"shmwin run -n 1 ompi_info --param osc shmwin --level 9\" lists the settings.\n";
+
+static bool is_help(const char *word)
+{
+    return word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
+}
+
+static int print(const char *text)
+{
+    if (fputs(text, stdout) < 0 || fflush(stdout) != 0)
+        err(EXIT_FAILURE, "cannot write");
+    return EXIT_SUCCESS;
+}
+
+// `command[0]` is "run".
+static int run(char *command[])
+{
+    struct shmwin_installation installation;
+    if (!command[1])
+        errx(EXIT_USAGE, "run needs a program, as in \"shmwin run -n 4 ./app\"");
+    if (!shmwin_installation_find(&installation))
+        return EXIT_FAILURE;
+    shmwin_launch_with(installation.plugin_path, command + 1);
+    shmwin_launch(command);
+}
+
+int main(int argc, char *argv[])
+{
+    if (argc < 2) {
+        fputs(usage, stderr);
+        return EXIT_USAGE;
+    }
+    if (is_help(argv[1]) || is_help(argv[2]))
+        return print(usage);
+    if (strcmp(argv[1], "--version") == 0)
+        return print("shmwin " SHMWIN_VERSION " for Open MPI " SHMWIN_OMPI_VERSION "\n");
+    if (strcmp(argv[1], "run") == 0)
+        return run(argv + 1);
+    if (strcmp(argv[1], "info") == 0)
+        return shmwin_info(argv + 2);
+    errx(EXIT_USAGE, "there is no command \"%s\"; see \"shmwin --help\"", argv[1]);
+}
