@@ -1,0 +1,23 @@
+// A heap whose memory peers can map. It costs one descriptor, and a mapping for every 32 MiB at
+// most. Pages are committed by their first touch and go back to the system when freed, but for a
+// reserve that a program earns by reusing memory. A forked child gets a private copy. Thread-safe.
+#ifndef SHMWIN_SHARE_POOL_H
+#define SHMWIN_SHARE_POOL_H
+
+#include "shmem/share/place.h"
+
+// `alignment` is a power of two; the result starts a cache line in any case. Returns NULL where
+// malloc would, and also if the memory cannot be made shareable.
+void *shmwin_pool_alloc(size_t bytes, size_t alignment);
+void shmwin_pool_free(void *memory);
+
+// The place of a range of the pool's memory, or a private one for any other range.
+struct shmwin_place shmwin_pool_place(const void *base, size_t bytes);
+
+// Calls `visit`, which must not use the pool, with each allocation and its usable size.
+void shmwin_pool_visit(void (*visit)(void *memory, size_t bytes));
+
+// Gives back all free pages, and the descriptor if nothing is allocated.
+void shmwin_pool_trim(void);
+
+#endif

@@ -1,0 +1,24 @@
+// Makes ordinary memory mappable by peers, by moving its pages to a shared file at the same
+// addresses. Other threads may read it meanwhile, but what a thread, a device or another process
+// writes to it during either move may be lost. Thread-safe.
+#ifndef SHMWIN_SHARE_REMAP_H
+#define SHMWIN_SHARE_REMAP_H
+
+#include "shmem/share/place.h"
+
+// Each open place splits a mapping in three, and a process has only so many.
+enum { SHMWIN_REMAP_MOST = 1024 };
+
+// Returns the place of the whole pages inside the region. It is private, and nothing has changed,
+// if there are none, if they are not all private anonymous memory outside any stack, or if a limit
+// is in the way. Pages that were never touched stay so. Regions may overlap.
+struct shmwin_place shmwin_remap_open(const void *base, size_t bytes);
+
+// Makes the place's pages ordinary again, but for those that another open place covers. Does
+// nothing for a place that did not come from shmwin_remap_open.
+void shmwin_remap_close(const struct shmwin_place *place);
+
+// Closes the file's descriptor if no place is open.
+void shmwin_remap_trim(void);
+
+#endif
