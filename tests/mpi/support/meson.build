@@ -1,7 +1,17 @@
 mpi_support_dep = declare_dependency(
   link_with: static_library(
     'mpi_support',
-    files('buffer.c', 'check.c', 'hints.c', 'kind.c', 'suite.c', 'window.c'),
+    files(
+      'access.c',
+      'buffer.c',
+      'capture.c',
+      'check.c',
+      'epoch.c',
+      'hints.c',
+      'kind.c',
+      'suite.c',
+      'window.c',
+    ),
     c_args: strict_args,
     include_directories: '../../..',
     dependencies: mpi_dep,
