@@ -24,6 +24,11 @@ run_tests() {
     local directory=$1
     shift
     compile "$directory"
+    # Meson counts a run of nothing as a success.
+    if [[ $(meson test -C "$directory" --no-rebuild --list "$@") == No*defined* ]]; then
+        echo "No such tests. If $directory was set up without them, delete it." >&2
+        return 1
+    fi
     meson test -C "$directory" --no-rebuild --print-errorlogs "$@"
 }
 

@@ -29,8 +29,11 @@ static bool locate(const char *home, const char *directory, const char *file, ch
 static bool locate_plugin(const char *home, const char *directory, const char *file,
                           char found[PATH_MAX])
 {
-    if (!locate(home, directory, file, found) || !locate(home, directory, ".", found)) {
-        warnx("%s is missing from %s; install shmwin again", file, SHMWIN_COMPONENT_DIR);
+    char plugin[PATH_MAX];
+    bool has_directory = locate(home, directory, ".", found);
+    if (!has_directory || !locate(home, directory, file, plugin)) {
+        warnx("%s is missing from %s; install shmwin again", file,
+              has_directory ? found : directory);
         return false;
     }
     if (strchr(found, ':')) {
