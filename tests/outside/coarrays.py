@@ -1,11 +1,12 @@
 """The Fortran coarray tests that Debian ships, compiled, with OpenCoarrays."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from job import Case, install
 
-KINDS = {"allocate", "dynamic"}
+KINDS = {"allocate", "create", "dynamic"}
 PROGRAMS = "*/open-coarrays/openmpi/bin/OpenCoarrays-*-tests/*"
 # The first prefix that fits a test's name gives its number of images.
 IMAGES = {
@@ -37,17 +38,20 @@ IMAGES = {
     "asynchronous_hello_world": 3,
     "": 2,
 }
+ARGUMENTS = {"issue-488-multi-dim-cobounds": [["true"], ["false"]]}
 # Failed images need an MPI with fault tolerance, which Debian's OpenCoarrays is not built for.
 UNSUPPORTED = ("image_fail", "image_status")
 
 
 def passed(status: int, output: str) -> bool:
-    return status == 0 and "Test passed" in output
+    return status == 0 and "test passed" in output.lower()
 
 
-def case_for(program: Path) -> Case:
+def cases_of(program: Path) -> Iterator[Case]:
     images = next(count for prefix, count in IMAGES.items() if program.name.startswith(prefix))
-    return Case(f"{program.name}:{images}", images, [str(program)], passed)
+    for arguments in ARGUMENTS.get(program.name, [[]]):
+        name = " ".join([f"{program.name}:{images}", *arguments])
+        yield Case(name, images, [str(program), *arguments], passed)
 
 
 def cases(cache: Path) -> list[Case]:
@@ -55,4 +59,5 @@ def cases(cache: Path) -> list[Case]:
     programs = sorted(Path("/usr/lib").glob(PROGRAMS))
     if not programs:
         sys.exit(f"OpenCoarrays' tests are not at /usr/lib/{PROGRAMS}")
-    return [case_for(program) for program in programs if not program.name.startswith(UNSUPPORTED)]
+    supported = [program for program in programs if not program.name.startswith(UNSUPPORTED)]
+    return [case for program in supported for case in cases_of(program)]

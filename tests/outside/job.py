@@ -12,6 +12,7 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parents[1]
 WITNESS = Path("tests/outside/witness.so")
 TIMED_OUT = (124, 137)
+TIMED_RUNS = 3
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def problem_of(case: Case, status: int, output: str, strangers: set[str]) -> str
     return "" if case.passed(status, output) else "failed"
 
 
-def run_case(case: Case, server: str, build: Path, logs: Path, settings: Sequence[str]) -> Outcome:
+def run_once(case: Case, server: str, build: Path, logs: Path, settings: Sequence[str]) -> Outcome:
     """Runs it on "stock" or "shmwin", in an empty directory, with the witness preloaded."""
     log = logs / f"{re.sub(r'[^A-Za-z0-9=.-]+', '_', case.name)}.{server}.log"
     osc = case.stock if server == "stock" else server
@@ -71,3 +72,14 @@ def run_case(case: Case, server: str, build: Path, logs: Path, settings: Sequenc
     strangers = {witnessed for _, witnessed in windows} - {server}
     problem = problem_of(case, status, log.read_text(errors="replace"), strangers)
     return Outcome(problem, seconds, frozenset(kind for kind, _ in windows), log)
+
+
+def run_case(case: Case, server: str, build: Path, logs: Path, settings: Sequence[str]) -> Outcome:
+    """The first run that goes wrong, or else the fastest."""
+    outcomes = []
+    for _ in range(TIMED_RUNS if case.timed else 1):
+        outcome = run_once(case, server, build, logs, settings)
+        if outcome.problem:
+            return outcome
+        outcomes.append(outcome)
+    return min(outcomes, key=lambda outcome: outcome.seconds)

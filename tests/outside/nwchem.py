@@ -7,7 +7,7 @@ from job import Case, install
 
 KINDS = {"allocate"}
 INPUT = Path(__file__).resolve().with_name("water.nw")
-ENERGY = -76.2400994796  # hartree; the last digit depends on the order of the sums
+ENERGY = -76.2400994796  # hartree
 TOLERANCE = 1e-9
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from job import Case, Outcome
 
 EXCEPTIONS = tomllib.loads(Path(__file__).with_name("exceptions.toml").read_text())
-# Single runs of one program differ by about this much.
+# Best runs of one program still differ by about this much.
 NOISE = 0.10
 
 
