@@ -5,7 +5,7 @@
 #include "osc_sm/host/host.h"
 #include "shmem/data/element.h"
 
-#include "ompi/datatype/ompi_datatype_internal.h"
+#include <ompi/datatype/ompi_datatype_internal.h>
 
 struct shmwin_operand {
     uint16_t type; // enum shmwin_type

@@ -1,0 +1,38 @@
+#include "osc_sm/datatype/layout.h"
+
+#include "osc_sm/datatype/flatten.h"
+
+static int find_plan(struct shmwin_layout *layout, ompi_datatype_t *datatype)
+{
+    if (shmwin_flatten_steps(datatype) > SHMWIN_LAYOUT_STEPS)
+        return shmwin_plan_cache_get(datatype, &layout->cached, &layout->plan);
+    layout->plan = &layout->own;
+    return shmwin_flatten(datatype, layout->steps, layout->entries, &layout->own);
+}
+
+int shmwin_layout_open(struct shmwin_layout *layout, ompi_datatype_t *datatype, size_t count)
+{
+    layout->span = (struct shmwin_span){0, 0};
+    layout->count = count;
+    layout->plan = NULL;
+    layout->cached = NULL;
+    if (__builtin_mul_overflow(count, datatype->super.size, &layout->bytes) ||
+        layout->bytes > PTRDIFF_MAX)
+        return MPI_ERR_RMA_RANGE;
+    if (layout->bytes == 0)
+        return MPI_SUCCESS;
+
+    if (shmwin_layout_is_run(datatype, count)) {
+        layout->span.low = datatype->super.true_lb;
+        return __builtin_add_overflow(layout->span.low, layout->bytes, &layout->span.high)
+                   ? MPI_ERR_RMA_RANGE
+                   : MPI_SUCCESS;
+    }
+    int error = find_plan(layout, datatype);
+    if (error)
+        return error;
+    // The plan's own bounds, unlike the datatype's, are checked for overflow.
+    layout->span = layout->plan->span;
+    return shmwin_span_repeat(&layout->span, count, layout->plan->extent) ? MPI_SUCCESS
+                                                                          : MPI_ERR_RMA_RANGE;
+}

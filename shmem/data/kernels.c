@@ -1,0 +1,22 @@
+#include "shmem/data/kernels.h"
+
+const struct shmwin_kernels *const shmwin_kernel_sets[] = {
+#if defined(__x86_64__)
+    &shmwin_kernels_avx512,
+    &shmwin_kernels_avx2,
+#elif defined(__aarch64__)
+    &shmwin_kernels_neon,
+#endif
+    &shmwin_kernels_portable,
+    NULL,
+};
+
+const struct shmwin_kernels *shmwin_kernels = &shmwin_kernels_portable;
+
+__attribute__((constructor)) static void choose_kernels(void)
+{
+    const struct shmwin_kernels *const *set = shmwin_kernel_sets;
+    while (set[1] && !set[0]->usable())
+        set++;
+    shmwin_kernels = *set;
+}

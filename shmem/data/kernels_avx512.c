@@ -1,0 +1,29 @@
+#include <immintrin.h>
+
+#include "shmem/data/kernels.h"
+
+#define WIDTH 64
+#define TARGET __attribute__((target("avx512f,avx512bw,avx512dq")))
+#define NARROWER shmwin_kernels_avx2.reduce
+
+TARGET SHMWIN_INLINE void stream_line(char *to, const char *from)
+{
+    _mm512_stream_si512((void *)to, _mm512_loadu_si512(from));
+}
+
+SHMWIN_INLINE void stream_fence(void)
+{
+    _mm_sfence();
+}
+
+#include "shmem/data/vector_copy.h"
+#include "shmem/data/vector_reduce.h"
+
+static bool usable(void)
+{
+    return shmwin_kernels_avx2.usable() && __builtin_cpu_supports("avx512f") &&
+           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+}
+
+const struct shmwin_kernels shmwin_kernels_avx512 = {
+    "AVX-512", usable, copy_cached, copy_streaming, {REDUCERS}};
