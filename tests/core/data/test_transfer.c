@@ -1,0 +1,140 @@
+// Copies and transfers write exactly the bytes that they should.
+#include "shmem/data/copy.h"
+#include "shmem/data/kernels.h"
+#include "shmem/data/transfer.h"
+#include "shmem/memory/machine.h"
+#include "tests/core/data/shape.h"
+
+#include <stdlib.h>
+
+enum { MARGIN = 2 * SHMWIN_LINE, LONGEST = 1200, ROOM = LONGEST + 2 * MARGIN, PAIRS = 4000 };
+
+static void copy(char *to, const char *from, size_t bytes)
+{
+    shmwin_copy(to, from, bytes);
+}
+
+static void check_copier(shmwin_copier *copier, size_t shortest)
+{
+    struct rng rng = {1};
+    char from[ROOM], before[ROOM], to[ROOM], expected[ROOM];
+    rng_fill(&rng, from, ROOM);
+    rng_fill(&rng, before, ROOM);
+    for (size_t bytes = shortest; bytes <= LONGEST; bytes++) {
+        for (size_t at = SHMWIN_LINE; at < MARGIN; at++) {
+            const char *source = from + rng_below(&rng, MARGIN);
+            memcpy(to, before, ROOM);
+            memcpy(expected, before, ROOM);
+            memcpy(expected + at, source, bytes);
+            copier(to + at, source, bytes);
+            assert_int_equal(memcmp(to, expected, ROOM), 0);
+        }
+    }
+}
+
+static void copies_of_every_size_and_alignment(void **state)
+{
+    (void)state;
+    check_copier(copy, 0);
+    for (const struct shmwin_kernels *const *set = shmwin_kernel_sets; *set; set++) {
+        if ((*set)->usable()) {
+            check_copier((*set)->copy, SHMWIN_LINE);
+            check_copier((*set)->stream, SHMWIN_LINE);
+        }
+    }
+}
+
+static void copies_may_overlap(void **state)
+{
+    (void)state;
+    struct rng rng = {2};
+    char memory[ROOM], expected[ROOM];
+    for (size_t bytes = 0; bytes <= LONGEST; bytes++) {
+        for (int i = 0; i < 4; i++) {
+            size_t to = rng_below(&rng, MARGIN), from = rng_below(&rng, MARGIN);
+            rng_fill(&rng, memory, ROOM);
+            memcpy(expected, memory, ROOM);
+            memcpy(expected + to, memory + from, bytes);
+            shmwin_copy(memory + to, memory + from, bytes);
+            assert_int_equal(memcmp(memory, expected, ROOM), 0);
+        }
+    }
+}
+
+static void a_copy_larger_than_the_caches(void **state)
+{
+    (void)state;
+    size_t words = shmwin_machine()->last_cache_bytes / sizeof(uint64_t);
+    size_t bytes = words * sizeof(uint64_t) - 5;
+    uint64_t *from = malloc(words * sizeof *from);
+    char *to = calloc(bytes + 6, 1);
+    assert_true(from && to);
+    struct rng rng = {3};
+    for (size_t i = 0; i < words; i++)
+        from[i] = rng_next(&rng) | 0x0101010101010101;
+    shmwin_copy(to + 3, from, bytes);
+    assert_int_equal(memcmp(to + 3, from, bytes), 0);
+    assert_memory_equal(to, "\0\0", 3);
+    assert_memory_equal(to + 3 + bytes, "\0\0", 3);
+    free(from);
+    free(to);
+}
+
+static void blocks_of_every_size(void **state)
+{
+    (void)state;
+    enum { COUNT = 7, PITCH = 160 };
+    static const int32_t list[COUNT] = {0,         3 * PITCH, PITCH,    6 * PITCH,
+                                        2 * PITCH, 5 * PITCH, 4 * PITCH};
+    struct rng rng = {4};
+    char from[COUNT * PITCH], to[COUNT * PITCH], expected[COUNT * PITCH];
+    for (size_t size = 1; size <= PITCH; size++) {
+        for (unsigned lists = 0; lists < 4; lists++) {
+            struct shmwin_blocks target = {(uintptr_t)to, PITCH, lists & 1 ? list : NULL};
+            struct shmwin_blocks source = {(uintptr_t)from, PITCH, lists & 2 ? list : NULL};
+            rng_fill(&rng, from, sizeof from);
+            rng_fill(&rng, to, sizeof to);
+            memcpy(expected, to, sizeof to);
+            for (int i = 0; i < COUNT; i++)
+                memcpy(expected + (lists & 1 ? list[i] : i * PITCH),
+                       from + (lists & 2 ? list[i] : i * PITCH), size);
+            shmwin_transfer_blocks(&target, &source, size, COUNT);
+            assert_memory_equal(to, expected, sizeof to);
+        }
+    }
+}
+
+static void transfers_between_random_layouts(void **state)
+{
+    (void)state;
+    struct rng rng = {5};
+    for (int pair = 0; pair < PAIRS; pair++) {
+        size_t unit = 1 + rng_below(&rng, 16), bytes = 1 + rng_below(&rng, 3000);
+        struct shape *to = shape_new(&rng, unit, bytes, 100);
+        struct shape *from = shape_new(&rng, pair % 4 ? unit : 1, bytes, 100);
+        for (size_t i = 0; i < bytes; i++)
+            to->expected[shape_index(to, i)] = from->memory[shape_index(from, i)];
+
+        struct shmwin_cursor to_cursor, from_cursor;
+        shape_cursor(to, &to_cursor);
+        shape_cursor(from, &from_cursor);
+        for (size_t part; bytes; bytes -= part) {
+            part = rng_below(&rng, 2) ? bytes : rng_below(&rng, bytes + 1);
+            shmwin_transfer(&to_cursor, &from_cursor, part);
+        }
+        shape_check_and_free(to);
+        shape_check_and_free(from);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(copies_of_every_size_and_alignment),
+        cmocka_unit_test(copies_may_overlap),
+        cmocka_unit_test(a_copy_larger_than_the_caches),
+        cmocka_unit_test(blocks_of_every_size),
+        cmocka_unit_test(transfers_between_random_layouts),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
