@@ -66,10 +66,8 @@ static void read_topology(hwloc_topology_t topology, hwloc_const_cpuset_t bindin
 
 static void probe_topology(void)
 {
-    // IS_THISSYSTEM keeps the real binding under HWLOC_SYNTHETIC. Without DONT_CHANGE_BINDING hwloc
-    // would move the caller to every CPU in turn.
-    const unsigned long flags =
-        HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING;
+    // Otherwise hwloc would move the caller to every CPU in turn.
+    const unsigned long flags = HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING;
     hwloc_topology_t topology = NULL;
     if (hwloc_topology_init(&topology) != 0)
         return;

@@ -3,8 +3,8 @@
 #include "shmem/memory/collapse.h"
 #include "shmem/memory/policy.h"
 
-// Unasked, huge pages take at most this part of the available memory, all windows together, and
-// at most this much of one rank's time.
+// Huge pages commit memory. Unasked, those of all windows together take at most this part of what
+// is available, and one rank spends its time on at most this many bytes.
 #define AUTO_MEMORY_DIVISOR 16
 #define AUTO_BYTES_PER_RANK ((size_t)1 << 30)
 
@@ -15,24 +15,48 @@ struct share {
     size_t huge_begin, huge_bytes;
 };
 
-static bool any_owner_has_node(const struct shmwin_page_request *request)
+// What the ranks' seats say about their NUMA nodes.
+struct seating {
+    bool several_nodes; // two ranks are bound to different ones
+    bool any_unbound;
+    bool any_bound_owner; // of a piece that is not empty
+};
+
+static struct seating survey(const struct shmwin_page_request *request)
 {
+    struct seating seating = {0};
+    int32_t seen = -1;
     for (size_t rank = 0; rank < request->ranks; rank++) {
-        if (request->pieces[rank].bytes > 0 && request->seats[rank].numa >= 0)
-            return true;
+        int32_t node = request->seats[rank].numa;
+        if (node < 0) {
+            seating.any_unbound = true;
+            continue;
+        }
+        seating.several_nodes |= seen >= 0 && node != seen;
+        seating.any_bound_owner |= request->pieces[rank].bytes > 0;
+        seen = node;
     }
-    return false;
+    return seating;
 }
 
-static enum shmwin_placement choose_placement(const struct shmwin_page_request *request,
-                                              const struct shmwin_machine *machine)
+static struct shmwin_page_plan plan_nodes(const struct shmwin_page_request *request,
+                                          const struct shmwin_machine *machine)
 {
-    if (request->placement != SHMWIN_PLACEMENT_AUTO)
-        return request->placement;
-    if (machine->numa_nodes == 1 || machine->has_memory_policy || request->span.contiguous ||
-        !any_owner_has_node(request))
-        return SHMWIN_PLACEMENT_FIRST_TOUCH;
-    return SHMWIN_PLACEMENT_LOCAL;
+    struct seating seating = survey(request);
+    // A cpuset may show each rank only its own node.
+    bool numa = machine->numa_nodes > 1 || seating.several_nodes;
+    bool one_node =
+        !numa || !(seating.several_nodes || seating.any_unbound || machine->has_memory_policy);
+
+    enum shmwin_placement placement = request->placement;
+    if (placement == SHMWIN_PLACEMENT_AUTO) {
+        bool local = numa && !request->span.contiguous && seating.any_bound_owner &&
+                     !machine->has_memory_policy;
+        placement = local ? SHMWIN_PLACEMENT_LOCAL : SHMWIN_PLACEMENT_FIRST_TOUCH;
+    }
+    return (struct shmwin_page_plan){.placement = placement,
+                                     .anyone_may_commit =
+                                         one_node || placement == SHMWIN_PLACEMENT_INTERLEAVE};
 }
 
 // An equal part of a contiguous run, cut between huge pages.
@@ -46,12 +70,9 @@ static struct shmwin_piece equal_part(const struct shmwin_page_request *request,
 }
 
 static struct share share_of(const struct shmwin_page_request *request,
-                             enum shmwin_placement placement, const struct shmwin_machine *machine,
-                             size_t rank)
+                             const struct shmwin_page_plan *plan, size_t huge, size_t rank)
 {
-    size_t huge = machine->huge_page_bytes;
-    bool anyone_may_commit = machine->numa_nodes == 1 || placement == SHMWIN_PLACEMENT_INTERLEAVE;
-    struct shmwin_piece piece = anyone_may_commit && request->span.contiguous
+    struct shmwin_piece piece = plan->anyone_may_commit && request->span.contiguous
                                     ? equal_part(request, rank, huge)
                                     : request->pieces[rank];
     size_t end = piece.offset + piece.bytes;
@@ -59,10 +80,10 @@ static struct share share_of(const struct shmwin_page_request *request,
     struct share share = {
         .begin = shmwin_round_up(piece.offset, shmwin_page_size()),
         .end = shmwin_round_up(end, shmwin_page_size()),
-        .node = placement == SHMWIN_PLACEMENT_LOCAL ? request->seats[rank].numa : -1,
+        .node = plan->placement == SHMWIN_PLACEMENT_LOCAL ? request->seats[rank].numa : -1,
         .huge_begin = shmwin_round_up(piece.offset, huge),
     };
-    bool defeats_first_touch = !anyone_may_commit && share.node < 0;
+    bool defeats_first_touch = !plan->anyone_may_commit && share.node < 0;
     if (end > share.huge_begin &&
         (!defeats_first_touch || request->huge_pages == SHMWIN_HUGE_PAGES_TRUE))
         share.huge_bytes = (end - share.huge_begin) / huge * huge;
@@ -73,7 +94,7 @@ struct shmwin_page_plan shmwin_plan_pages(const struct shmwin_page_request *requ
                                           const struct shmwin_machine *machine,
                                           const struct shmwin_budget *budget)
 {
-    struct shmwin_page_plan plan = {.placement = choose_placement(request, machine)};
+    struct shmwin_page_plan plan = plan_nodes(request, machine);
     if (request->huge_pages == SHMWIN_HUGE_PAGES_FALSE || !machine->can_collapse ||
         request->span.bytes < machine->huge_page_bytes)
         return plan;
@@ -81,7 +102,7 @@ struct shmwin_page_plan shmwin_plan_pages(const struct shmwin_page_request *requ
     size_t total = 0;
     size_t largest = 0;
     for (size_t rank = 0; rank < request->ranks; rank++) {
-        size_t bytes = share_of(request, plan.placement, machine, rank).huge_bytes;
+        size_t bytes = share_of(request, &plan, machine->huge_page_bytes, rank).huge_bytes;
         total += bytes;
         largest = shmwin_max(largest, bytes);
     }
@@ -97,11 +118,10 @@ size_t shmwin_place_pages(const struct shmwin_page_request *request,
                           const struct shmwin_page_plan *plan, size_t rank, char *base)
 {
     const struct shmwin_machine *machine = shmwin_machine();
-    struct share share = share_of(request, plan->placement, machine, rank);
+    struct share share = share_of(request, plan, machine->huge_page_bytes, rank);
     if (share.begin == share.end)
         return 0;
 
-    // The number of nodes is no reason to skip this: a cpuset may show each rank only its own.
     bool interleaved = plan->placement == SHMWIN_PLACEMENT_INTERLEAVE;
     if (interleaved)
         shmwin_interleave_nodes(base + share.begin, share.end - share.begin);

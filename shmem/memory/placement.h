@@ -28,9 +28,9 @@ struct shmwin_page_request {
 // Plain data, so that one rank can decide for all.
 struct shmwin_page_plan {
     enum shmwin_placement placement; // never AUTO
+    bool anyone_may_commit;          // a page's node does not depend on which rank touches it first
     bool huge_pages;
-    size_t
-        huge_ceiling; // ranks stop making huge pages once the machine has this many bytes in them
+    size_t huge_ceiling; // for the budget's `in_huge_pages`
 };
 
 // A pure function. With an all-zero budget it plans no huge pages, and every rank gets the same
