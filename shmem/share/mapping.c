@@ -11,10 +11,14 @@
 
 #define PRESENT_OR_SWAPPED (UINT64_C(3) << 62)
 
+// Pages that have moved stay a mapping of their own. Malloc fails at 65,530 mappings by default.
+enum { MOST_LINES = 16384 };
+
 enum { HEX = 16, DECIMAL = 10, MOST_GUARD_BYTES = 1 << 20, PAGES_PER_READ = 512 };
 
 // A line of /proc/self/maps: "start-end access offset device inode name".
 struct line {
+    size_t number;
     uintptr_t start, end;
     char access[sizeof "rwxp"];
     uint64_t offset, inode;
@@ -52,6 +56,7 @@ static bool find_line(uintptr_t address, struct line *line, struct line *before)
     while (line->end <= address && getline(&text, &room, maps) > 0) {
         *before = *line;
         *line = parse_line(text);
+        line->number = before->number + 1;
     }
     free(text);
     fclose(maps);
@@ -84,11 +89,11 @@ enum shmwin_mapping_kind shmwin_mapping_at(uintptr_t address, int mirror, uintpt
         return SHMWIN_MAPPING_OTHER;
     if (line.start > address) {
         *end = line.start;
-        return SHMWIN_MAPPING_OTHER;
+        return SHMWIN_MAPPING_NONE;
     }
     *end = line.end;
     if (line.anonymous && strcmp(line.access, "rw-p") == 0 && !is_thread_stack(&line, &before))
-        return SHMWIN_MAPPING_PLAIN;
+        return line.number <= MOST_LINES ? SHMWIN_MAPPING_PLAIN : SHMWIN_MAPPING_OTHER;
     return is_mirror(&line, mirror) ? SHMWIN_MAPPING_MIRROR : SHMWIN_MAPPING_OTHER;
 }
 

@@ -7,7 +7,8 @@
 enum shmwin_mapping_kind {
     SHMWIN_MAPPING_PLAIN,  // private, anonymous, writable and no stack: the heap and its like
     SHMWIN_MAPPING_MIRROR, // shared, from the given file, at offsets that equal its addresses
-    SHMWIN_MAPPING_OTHER,  // or nothing at all
+    SHMWIN_MAPPING_NONE,
+    SHMWIN_MAPPING_OTHER, // also if the kernel does not tell, or mappings are running short
 };
 
 // Tells what is at `address`, and where that ends. `mirror` is a descriptor. Takes time in

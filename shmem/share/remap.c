@@ -89,8 +89,9 @@ static bool share(uintptr_t start, uintptr_t end)
 {
     for (uintptr_t stop = 0; start < end; start = stop) {
         enum shmwin_mapping_kind kind = shmwin_mapping_at(start, mirror.file.fd, &stop);
-        if (kind == SHMWIN_MAPPING_OTHER ||
-            (kind == SHMWIN_MAPPING_PLAIN && !move_in(start, shmwin_min(stop, end))))
+        if (kind == SHMWIN_MAPPING_MIRROR)
+            continue;
+        if (kind != SHMWIN_MAPPING_PLAIN || !move_in(start, shmwin_min(stop, end)))
             return false;
     }
     return true;
@@ -98,9 +99,13 @@ static bool share(uintptr_t start, uintptr_t end)
 
 static void unshare_range(uintptr_t start, uintptr_t end)
 {
-    for (uintptr_t stop = 0; start < end; start = stop)
-        if (shmwin_mapping_at(start, mirror.file.fd, &stop) == SHMWIN_MAPPING_MIRROR)
+    for (uintptr_t stop = 0; start < end; start = stop) {
+        enum shmwin_mapping_kind kind = shmwin_mapping_at(start, mirror.file.fd, &stop);
+        if (kind == SHMWIN_MAPPING_MIRROR)
             move_out(start, shmwin_min(stop, end));
+        else if (kind == SHMWIN_MAPPING_PLAIN || kind == SHMWIN_MAPPING_NONE)
+            shmwin_mirror_erase(&mirror, start, shmwin_min(stop, end));
+    }
 }
 
 // The lowest start of a tract above `address`, or `limit`.

@@ -1,0 +1,8 @@
+census_sources = files('census.c')
+core_tests += {
+  'id_pool': files('id_pool.c'),
+  'regions': files('regions.c'),
+  'pool': files('pool.c') + census_sources,
+  'remap': files('remap.c') + census_sources,
+  'place': files('place.c') + census_sources,
+}

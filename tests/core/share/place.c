@@ -1,0 +1,187 @@
+#include "shmem/share/place.h"
+
+#include "shmem/share/pool.h"
+#include "shmem/share/remap.h"
+#include "tests/core/share/common.h"
+
+#define BYTES (20 * MIB)
+
+static void run_pair(team_body *body)
+{
+    struct shmwin_place *mailbox = shared_alloc(sizeof *mailbox);
+    team_run(2, body, mailbox);
+    shared_free(mailbox, sizeof *mailbox);
+}
+
+// Rank 0 passes its memory and its place; rank 1 reads and overwrites it through a view.
+static void exchange(int rank, char *memory, struct shmwin_place *place)
+{
+    if (rank == 0)
+        memset(memory, 'o', BYTES);
+    team_barrier();
+    if (rank == 1) {
+        struct shmwin_view view;
+        assert_true(shmwin_view_open(place, &view));
+        assert_true(is_filled(view.at, 'o', BYTES));
+        memset(view.at + 1, 'p', BYTES - 2);
+        shmwin_view_close(&view);
+        assert_null(view.at);
+    }
+    team_barrier();
+    if (rank == 0)
+        assert_true(memory[0] == 'o' && is_filled(memory + 1, 'p', BYTES - 2) &&
+                    memory[BYTES - 1] == 'o');
+}
+
+// The second round reuses addresses, and so the peer's kept mapping, for new memory.
+static void share_pool_memory(int rank, int size, void *mailbox)
+{
+    (void)size;
+    struct shmwin_place *place = mailbox;
+    for (int round = 0; round < 2; round++) {
+        char *memory = rank == 0 ? shmwin_pool_alloc(BYTES, 1) : NULL;
+        if (rank == 0)
+            *place = shmwin_pool_place(memory, BYTES);
+        exchange(rank, memory, place);
+        if (rank == 0)
+            shmwin_pool_free(memory);
+    }
+}
+
+static void peers_reach_pool_memory(void **state)
+{
+    (void)state;
+    run_pair(share_pool_memory);
+}
+
+// The region is partly moved already, for an earlier place.
+static void share_remapped_memory(int rank, int size, void *mailbox)
+{
+    (void)size;
+    struct shmwin_place *place = mailbox;
+    char *memory = map_private(BYTES);
+    if (rank == 0) {
+        struct shmwin_place earlier = shmwin_remap_open(memory + MIB, MIB);
+        *place = shmwin_remap_open(memory, BYTES);
+        shmwin_remap_close(&earlier);
+    }
+    exchange(rank, memory, place);
+}
+
+static void peers_reach_remapped_memory(void **state)
+{
+    (void)state;
+    run_pair(share_remapped_memory);
+}
+
+static void share_segment_memory(int rank, int size, void *mailbox)
+{
+    (void)size;
+    struct shmwin_place *place = mailbox;
+    if (rank == 0)
+        assert_true(shmwin_file_create(BYTES + 100, &place->file) >= 0);
+    team_barrier();
+    struct shmwin_segment *segment = NULL;
+    assert_int_equal(
+        shmwin_segment_map(shmwin_file_open(place->file), place->file.id, BYTES + 100, 0, &segment),
+        0);
+    team_barrier();
+    if (rank == 0)
+        *place = shmwin_place_in_segment(segment->base + 100, BYTES);
+    exchange(rank, segment->base + 100, place);
+
+    struct shmwin_place beyond = shmwin_place_in_segment(segment->base + 101, BYTES);
+    assert_true(shmwin_place_is_private(&beyond));
+    shmwin_segment_release(segment);
+    struct shmwin_view view;
+    assert_false(shmwin_view_open(place, &view));
+    assert_int_equal(census_mappings(), 0);
+}
+
+static void peers_reach_a_segment_while_they_have_it(void **state)
+{
+    (void)state;
+    run_pair(share_segment_memory);
+}
+
+static struct shmwin_ticket make_file(size_t bytes)
+{
+    struct shmwin_ticket file;
+    assert_true(shmwin_file_create(bytes, &file) >= 0);
+    return file;
+}
+
+static struct shmwin_view view_of(struct shmwin_ticket file, size_t offset)
+{
+    struct shmwin_view view;
+    assert_true(shmwin_view_open(&(struct shmwin_place){file, offset, 1000, 1008}, &view));
+    return view;
+}
+
+static void neighbours_share_a_mapping_that_outlives_them(void)
+{
+    static struct shmwin_view views[10000];
+    struct shmwin_ticket file = make_file(MIB);
+    for (size_t i = 0; i < SHMWIN_COUNT_OF(views); i++) {
+        views[i] = view_of(file, 8 * i);
+        assert_ptr_equal(views[i].at, views[0].at + 8 * i);
+    }
+    assert_int_equal(census_descriptors(), 1);
+    shmwin_view_trim();
+    assert_int_equal(census_mappings(), 1);
+    views[1].at[0] = 42;
+    for (size_t i = 0; i < SHMWIN_COUNT_OF(views); i++)
+        shmwin_view_close(&views[i]);
+
+    close(file.fd);
+    views[0] = view_of(file, 8);
+    shmwin_view_trim();
+    assert_int_equal(views[0].at[0], 42);
+    shmwin_view_close(&views[0]);
+    shmwin_view_trim();
+    assert_int_equal(census_mappings(), 0);
+}
+
+static void kept_mappings_are_bounded(void)
+{
+    enum { PLACES = 1500 };
+    struct shmwin_ticket file = make_file(PLACES * (64 * MIB));
+    struct shmwin_view held = view_of(file, 0);
+    held.at[0] = 42;
+    for (size_t i = 1; i < PLACES; i++) {
+        struct shmwin_view view = view_of(file, i * 64 * MIB);
+        shmwin_view_close(&view);
+    }
+    assert_in_range(census_mappings(), 2, 1025);
+    assert_int_equal(held.at[0], 42);
+}
+
+static void places_out_of_reach_give_no_view(void)
+{
+    struct shmwin_view view;
+    assert_false(shmwin_view_open(&(struct shmwin_place){0}, &view));
+    shmwin_view_close(&view);
+
+    struct shmwin_place place = {make_file(MIB), 0, 1000, 1008};
+    place.file.id++;
+    assert_false(shmwin_view_open(&place, &view));
+    place.file.id--;
+    place.end = (size_t)1 << 60;
+    assert_false(shmwin_view_open(&place, &view));
+    assert_null(view.at);
+    assert_int_equal(census_descriptors(), 1);
+    assert_int_equal(census_mappings(), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(peers_reach_pool_memory),
+        cmocka_unit_test(peers_reach_remapped_memory),
+        cmocka_unit_test(peers_reach_a_segment_while_they_have_it),
+        IN_NEW_PROCESS(neighbours_share_a_mapping_that_outlives_them),
+        IN_NEW_PROCESS(kept_mappings_are_bounded),
+        IN_NEW_PROCESS(places_out_of_reach_give_no_view),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
