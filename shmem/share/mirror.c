@@ -128,6 +128,12 @@ bool shmwin_mirror_erase(const struct shmwin_mirror *mirror, uintptr_t start, ui
                      (off_t)(end - start)) == 0;
 }
 
+// They intercept this call to drop their registrations. A shared mapping loses no data by it.
+void shmwin_mirror_announce(uintptr_t start, uintptr_t end)
+{
+    madvise((void *)start, end - start, MADV_DONTNEED);
+}
+
 // A fork is often just the way to an exec, and must not run the machine out of memory.
 static bool can_afford_copy(const struct shmwin_mirror *mirror)
 {

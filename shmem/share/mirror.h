@@ -52,6 +52,9 @@ bool shmwin_mirror_read(const struct shmwin_mirror *mirror, uintptr_t start, uin
 // Gives the file's memory for the range back to the system.
 bool shmwin_mirror_erase(const struct shmwin_mirror *mirror, uintptr_t start, uintptr_t end);
 
+// Tells network libraries that other pages will back a range that is mapped from a mirror.
+void shmwin_mirror_announce(uintptr_t start, uintptr_t end);
+
 static inline struct shmwin_place shmwin_mirror_place(const struct shmwin_mirror *mirror,
                                                       uintptr_t start, uintptr_t end)
 {

@@ -204,9 +204,9 @@ static void clean_block(struct block *block)
         remove_arena(range_of(block));
         return;
     }
-    // Network libraries watch madvise, not fallocate, to drop their registrations of the pages.
     struct range pages = dirty_pages(block);
-    madvise((void *)pages.start, length(pages), MADV_REMOVE);
+    shmwin_mirror_announce(pages.start, pages.end);
+    shmwin_mirror_erase(&pool.mirror, pages.start, pages.end);
     make_free_block(range_of(block), (struct range){0});
 }
 

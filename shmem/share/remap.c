@@ -20,13 +20,6 @@ __attribute__((constructor)) static void init_remap(void)
     shmwin_mirror_init(&mirror);
 }
 
-// Network libraries watch this call to drop their registrations of the pages that were here. It
-// does no harm to a shared mapping.
-static void announce_new_pages(uintptr_t start, uintptr_t end)
-{
-    madvise((void *)start, end - start, MADV_DONTNEED);
-}
-
 static bool copy_to_file(uintptr_t start, uintptr_t end)
 {
     return shmwin_mirror_write(&mirror, start, end);
@@ -41,7 +34,7 @@ static bool move_step_in(uintptr_t start, uintptr_t end)
         shmwin_mirror_erase(&mirror, start, end);
         return false;
     }
-    announce_new_pages(start, end);
+    shmwin_mirror_announce(start, end);
     return true;
 }
 
@@ -58,7 +51,7 @@ static bool move_step_out(uintptr_t start, uintptr_t end, char *copy)
 {
     if (!shmwin_mirror_read(&mirror, start, end, copy))
         return false;
-    announce_new_pages(start, end);
+    shmwin_mirror_announce(start, end);
     if (mremap(copy, end - start, end - start, MREMAP_MAYMOVE | MREMAP_FIXED, (void *)start) ==
         MAP_FAILED)
         return false;
