@@ -142,12 +142,13 @@ static void threads_share_the_registry(void **state)
 static void fifty_thousand_segments_need_no_descriptors(void **state)
 {
     (void)state;
-    static struct shmwin_segment *segments[50000];
+    enum { MANY = 50000 };
+    static struct shmwin_segment *segments[MANY];
     size_t descriptors = count_descriptors();
-    for (size_t i = 0; i < SHMWIN_COUNT_OF(segments); i++)
+    for (size_t i = 0; i < MANY; i++)
         segments[i] = map(i + 1, 8, 0);
     assert_int_equal(count_descriptors(), descriptors);
-    for (size_t i = 0; i < SHMWIN_COUNT_OF(segments); i++) {
+    for (size_t i = 0; i < MANY; i++) {
         expect_found(shmwin_segment_by_id(i + 1), segments[i]);
         expect_found(shmwin_segment_containing(segments[i]->base, 8), segments[i]);
         shmwin_segment_release(segments[i]);
