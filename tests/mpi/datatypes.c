@@ -14,12 +14,18 @@ static const struct subject {
     MPI_Datatype type;
     MPI_Op op;
 } subjects[] = {
-    {MPI_UINT8_T, MPI_SUM},          {MPI_SHORT, MPI_MAX},
-    {MPI_INT, MPI_SUM},              {MPI_FLOAT, MPI_MIN},
-    {MPI_DOUBLE, MPI_SUM},           {MPI_UINT64_T, MPI_BXOR},
-    {MPI_C_DOUBLE_COMPLEX, MPI_PROD}, {MPI_LONG_DOUBLE, MPI_SUM},
-    {MPI_SHORT_INT, MPI_MAXLOC},     {MPI_DOUBLE_INT, MPI_MINLOC},
-    {MPI_2INT, MPI_MAXLOC},          {MPI_LONG_DOUBLE_INT, MPI_MAXLOC},
+    {MPI_UINT8_T, MPI_SUM},
+    {MPI_SHORT, MPI_MAX},
+    {MPI_INT, MPI_SUM},
+    {MPI_FLOAT, MPI_MIN},
+    {MPI_DOUBLE, MPI_SUM},
+    {MPI_UINT64_T, MPI_BXOR},
+    {MPI_C_DOUBLE_COMPLEX, MPI_PROD},
+    {MPI_LONG_DOUBLE, MPI_SUM},
+    {MPI_SHORT_INT, MPI_MAXLOC},
+    {MPI_DOUBLE_INT, MPI_MINLOC},
+    {MPI_2INT, MPI_MAXLOC},
+    {MPI_LONG_DOUBLE_INT, MPI_MAXLOC},
 };
 
 // Every rank draws the same trial, so what it expects of its target it expects of its own memory.

@@ -27,8 +27,8 @@ static void every_call_in_every_mode(const struct kind *kind)
             own[i] = 1000 + world.rank;
         ring_begin(&window, mode);
         for (enum call call = 0; call < CALL_COUNT; call++) {
-            struct access access = access_of(call, &sent, &results[call], 1, MPI_INT64_T, world.next,
-                                             word_at(&window, world.next, (int)call));
+            struct access access = access_of(call, &sent, &results[call], 1, MPI_INT64_T,
+                                             world.next, word_at(&window, world.next, (int)call));
             access.compare = &old;
             if (mode_is_passive(mode) || !calls[call].has_request)
                 access_issue(&access, window.win);
@@ -61,8 +61,9 @@ static void move_pieces(const struct window *window, enum call call, char *local
     size_t offset = 0;
     for (size_t size = 0; offset + size + 8 < window->size; size = size_after(size)) {
         size_t shifted = offset + size % 3;
-        struct access access = access_of(call, local + shifted, local + shifted, (int)size, MPI_BYTE,
-                                         world.next, window_at(window, world.next, offset));
+        struct access access =
+            access_of(call, local + shifted, local + shifted, (int)size, MPI_BYTE, world.next,
+                      window_at(window, world.next, offset));
         access_issue(&access, window->win);
         if (call == PUT)
             memcpy(expected + offset, source + shifted, size);
@@ -238,9 +239,9 @@ static void mixed_structs_change_layout(const struct kind *kind)
         memcpy(&expected[i][CODE], sent[i].code, sizeof sent[i].code);
     }
     MPI_Datatype packed = record_type((MPI_Aint[]){TAG, WEIGHT, CODE}, PACKED);
-    MPI_Datatype padded = record_type(
-        (MPI_Aint[]){0, offsetof(struct record, weight), offsetof(struct record, code)},
-        sizeof *sent);
+    MPI_Datatype padded =
+        record_type((MPI_Aint[]){0, offsetof(struct record, weight), offsetof(struct record, code)},
+                    sizeof *sent);
 
     struct window window = window_open(kind, sizeof expected);
     MPI_Aint disp = window_at(&window, world.next, 0);
@@ -298,10 +299,9 @@ static void distributed_array_as_target(const struct kind *kind)
     enum { ROWS = 6, COLUMNS = 10 };
     // The last of 2 x 2 processes: the lower rows, and every other pair of columns.
     MPI_Datatype type;
-    MPI_Type_create_darray(4, 3, 2, (int[]){ROWS, COLUMNS},
-                           (int[]){MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_CYCLIC},
-                           (int[]){MPI_DISTRIBUTE_DFLT_DARG, 2}, (int[]){2, 2}, MPI_ORDER_C, MPI_INT,
-                           &type);
+    MPI_Type_create_darray(
+        4, 3, 2, (int[]){ROWS, COLUMNS}, (int[]){MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_CYCLIC},
+        (int[]){MPI_DISTRIBUTE_DFLT_DARG, 2}, (int[]){2, 2}, MPI_ORDER_C, MPI_INT, &type);
     MPI_Type_commit(&type);
     int sent[ROWS * COLUMNS], expected[ROWS][COLUMNS] = {{0}}, count = 0;
     for (int row = ROWS / 2; row < ROWS; row++)
@@ -330,8 +330,8 @@ static void origin_may_lie_in_the_window(const struct kind *kind)
     ring_begin(&window, BY_FENCE);
     MPI_Put(own, COUNT, MPI_INT64_T, world.next, word_at(&window, world.next, COUNT), COUNT,
             MPI_INT64_T, window.win);
-    MPI_Get(&own[2L * COUNT], COUNT, MPI_INT64_T, world.next, word_at(&window, world.next, 0), COUNT,
-            MPI_INT64_T, window.win);
+    MPI_Get(&own[2L * COUNT], COUNT, MPI_INT64_T, world.next, word_at(&window, world.next, 0),
+            COUNT, MPI_INT64_T, window.win);
     ring_end(&window, BY_FENCE);
     for (int i = 0; i < COUNT; i++) {
         CHECK_EQUAL(own[COUNT + i], world.previous + i);
@@ -399,7 +399,8 @@ static void requests_complete_locally(const struct kind *kind)
             MPI_Rget(&buffers[i + 2], 1, type, to, word_at(&window, to, i + 2), 1, type, win,
                      &requests[i + 2]);
             MPI_Rget_accumulate(&one, 1, type, &buffers[i + 3], 1, type, to,
-                                word_at(&window, to, i + 3), 1, type, MPI_SUM, win, &requests[i + 3]);
+                                word_at(&window, to, i + 3), 1, type, MPI_SUM, win,
+                                &requests[i + 3]);
         }
         for (int done = 0; done < REQUESTS;)
             done += complete_some(way, requests);

@@ -5,19 +5,36 @@
 #include "tests/mpi/support/check.h"
 
 #define FORM_OF(c_type) \
-    _Generic((c_type)0, float: REAL, double: REAL, long double: REAL, \
-             default: (c_type)-1 > 0 ? UNSIGNED : SIGNED)
+    _Generic((c_type)0, float \
+             : REAL, double \
+             : REAL, long double \
+             : REAL, default \
+             : (c_type)-1 > 0 ? UNSIGNED : SIGNED)
 #define PAIR_OF(first, second) \
     struct { \
         first value; \
         second index; \
     }
 #define ONE(type, family, c_type) \
-    {#type, type, family, sizeof(c_type), {{FORM_OF(c_type), sizeof(c_type), 0}}}
+    { \
+#type, type, family, sizeof(c_type), \
+        { \
+            { \
+                FORM_OF(c_type), sizeof(c_type), 0 \
+            } \
+        } \
+    }
 #define TWO(type, family, first, second) \
-    {#type, type, family, sizeof(PAIR_OF(first, second)), \
-     {{FORM_OF(first), sizeof(first), 0}, \
-      {FORM_OF(second), sizeof(second), sizeof(first) > sizeof(second) ? sizeof(first) : sizeof(second)}}}
+    { \
+#type, type, family, sizeof(PAIR_OF(first, second)), \
+        { \
+            {FORM_OF(first), sizeof(first), 0}, \
+            { \
+                FORM_OF(second), sizeof(second), \
+                    sizeof(first) > sizeof(second) ? sizeof(first) : sizeof(second) \
+            } \
+        } \
+    }
 
 const struct element elements[] = {
     ONE(MPI_SIGNED_CHAR, C_INTEGER, signed char),

@@ -26,37 +26,43 @@ int start_on(int count, const int *ranks, int assertion, MPI_Win win)
     return call_with_group(MPI_Win_start, count, ranks, assertion, win);
 }
 
+int lock_in_mode(const struct window *window, enum mode mode, int target, int assertion)
+{
+    if (mode == BY_LOCK_ALL)
+        return MPI_Win_lock_all(assertion, window->win);
+    int type = mode == BY_SHARED_LOCK ? MPI_LOCK_SHARED : MPI_LOCK_EXCLUSIVE;
+    return MPI_Win_lock(type, target, assertion, window->win);
+}
+
+int unlock_in_mode(const struct window *window, enum mode mode, int target)
+{
+    if (mode == BY_LOCK_ALL)
+        return MPI_Win_unlock_all(window->win);
+    return MPI_Win_unlock(target, window->win);
+}
+
 void ring_begin(const struct window *window, enum mode mode)
 {
-    MPI_Win win = window->win;
-    if (mode_is_passive(mode))
-        window_settle(window);
     if (mode == BY_FENCE) {
-        CHECK_CLASS(MPI_Win_fence(0, win), MPI_SUCCESS);
+        CHECK_CLASS(MPI_Win_fence(0, window->win), MPI_SUCCESS);
     } else if (mode == BY_PSCW) {
-        CHECK_CLASS(post_to(1, &world.previous, 0, win), MPI_SUCCESS);
-        CHECK_CLASS(start_on(1, &world.next, 0, win), MPI_SUCCESS);
-    } else if (mode == BY_LOCK_ALL) {
-        CHECK_CLASS(MPI_Win_lock_all(0, win), MPI_SUCCESS);
+        CHECK_CLASS(post_to(1, &world.previous, 0, window->win), MPI_SUCCESS);
+        CHECK_CLASS(start_on(1, &world.next, 0, window->win), MPI_SUCCESS);
     } else {
-        int type = mode == BY_SHARED_LOCK ? MPI_LOCK_SHARED : MPI_LOCK_EXCLUSIVE;
-        CHECK_CLASS(MPI_Win_lock(type, world.next, 0, win), MPI_SUCCESS);
+        window_settle(window);
+        CHECK_CLASS(lock_in_mode(window, mode, world.next, 0), MPI_SUCCESS);
     }
 }
 
 void ring_end(const struct window *window, enum mode mode)
 {
-    MPI_Win win = window->win;
     if (mode == BY_FENCE) {
-        CHECK_CLASS(MPI_Win_fence(0, win), MPI_SUCCESS);
+        CHECK_CLASS(MPI_Win_fence(0, window->win), MPI_SUCCESS);
     } else if (mode == BY_PSCW) {
-        CHECK_CLASS(MPI_Win_complete(win), MPI_SUCCESS);
-        CHECK_CLASS(MPI_Win_wait(win), MPI_SUCCESS);
-    } else if (mode == BY_LOCK_ALL) {
-        CHECK_CLASS(MPI_Win_unlock_all(win), MPI_SUCCESS);
+        CHECK_CLASS(MPI_Win_complete(window->win), MPI_SUCCESS);
+        CHECK_CLASS(MPI_Win_wait(window->win), MPI_SUCCESS);
     } else {
-        CHECK_CLASS(MPI_Win_unlock(world.next, win), MPI_SUCCESS);
-    }
-    if (mode_is_passive(mode))
+        CHECK_CLASS(unlock_in_mode(window, mode, world.next), MPI_SUCCESS);
         window_settle(window);
+    }
 }
