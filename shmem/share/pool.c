@@ -40,6 +40,7 @@ _Static_assert(sizeof(struct block) <= SHMWIN_LINE, "the smallest block must hol
 
 static struct {
     struct shmwin_mirror mirror;
+    size_t page;
     LIST_HEAD(, block) bins[BINS];
     uint64_t filled_bins[BINS / WORD_BITS];
     LIST_HEAD(, block) dirty_blocks; // the free ones with pages to give back
@@ -51,6 +52,7 @@ static struct {
 __attribute__((constructor)) static void init_pool(void)
 {
     shmwin_mirror_init(&pool.mirror);
+    pool.page = shmwin_page_size();
 }
 
 static size_t length(struct range range)
@@ -90,7 +92,7 @@ static struct range dirty_pages(const struct block *block)
 {
     if (length(block->dirty) == 0)
         return block->dirty;
-    size_t page = shmwin_page_size();
+    size_t page = pool.page;
     struct range inside = {shmwin_round_up((uintptr_t)(block + 1), page),
                            range_of(block).end & ~(page - 1)};
     struct range touched = {block->dirty.start & ~(page - 1),

@@ -65,7 +65,7 @@ static void sizes_around_an_arena_fit(void)
 {
     for (size_t bytes = 32 * MIB - 160; bytes <= 32 * MIB + 16; bytes += 8) {
         char *memory = allocate(bytes);
-        memory[0] = memory[bytes - 1] = -1;
+        memory[0] = memory[bytes - 1] = 'x';
         assert_int_equal(shmwin_pool_place(memory, bytes).end, (uintptr_t)memory + bytes);
         shmwin_pool_free(memory);
         assert_trims_to_nothing();
