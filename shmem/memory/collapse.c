@@ -21,9 +21,9 @@ bool shmwin_collapse_is_offered(void)
 {
     char setting[128];
     shmwin_read_text("/sys/kernel/mm/transparent_hugepage/shmem_enabled", setting, sizeof setting);
-    // On an empty range the kernel only checks that it knows the advice.
-    return madvise(NULL, 0, MADV_COLLAPSE) == 0 && !strstr(setting, "[deny]") &&
-           prctl(PR_GET_THP_DISABLE, 0L, 0L, 0L, 0L) != 1;
+    // On an empty range the kernel only checks that it knows the advice. Emulators accept any.
+    bool known = madvise(NULL, 0, MADV_COLLAPSE) == 0 && madvise(NULL, 0, -1) != 0;
+    return known && !strstr(setting, "[deny]") && prctl(PR_GET_THP_DISABLE, 0L, 0L, 0L, 0L) != 1;
 }
 
 // The kernel collapses only around a page that exists, and on that page's node. Interleaving goes
