@@ -1,6 +1,7 @@
 #include "osc_sm/datatype/layout.h"
 
 #include "osc_sm/datatype/flatten.h"
+#include "shmem/data/transfer.h"
 
 static int find_plan(struct shmwin_layout *layout, ompi_datatype_t *datatype)
 {
@@ -35,4 +36,17 @@ int shmwin_layout_open(struct shmwin_layout *layout, ompi_datatype_t *datatype, 
     layout->span = layout->plan->span;
     return shmwin_span_repeat(&layout->span, count, layout->plan->extent) ? MPI_SUCCESS
                                                                           : MPI_ERR_RMA_RANGE;
+}
+
+void shmwin_layout_copy(const struct shmwin_layout *to, uintptr_t to_base,
+                        const struct shmwin_layout *from, uintptr_t from_base)
+{
+    struct shmwin_cursor target, source;
+    shmwin_layout_cursor(from, from_base, &source);
+    if (to->plan == from->plan && to->plan) {
+        shmwin_transfer_shifted(&source, to_base - from_base);
+        return;
+    }
+    shmwin_layout_cursor(to, to_base, &target);
+    shmwin_transfer(&target, &source, from->bytes);
 }

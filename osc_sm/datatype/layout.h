@@ -51,4 +51,9 @@ SHMWIN_INLINE void shmwin_layout_cursor(const struct shmwin_layout *layout, uint
         shmwin_cursor_run(cursor, base + (uintptr_t)layout->span.low, layout->bytes);
 }
 
+// Copies the bytes of `from`, which are no more than those of `to`. Two sides with the same
+// datatype and count are fastest as one layout, given twice.
+void shmwin_layout_copy(const struct shmwin_layout *to, uintptr_t to_base,
+                        const struct shmwin_layout *from, uintptr_t from_base);
+
 #endif

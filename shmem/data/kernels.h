@@ -4,8 +4,9 @@
 
 #include "shmem/data/reduce.h"
 
-// The two sides do not overlap, and `bytes` is at least a cache line.
-typedef void shmwin_copier(char *to, const char *from, size_t bytes);
+// Copies `count` blocks of `size` bytes, at least a cache line. Overlap gives undefined values.
+typedef void shmwin_copier(uintptr_t to, ptrdiff_t to_stride, uintptr_t from, ptrdiff_t from_stride,
+                           size_t size, size_t count);
 
 typedef shmwin_reducer *const shmwin_reducers[SHMWIN_TYPES][SHMWIN_OPS];
 

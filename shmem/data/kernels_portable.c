@@ -15,9 +15,11 @@ static bool usable(void)
 }
 
 // The C library knows when and how to stream on such a CPU.
-static void copy(char *to, const char *from, size_t bytes)
+static void copy(uintptr_t to, ptrdiff_t to_stride, uintptr_t from, ptrdiff_t from_stride,
+                 size_t size, size_t count)
 {
-    memcpy(to, from, bytes);
+    for (; count; count--, to += (size_t)to_stride, from += (size_t)from_stride)
+        memmove((void *)to, (const void *)from, size);
 }
 
 const struct shmwin_kernels shmwin_kernels_portable = {"portable", usable, copy, copy, {REDUCERS}};

@@ -1,5 +1,7 @@
 #include "shmem/data/plan.h"
 
+enum { SMALL_PIECE = 8, MOST_PIECES = 4 };
+
 static struct shmwin_body empty_body(size_t first)
 {
     return (struct shmwin_body){.first = first, .span = {PTRDIFF_MAX, PTRDIFF_MIN}};
@@ -17,30 +19,31 @@ static void cover(struct shmwin_span *span, struct shmwin_span part)
     span->high = part.high > span->high ? part.high : span->high;
 }
 
-static size_t common_divisor(size_t a, size_t b)
-{
-    while (a != b && b != 0) {
-        size_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 static bool near(ptrdiff_t distance)
 {
     return distance > INT32_MIN / 2 && distance < INT32_MAX / 2;
 }
 
-// Whether `blocks` makes a few entries of `unit` bytes, within reach of a list at `offset`.
-SHMWIN_INLINE bool listable(const struct shmwin_step *blocks, size_t unit, ptrdiff_t offset)
+// Whether `blocks` makes only a few entries, all within reach of a list at `offset`.
+SHMWIN_INLINE bool listable(const struct shmwin_step *blocks, size_t pieces, ptrdiff_t offset)
 {
     ptrdiff_t distance;
-    return blocks->count <= SHMWIN_PLAN_LISTED && blocks->size <= INT16_MAX && unit <= INT16_MAX &&
-           blocks->size * blocks->count <= unit * SHMWIN_PLAN_LISTED &&
-           (blocks->size == unit || (uint32_t)blocks->size % (uint32_t)unit == 0) &&
+    return blocks->count <= SHMWIN_PLAN_LISTED && blocks->count * pieces <= SHMWIN_PLAN_LISTED &&
            !__builtin_sub_overflow(blocks->offset, offset, &distance) && near(distance) &&
            near(blocks->stride) && near(blocks->stride * (ptrdiff_t)blocks->count);
+}
+
+// How many entries of the list one block makes; 0 if it would have to be cut badly. A few small
+// pieces of a list cost less than a step does, since they have no branch to mispredict.
+SHMWIN_INLINE size_t count_pieces(const struct shmwin_step *list, size_t size)
+{
+    if (size == list->size)
+        return 1;
+    if (list->list && list->size <= SMALL_PIECE)
+        for (size_t pieces = 2; pieces <= MOST_PIECES; pieces++)
+            if (size == pieces * list->size)
+                return pieces;
+    return 0;
 }
 
 SHMWIN_INLINE void append_to_list(struct shmwin_planner *planner, struct shmwin_step *list,
@@ -48,27 +51,28 @@ SHMWIN_INLINE void append_to_list(struct shmwin_planner *planner, struct shmwin_
 {
     ptrdiff_t block = blocks->offset - list->offset;
     size_t listed = planner->listed;
-    for (size_t i = 0; i < blocks->count; i++, block += blocks->stride)
-        for (size_t at = 0; at < blocks->size; at += list->size)
+    for (size_t i = 0; i < blocks->count; i++, block += blocks->stride) {
+        size_t at = 0;
+        do
             planner->entries[listed++] = (int32_t)(block + (ptrdiff_t)at);
+        while ((at += list->size) < blocks->size);
+    }
     list->count += listed - planner->listed;
     planner->listed = listed;
 }
 
-// A list of equal pieces is walked with no branch to mispredict, which beats a step for each small
-// block even where blocks have to be cut to make the pieces equal.
-static bool join_in_list(struct shmwin_planner *planner, struct shmwin_step *last,
-                         const struct shmwin_step *blocks)
+SHMWIN_INLINE bool join_in_list(struct shmwin_planner *planner, struct shmwin_step *last,
+                                const struct shmwin_step *blocks)
 {
-    size_t unit = last->list ? last->size : common_divisor(last->size, blocks->size);
-    if (!listable(blocks, unit, last->offset))
+    size_t pieces = count_pieces(last, blocks->size);
+    if (!pieces || !listable(blocks, pieces, last->offset))
         return false;
     if (!last->list) {
         struct shmwin_step first = *last;
-        if (!listable(&first, unit, first.offset))
+        if (!listable(&first, 1, first.offset))
             return false;
-        *last = (struct shmwin_step){
-            .size = unit, .offset = first.offset, .list = planner->entries + planner->listed};
+        last->count = 0;
+        last->list = planner->entries + planner->listed;
         append_to_list(planner, last, &first);
     }
     append_to_list(planner, last, blocks);

@@ -2,6 +2,9 @@
 
 #include "shmem/data/copy.h"
 
+// Up to the first number of blocks are copied without a call; beyond the second, a call is cheap.
+enum { FEW_BLOCKS = 2, MANY_BLOCKS = 8 };
+
 // A block is `width` bytes if `exact`, else between `width` and twice that; any size with width 0.
 struct block_class {
     size_t width;
@@ -50,8 +53,12 @@ void shmwin_transfer_blocks(const struct shmwin_blocks *to, const struct shmwin_
 {
     if (size == 8)
         COPY_CLASS(8, true);
-    else if (size > SHMWIN_SHORT_COPY)
+    else if (size > SHMWIN_LINE && !to->list && !from->list)
+        shmwin_copy_strided(to->at, to->stride, from->at, from->stride, size, count);
+    else if (size > SHMWIN_LINE)
         COPY_CLASS(0, false);
+    else if (size > 32)
+        COPY_CLASS(32, false);
     else if (size > 16)
         COPY_CLASS(16, false);
     else if (size == 16)
@@ -68,24 +75,142 @@ void shmwin_transfer_blocks(const struct shmwin_blocks *to, const struct shmwin_
         COPY_CLASS(1, true);
 }
 
+SHMWIN_INLINE void copy_blocks(struct shmwin_blocks to, struct shmwin_blocks from, size_t size,
+                               size_t count)
+{
+    if (count > FEW_BLOCKS) {
+        shmwin_transfer_blocks(&(struct shmwin_blocks){to.at, to.stride, to.list},
+                               &(struct shmwin_blocks){from.at, from.stride, from.list}, size,
+                               count);
+        return;
+    }
+    shmwin_copy((void *)shmwin_block_at(to, 0), (const void *)shmwin_block_at(from, 0), size);
+    if (count > 1)
+        shmwin_copy((void *)shmwin_block_at(to, 1), (const void *)shmwin_block_at(from, 1), size);
+}
+
+// Takes `count` blocks off the front of a run.
+SHMWIN_INLINE struct shmwin_blocks cut_run(uintptr_t *run, size_t size, size_t count)
+{
+    struct shmwin_blocks blocks = {.at = *run, .stride = (ptrdiff_t)size};
+    *run += size * count;
+    return blocks;
+}
+
+SHMWIN_INLINE bool gather(void *run, struct shmwin_blocks from, size_t size, size_t count)
+{
+    copy_blocks(cut_run(run, size, count), from, size, count);
+    return true;
+}
+
+SHMWIN_INLINE bool scatter(void *run, struct shmwin_blocks to, size_t size, size_t count)
+{
+    copy_blocks(to, cut_run(run, size, count), size, count);
+    return true;
+}
+
+SHMWIN_INLINE bool shift(void *distance, struct shmwin_blocks from, size_t size, size_t count)
+{
+    struct shmwin_blocks to = {from.at + *(uintptr_t *)distance, from.stride, from.list};
+    copy_blocks(to, from, size, count);
+    return true;
+}
+
+void shmwin_transfer_shifted(struct shmwin_cursor *from, uintptr_t distance)
+{
+    shmwin_cursor_walk(from, SIZE_MAX, shift, &distance);
+}
+
+// Each of the following moves some of `bytes` and returns how many.
+
+SHMWIN_INLINE size_t walk_beside_run(struct shmwin_cursor *walker, struct shmwin_cursor *run,
+                                     size_t bytes, shmwin_visit *visit)
+{
+    uintptr_t at = shmwin_cursor_address(run);
+    size_t moved = shmwin_cursor_walk(walker, bytes, visit, &at);
+    shmwin_cursor_pass(run, moved, moved != 0);
+    return moved;
+}
+
+// One side of an interleaved copy, in a form that fits in registers.
+struct track {
+    uintptr_t at, gap;
+    size_t size, left; // of a block, and of the current one
+};
+
+SHMWIN_INLINE struct track track_of(const struct shmwin_cursor *cursor)
+{
+    return (struct track){.at = shmwin_cursor_address(cursor),
+                          .gap = (uintptr_t)cursor->blocks.stride - cursor->size,
+                          .size = cursor->size,
+                          .left = shmwin_cursor_run_length(cursor)};
+}
+
+SHMWIN_INLINE void follow(struct track *track, size_t bytes)
+{
+    track->at += bytes;
+    track->left -= bytes;
+    if (track->left == 0) {
+        track->at += track->gap;
+        track->left = track->size;
+    }
+}
+
+static void pass_within_step(struct shmwin_cursor *cursor, size_t bytes)
+{
+    size_t size = cursor->size, ahead = cursor->done + bytes;
+    cursor->done = ahead % size;
+    shmwin_cursor_pass(cursor, size, ahead / size);
+}
+
+// For two strides whose blocks do not line up.
+SHMWIN_NOINLINE static size_t interleave(struct shmwin_cursor *to, struct shmwin_cursor *from,
+                                         size_t bytes)
+{
+    bytes = shmwin_min(
+        bytes, shmwin_min(to->size * to->count - to->done, from->size * from->count - from->done));
+    struct track target = track_of(to), source = track_of(from);
+    for (size_t left = bytes, size; left; left -= size) {
+        size = shmwin_min(shmwin_min(target.left, source.left), left);
+        shmwin_copy((void *)target.at, (const void *)source.at, size);
+        follow(&target, size);
+        follow(&source, size);
+    }
+    pass_within_step(to, bytes);
+    pass_within_step(from, bytes);
+    return bytes;
+}
+
+SHMWIN_INLINE bool has_long_stride(const struct shmwin_cursor *cursor)
+{
+    return cursor->count > MANY_BLOCKS && !cursor->blocks.list;
+}
+
+SHMWIN_INLINE size_t move_in_step(struct shmwin_cursor *to, struct shmwin_cursor *from,
+                                  size_t bytes)
+{
+    size_t size = shmwin_min(shmwin_cursor_run_length(to), shmwin_cursor_run_length(from));
+    size = shmwin_min(size, bytes);
+    size_t count = size == to->size ? to->count : size == from->size ? from->count : 1;
+    count = shmwin_cursor_fit(to, size, shmwin_cursor_fit(from, size, count));
+    count = shmwin_blocks_within(bytes, size, count);
+    if (count <= MANY_BLOCKS && has_long_stride(to) && has_long_stride(from))
+        return interleave(to, from, bytes);
+
+    copy_blocks(shmwin_cursor_peek(to, size), shmwin_cursor_peek(from, size), size, count);
+    shmwin_cursor_pass(to, size, count);
+    shmwin_cursor_pass(from, size, count);
+    return size * count;
+}
+
 void shmwin_transfer(struct shmwin_cursor *to, struct shmwin_cursor *from, size_t bytes)
 {
     while (bytes) {
-        size_t size = shmwin_min(shmwin_cursor_run_length(to), shmwin_cursor_run_length(from));
-        size = shmwin_min(size, bytes);
-        size_t count = size == to->size ? to->count : size == from->size ? from->count : 1;
-        count = shmwin_cursor_fit(to, size, shmwin_cursor_fit(from, size, count));
-        count = shmwin_blocks_within(bytes, size, count);
-
-        struct shmwin_blocks to_blocks = shmwin_cursor_peek(to, size);
-        struct shmwin_blocks from_blocks = shmwin_cursor_peek(from, size);
-        if (count == 1)
-            shmwin_copy((void *)shmwin_block_at(to_blocks, 0),
-                        (const void *)shmwin_block_at(from_blocks, 0), size);
-        else
-            shmwin_transfer_blocks(&to_blocks, &from_blocks, size, count);
-        shmwin_cursor_pass(to, size, count);
-        shmwin_cursor_pass(from, size, count);
-        bytes -= size * count;
+        size_t moved = 0;
+        if (shmwin_cursor_run_length(from) >= bytes)
+            moved = walk_beside_run(to, from, bytes, scatter);
+        else if (shmwin_cursor_run_length(to) >= bytes)
+            moved = walk_beside_run(from, to, bytes, gather);
+        bytes -= moved ? moved : move_in_step(to, from, bytes);
     }
 }

@@ -17,29 +17,35 @@ TARGET SHMWIN_INLINE void copy_line(char *to, const char *from)
 }
 
 // The ragged ends are copied as whole lines that overlap their neighbours.
-TARGET SHMWIN_INLINE void copy_lines(line_copier *aligned, char *to, const char *from, size_t bytes)
+TARGET SHMWIN_INLINE void copy_lines(line_copier *copy, char *to, const char *from, size_t size,
+                                     bool align)
 {
     const size_t line = SHMWIN_LINE;
-    size_t at = -(uintptr_t)to % line;
+    size_t at = align ? -(uintptr_t)to % line : 0;
     if (at)
         copy_line(to, from);
-    for (; at + 4 * line <= bytes; at += 4 * line)
+    for (; at + 4 * line <= size; at += 4 * line)
         for (size_t i = 0; i < 4 * line; i += line)
-            aligned(to + at + i, from + at + i);
-    for (; at + line <= bytes; at += line)
-        aligned(to + at, from + at);
-    if (at < bytes)
-        copy_line(to + bytes - line, from + bytes - line);
+            copy(to + at + i, from + at + i);
+    for (size_t i = 0; i < 3 && at + line <= size; i++, at += line)
+        copy(to + at, from + at);
+    if (at < size)
+        copy_line(to + size - line, from + size - line);
 }
 
-TARGET static void copy_cached(char *to, const char *from, size_t bytes)
+TARGET static void copy_cached(uintptr_t to, ptrdiff_t to_stride, uintptr_t from,
+                               ptrdiff_t from_stride, size_t size, size_t count)
 {
-    copy_lines(copy_line, to, from, bytes);
+    bool align = size > 4 * (size_t)SHMWIN_LINE;
+    for (; count; count--, to += (size_t)to_stride, from += (size_t)from_stride)
+        copy_lines(copy_line, (char *)to, (const char *)from, size, align);
 }
 
-TARGET static void copy_streaming(char *to, const char *from, size_t bytes)
+TARGET static void copy_streaming(uintptr_t to, ptrdiff_t to_stride, uintptr_t from,
+                                  ptrdiff_t from_stride, size_t size, size_t count)
 {
-    copy_lines(stream_line, to, from, bytes);
+    for (; count; count--, to += (size_t)to_stride, from += (size_t)from_stride)
+        copy_lines(stream_line, (char *)to, (const char *)from, size, true);
     stream_fence();
 }
 

@@ -106,7 +106,8 @@ static void scattered_blocks_make_one_list(void **state)
     struct rng rng = {4};
     struct shmwin_planner *planner = start();
     shmwin_planner_add(planner, 0, 8, 1, 0);
-    for (int i = 1; i < STEPS; i++)
+    shmwin_planner_add(planner, -40, 8, 1, 0);
+    for (int i = 2; i < STEPS; i++)
         shmwin_planner_add(planner, (ptrdiff_t)rng_below(&rng, 1 << 20),
                            8 * (1 + rng_below(&rng, 4)), 1, 0);
     assert_true(finish());

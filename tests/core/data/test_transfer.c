@@ -9,25 +9,28 @@
 
 enum { MARGIN = 2 * SHMWIN_LINE, LONGEST = 1200, ROOM = LONGEST + 2 * MARGIN, PAIRS = 4000 };
 
-static void copy(char *to, const char *from, size_t bytes)
+static void copy(uintptr_t to, ptrdiff_t to_stride, uintptr_t from, ptrdiff_t from_stride,
+                 size_t size, size_t count)
 {
-    shmwin_copy(to, from, bytes);
+    for (; count; count--, to += (size_t)to_stride, from += (size_t)from_stride)
+        shmwin_copy((void *)to, (const void *)from, size);
 }
 
 static void check_copier(shmwin_copier *copier, size_t shortest)
 {
     struct rng rng = {1};
-    char from[ROOM], before[ROOM], to[ROOM], expected[ROOM];
-    rng_fill(&rng, from, ROOM);
-    rng_fill(&rng, before, ROOM);
+    char from[2][ROOM], before[2][ROOM], to[2][ROOM], expected[2][ROOM];
+    rng_fill(&rng, from, sizeof from);
+    rng_fill(&rng, before, sizeof before);
     for (size_t bytes = shortest; bytes <= LONGEST; bytes++) {
         for (size_t at = SHMWIN_LINE; at < MARGIN; at++) {
-            const char *source = from + rng_below(&rng, MARGIN);
-            memcpy(to, before, ROOM);
-            memcpy(expected, before, ROOM);
-            memcpy(expected + at, source, bytes);
-            copier(to + at, source, bytes);
-            assert_int_equal(memcmp(to, expected, ROOM), 0);
+            size_t shift = rng_below(&rng, MARGIN);
+            memcpy(to, before, sizeof to);
+            memcpy(expected, before, sizeof to);
+            memcpy(expected[0] + at, from[1] + shift, bytes);
+            memcpy(expected[1] + at + 1, from[0] + shift, bytes);
+            copier((uintptr_t)to[0] + at, ROOM + 1, (uintptr_t)from[1] + shift, -ROOM, bytes, 2);
+            assert_int_equal(memcmp(to, expected, sizeof to), 0);
         }
     }
 }
@@ -127,6 +130,56 @@ static void transfers_between_random_layouts(void **state)
     }
 }
 
+static void transfers_to_the_same_layout(void **state)
+{
+    (void)state;
+    struct rng rng = {6};
+    for (int pair = 0; pair < PAIRS; pair++) {
+        size_t unit = 1 + rng_below(&rng, 16);
+        struct rng same = rng;
+        struct shape *to = shape_new(&same, unit, 500, 100);
+        struct shape *from = shape_new(&rng, unit, 500, 100);
+        memset(to->memory, 0, to->room);
+        memset(to->expected, 0, to->room);
+        for (size_t i = 0; i < to->bytes; i++)
+            to->expected[shape_index(to, i)] = from->memory[shape_index(from, i)];
+
+        struct shmwin_cursor cursor;
+        shape_cursor(from, &cursor);
+        shmwin_transfer_shifted(&cursor, (uintptr_t)to->memory - (uintptr_t)from->memory);
+        shape_check_and_free(to);
+        shape_check_and_free(from);
+    }
+}
+
+static void transfers_to_and_from_a_run(void **state)
+{
+    (void)state;
+    struct rng rng = {7};
+    for (int pair = 0; pair < PAIRS; pair++) {
+        unsigned char run[LONGEST + 1] = {0};
+        size_t bytes = 1 + rng_below(&rng, LONGEST);
+        struct shape *to = shape_new(&rng, 1 + rng_below(&rng, 8), bytes, 100);
+        struct shape *from = shape_new(&rng, 1 + rng_below(&rng, 8), bytes, 100);
+        for (size_t i = 0; i < bytes; i++)
+            to->expected[shape_index(to, i)] = from->memory[shape_index(from, i)];
+
+        struct shmwin_cursor to_cursor, from_cursor, writer, reader;
+        shape_cursor(to, &to_cursor);
+        shape_cursor(from, &from_cursor);
+        shmwin_cursor_run(&writer, (uintptr_t)run, bytes);
+        shmwin_cursor_run(&reader, (uintptr_t)run, bytes);
+        for (size_t done = 0, part; done < bytes; done += part) {
+            part = rng_below(&rng, 2) ? bytes - done : rng_below(&rng, bytes - done + 1);
+            shmwin_transfer(&writer, &from_cursor, part);
+            assert_int_equal(run[done + part], 0);
+            shmwin_transfer(&to_cursor, &reader, part);
+        }
+        shape_check_and_free(to);
+        shape_check_and_free(from);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -135,6 +188,8 @@ int main(void)
         cmocka_unit_test(a_copy_larger_than_the_caches),
         cmocka_unit_test(blocks_of_every_size),
         cmocka_unit_test(transfers_between_random_layouts),
+        cmocka_unit_test(transfers_to_the_same_layout),
+        cmocka_unit_test(transfers_to_and_from_a_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
