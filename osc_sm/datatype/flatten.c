@@ -2,6 +2,11 @@
 
 #include <opal/datatype/opal_datatype_internal.h>
 
+static size_t block_bytes(const ddt_elem_desc_t *blocks)
+{
+    return blocks->blocklen * opal_datatype_basicDatatypes[blocks->common.type]->size;
+}
+
 // A loop's `items` is the distance to the entry that ends it.
 static void add_entries(struct shmwin_planner *planner, const dt_elem_desc_t *entry,
                         const dt_elem_desc_t *end)
@@ -17,8 +22,7 @@ static void add_entries(struct shmwin_planner *planner, const dt_elem_desc_t *en
             entry += loop->items;
         } else {
             const ddt_elem_desc_t *blocks = &entry->elem;
-            size_t element = opal_datatype_basicDatatypes[blocks->common.type]->size;
-            shmwin_planner_add(planner, blocks->disp, blocks->blocklen * element, blocks->count,
+            shmwin_planner_add(planner, blocks->disp, block_bytes(blocks), blocks->count,
                                blocks->extent);
         }
     }
@@ -28,11 +32,21 @@ int shmwin_flatten(const ompi_datatype_t *datatype, struct shmwin_step *steps, i
                    struct shmwin_plan *plan)
 {
     const opal_datatype_t *type = &datatype->super;
-    struct shmwin_planner planner;
+    const dt_elem_desc_t *first = type->opt_desc.desc;
     ptrdiff_t extent;
-    shmwin_planner_start(&planner, steps, entries);
-    add_entries(&planner, type->opt_desc.desc, type->opt_desc.desc + type->opt_desc.used);
-    bool fits = !__builtin_sub_overflow(type->ub, type->lb, &extent) &&
-                shmwin_planner_finish(&planner, extent, plan);
+    if (__builtin_sub_overflow(type->ub, type->lb, &extent))
+        return MPI_ERR_RMA_RANGE;
+
+    bool fits;
+    if (type->opt_desc.used == 1) { // as for most vectors and subarrays
+        *plan = (struct shmwin_plan){.steps = steps, .length = 1, .extent = extent};
+        fits = shmwin_step_set(steps, first->elem.disp, block_bytes(&first->elem),
+                               first->elem.count, first->elem.extent, &plan->span);
+    } else {
+        struct shmwin_planner planner;
+        shmwin_planner_start(&planner, steps, entries);
+        add_entries(&planner, first, first + type->opt_desc.used);
+        fits = shmwin_planner_finish(&planner, extent, plan);
+    }
     return fits ? MPI_SUCCESS : MPI_ERR_RMA_RANGE;
 }

@@ -8,33 +8,48 @@
 enum { LARGEST_ELEMENT = sizeof(shmwin_complex_f128) };
 
 struct job {
-    const struct shmwin_update *update;
+    struct shmwin_guard *guard;
+    uintptr_t key_bias;
     shmwin_reducer *reduce; // NULL for REPLACE and NO_OP
+    bool writes, fetches;
     size_t element;
-    struct shmwin_cursor *target, *origin, *result; // NULL if not used
-    struct shmwin_stripe *stripe;                   // that is owned, if any
-    uintptr_t granule;                              // the target address at which it was entered
+    struct shmwin_stripe *stripe; // that is owned, if any
+    uintptr_t granule;            // the target address at which its granule starts
 };
 
-// `count` blocks of `size` bytes on each side.
-struct batch {
-    size_t size, count;
+// Where equal blocks lie on each side. A side that the job does not use is never read.
+struct sides {
+    struct shmwin_blocks target, origin, result;
 };
 
-static void release(struct job *job)
+SHMWIN_INLINE struct job start(const struct shmwin_update *update, bool fetches)
 {
-    if (job->stripe)
-        shmwin_guard_release(job->update->guard, job->stripe);
+    return (struct job){.guard = update->guard,
+                        .key_bias = update->key_bias,
+                        .reduce = shmwin_reducer_for(update->op, update->type),
+                        .writes = update->op != SHMWIN_NO_OP,
+                        .fetches = fetches,
+                        .element = shmwin_type_size(update->type)};
 }
 
-SHMWIN_INLINE void own_granule_of(struct job *job, uintptr_t address)
+SHMWIN_INLINE void release(const struct job *job)
 {
-    if (job->stripe && address - job->granule < SHMWIN_GRANULE)
-        return;
-    release(job);
-    uintptr_t key = address + job->update->key_bias;
-    job->stripe = shmwin_guard_own(job->update->guard, key);
-    job->granule = address - key % SHMWIN_GRANULE;
+    if (job->stripe)
+        shmwin_guard_release(job->guard, job->stripe);
+}
+
+// Owns the stripe of `address`, and returns how many more addresses above it that covers.
+SHMWIN_INLINE size_t own(struct job *job, uintptr_t address)
+{
+    if (!job->guard)
+        return PTRDIFF_MAX;
+    if (!job->stripe || address - job->granule >= SHMWIN_GRANULE) {
+        uintptr_t key = address + job->key_bias;
+        release(job);
+        job->stripe = shmwin_guard_own(job->guard, key);
+        job->granule = address - key % SHMWIN_GRANULE;
+    }
+    return job->granule + SHMWIN_GRANULE - 1 - address;
 }
 
 SHMWIN_INLINE size_t whole_elements(size_t bytes, size_t element)
@@ -43,78 +58,162 @@ SHMWIN_INLINE size_t whole_elements(size_t bytes, size_t element)
                                                          : bytes - bytes % element;
 }
 
-// Owns the stripe of the batch's first element, and cuts the batch to that element's granule.
-SHMWIN_INLINE struct batch own_batch(struct job *job, struct batch batch)
+// One block, which may run through many granules.
+SHMWIN_INLINE void update_block(struct job *job, uintptr_t target, uintptr_t origin,
+                                uintptr_t result, size_t bytes)
 {
-    struct shmwin_blocks blocks = shmwin_cursor_peek(job->target, batch.size);
-    uintptr_t first = shmwin_block_at(blocks, 0);
-    own_granule_of(job, first);
-
-    size_t below = first - job->granule, above = SHMWIN_GRANULE - 1 - below;
-    size_t last_element = batch.size - job->element;
-    if (last_element > above)
-        return (struct batch){whole_elements(above, job->element) + job->element, 1};
-    if (blocks.list) {
-        size_t count = 1;
-        while (count < batch.count &&
-               shmwin_block_at(blocks, count) - job->granule < SHMWIN_GRANULE - last_element)
-            count++;
-        return (struct batch){batch.size, count};
+    for (size_t size; bytes; bytes -= size, target += size, origin += size, result += size) {
+        size_t above = own(job, target);
+        size = bytes <= above
+                   ? bytes
+                   : shmwin_min(bytes, whole_elements(above, job->element) + job->element);
+        if (job->fetches)
+            shmwin_copy((void *)result, (const void *)target, size);
+        if (job->reduce)
+            job->reduce(target, 0, origin, 0, size, 1);
+        else if (job->writes)
+            shmwin_copy((void *)target, (const void *)origin, size);
     }
-    size_t room = blocks.stride < 0 ? below : above - last_element;
-    size_t step = blocks.stride < 0 ? -(size_t)blocks.stride : (size_t)blocks.stride;
-    batch.count = step > room ? 1 : 1 + shmwin_blocks_within(room, step, batch.count - 1);
-    return batch;
 }
 
-// The most whole elements that lie alike on all sides; size 0 if the next element is split.
-SHMWIN_INLINE struct batch next_batch(const struct job *job, size_t bytes)
+// Owns the stripe of the first of `count` blocks, and returns how many lie wholly under it.
+SHMWIN_INLINE size_t own_strided(struct job *job, struct shmwin_blocks target, size_t size,
+                                 size_t count)
 {
-    const struct shmwin_cursor *target = job->target;
-    const struct shmwin_cursor *origin = job->origin ? job->origin : target;
-    const struct shmwin_cursor *result = job->result ? job->result : target;
-    size_t size =
-        shmwin_min(shmwin_min(shmwin_cursor_run_length(target), bytes),
-                   shmwin_min(shmwin_cursor_run_length(origin), shmwin_cursor_run_length(result)));
+    size_t above = own(job, target.at), last_element = size - job->element;
+    if (!job->guard)
+        return count;
+    if (last_element > above)
+        return 0;
+    size_t room = target.stride < 0 ? target.at - job->granule : above - last_element;
+    size_t step = target.stride < 0 ? -(size_t)target.stride : (size_t)target.stride;
+    return step * (count - 1) <= room ? count : 1 + (uint32_t)room / (uint32_t)step;
+}
+
+SHMWIN_INLINE struct shmwin_blocks from_block(struct shmwin_blocks strided, size_t i)
+{
+    return (struct shmwin_blocks){.at = strided.at + i * (uintptr_t)strided.stride,
+                                  .stride = strided.stride};
+}
+
+SHMWIN_NOINLINE static void update_crossing_block(struct job *job, uintptr_t target,
+                                                  uintptr_t origin, uintptr_t result, size_t bytes)
+{
+    update_block(job, target, origin, result, bytes);
+}
+
+// All the blocks of a granule go to the kernels at once.
+static void update_strided(struct job *job, const struct sides *sides, size_t size, size_t count)
+{
+    for (size_t done = 0, some; done < count; done += some) {
+        struct shmwin_blocks target = from_block(sides->target, done);
+        struct shmwin_blocks origin = from_block(sides->origin, done);
+        some = own_strided(job, target, size, count - done);
+        if (SHMWIN_LIKELY(some && job->reduce && !job->fetches)) {
+            job->reduce(target.at, target.stride, origin.at, origin.stride, size, some);
+            continue;
+        }
+        struct shmwin_blocks result = from_block(sides->result, done);
+        if (some == 0) {
+            update_crossing_block(job, target.at, origin.at, result.at, size);
+            some = 1;
+            continue;
+        }
+        if (job->fetches)
+            shmwin_transfer_blocks(&result, &target, size, some);
+        if (job->reduce)
+            job->reduce(target.at, target.stride, origin.at, origin.stride, size, some);
+        else if (job->writes)
+            shmwin_transfer_blocks(&target, &origin, size, some);
+    }
+}
+
+SHMWIN_INLINE bool is_dense(struct shmwin_blocks blocks)
+{
+    const ptrdiff_t most = SHMWIN_GRANULE / 2;
+    return !blocks.list && blocks.stride <= most && blocks.stride >= -most;
+}
+
+SHMWIN_INLINE void update_blocks(struct job *job, struct sides sides, size_t size, size_t count)
+{
+    if (count > 2 && is_dense(sides.target) && !sides.origin.list && !sides.result.list) {
+        update_strided(job, &(struct sides){sides.target, sides.origin, sides.result}, size, count);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        update_block(job, shmwin_block_at(sides.target, i), shmwin_block_at(sides.origin, i),
+                     shmwin_block_at(sides.result, i), size);
+}
+
+struct cursors {
+    struct shmwin_cursor *target, *origin, *result; // the last two are `target` if not used
+};
+
+struct walk {
+    struct job *job;
+    uintptr_t origin, result;
+};
+
+SHMWIN_INLINE bool visit(void *context, struct shmwin_blocks target, size_t size, size_t count)
+{
+    struct walk *walk = context;
+    if (whole_elements(size, walk->job->element) != size)
+        return false;
+    struct sides sides = {
+        target, {walk->origin, (ptrdiff_t)size, NULL}, {walk->result, (ptrdiff_t)size, NULL}};
+    update_blocks(walk->job, sides, size, count);
+    walk->origin += size * count;
+    walk->result += size * count;
+    return true;
+}
+
+SHMWIN_INLINE void pass_buffers(const struct job *job, struct cursors cursors, size_t size,
+                                size_t count)
+{
+    if (job->writes)
+        shmwin_cursor_pass(cursors.origin, size, count);
+    if (job->fetches)
+        shmwin_cursor_pass(cursors.result, size, count);
+}
+
+// Each of the following updates some of `bytes` and returns how many.
+
+// For the usual case that only the target is scattered.
+SHMWIN_INLINE size_t walk_target(struct job *job, struct cursors cursors, size_t bytes)
+{
+    if ((job->writes && shmwin_cursor_run_length(cursors.origin) < bytes) ||
+        (job->fetches && shmwin_cursor_run_length(cursors.result) < bytes))
+        return 0;
+    struct walk walk = {job, shmwin_cursor_address(cursors.origin),
+                        shmwin_cursor_address(cursors.result)};
+    size_t done = shmwin_cursor_walk(cursors.target, bytes, visit, &walk);
+    pass_buffers(job, cursors, done, done != 0);
+    return done;
+}
+
+// Does nothing if the next element is split on some side.
+SHMWIN_NOINLINE static size_t update_in_step(struct job *job, struct cursors cursors, size_t bytes)
+{
+    const struct shmwin_cursor *target = cursors.target, *origin = cursors.origin,
+                               *result = cursors.result;
+    size_t size = shmwin_min(shmwin_cursor_run_length(origin), shmwin_cursor_run_length(result));
+    size = shmwin_min(size, shmwin_min(shmwin_cursor_run_length(target), bytes));
     size = whole_elements(size, job->element);
     if (size == 0)
-        return (struct batch){0, 0};
+        return 0;
     size_t count = size == target->size   ? target->count
                    : size == origin->size ? origin->count
                    : size == result->size ? result->count
                                           : 1;
     count = shmwin_cursor_fit(target, size, shmwin_blocks_within(bytes, size, count));
     count = shmwin_cursor_fit(origin, size, shmwin_cursor_fit(result, size, count));
-    return (struct batch){size, count};
-}
 
-SHMWIN_INLINE void reduce_blocks(shmwin_reducer *reduce, struct shmwin_blocks target,
-                                 struct shmwin_blocks origin, struct batch batch)
-{
-    if (!target.list && !origin.list)
-        reduce(target.at, target.stride, origin.at, origin.stride, batch.size, batch.count);
-    else
-        for (size_t i = 0; i < batch.count; i++)
-            reduce(shmwin_block_at(target, i), 0, shmwin_block_at(origin, i), 0, batch.size, 1);
-}
-
-SHMWIN_INLINE void update_batch(const struct job *job, struct batch batch)
-{
-    struct shmwin_blocks target = shmwin_cursor_peek(job->target, batch.size);
-    if (job->result) {
-        struct shmwin_blocks result = shmwin_cursor_peek(job->result, batch.size);
-        shmwin_transfer_blocks(&result, &target, batch.size, batch.count);
-        shmwin_cursor_pass(job->result, batch.size, batch.count);
-    }
-    if (job->origin) {
-        struct shmwin_blocks origin = shmwin_cursor_peek(job->origin, batch.size);
-        if (job->reduce)
-            reduce_blocks(job->reduce, target, origin, batch);
-        else
-            shmwin_transfer_blocks(&target, &origin, batch.size, batch.count);
-        shmwin_cursor_pass(job->origin, batch.size, batch.count);
-    }
-    shmwin_cursor_pass(job->target, batch.size, batch.count);
+    struct sides sides = {shmwin_cursor_peek(target, size), shmwin_cursor_peek(origin, size),
+                          shmwin_cursor_peek(result, size)};
+    update_blocks(job, sides, size, count);
+    shmwin_cursor_pass(cursors.target, size, count);
+    pass_buffers(job, cursors, size, count);
+    return size * count;
 }
 
 static void gather(char *element, struct shmwin_cursor *from, size_t size)
@@ -132,43 +231,33 @@ static void scatter(struct shmwin_cursor *to, const char *element, size_t size)
 }
 
 // For a pair with a gap inside, which is packed, updated and unpacked.
-SHMWIN_NOINLINE static void update_split_element(struct job *job)
+SHMWIN_NOINLINE static size_t update_split_element(struct job *job, struct cursors cursors)
 {
     char value[LARGEST_ELEMENT], operand[LARGEST_ELEMENT];
-    struct shmwin_cursor again = *job->target;
-    if (job->update->guard)
-        own_granule_of(job, shmwin_cursor_peek(&again, 0).at);
-    gather(value, job->target, job->element);
-    if (job->result)
-        scatter(job->result, value, job->element);
-    if (!job->origin)
-        return;
-    gather(operand, job->origin, job->element);
-    if (job->reduce)
-        job->reduce((uintptr_t)value, 0, (uintptr_t)operand, 0, job->element, 1);
-    scatter(&again, job->reduce ? value : operand, job->element);
+    struct shmwin_cursor again = *cursors.target;
+    own(job, shmwin_cursor_address(&again));
+    gather(value, cursors.target, job->element);
+    if (job->fetches)
+        scatter(cursors.result, value, job->element);
+    if (job->writes) {
+        gather(operand, cursors.origin, job->element);
+        if (job->reduce)
+            job->reduce((uintptr_t)value, 0, (uintptr_t)operand, 0, job->element, 1);
+        scatter(&again, job->reduce ? value : operand, job->element);
+    }
+    return job->element;
 }
 
 void shmwin_update_bulk(const struct shmwin_update *update, struct shmwin_cursor *target,
                         struct shmwin_cursor *origin, struct shmwin_cursor *result, size_t bytes)
 {
-    struct job job = {.update = update,
-                      .reduce = shmwin_reducer_for(update->op, update->type),
-                      .element = shmwin_type_size(update->type),
-                      .target = target,
-                      .origin = update->op == SHMWIN_NO_OP ? NULL : origin,
-                      .result = result};
+    struct job job = start(update, result != NULL);
+    struct cursors cursors = {target, job.writes ? origin : target, result ? result : target};
     while (bytes >= job.element) {
-        struct batch batch = next_batch(&job, bytes);
-        if (SHMWIN_UNLIKELY(batch.size == 0)) {
-            update_split_element(&job);
-            bytes -= job.element;
-            continue;
-        }
-        if (update->guard)
-            batch = own_batch(&job, batch);
-        update_batch(&job, batch);
-        bytes -= batch.size * batch.count;
+        size_t done = walk_target(&job, cursors, bytes);
+        if (!done)
+            done = update_in_step(&job, cursors, bytes);
+        bytes -= done ? done : update_split_element(&job, cursors);
     }
     release(&job);
 }
@@ -202,22 +291,7 @@ void shmwin_update_run(const struct shmwin_update *update, void *target, const v
         update_gapped_run(update, target, origin, result, count);
         return;
     }
-    shmwin_reducer *reduce = shmwin_reducer_for(update->op, update->type);
-    struct job job = {.update = update};
-    for (size_t at = 0, bytes = count * element, size; at < bytes; at += size) {
-        uintptr_t first = (uintptr_t)target + at;
-        size = bytes - at;
-        if (update->guard) {
-            own_granule_of(&job, first);
-            size_t above = job.granule + SHMWIN_GRANULE - 1 - first;
-            size = shmwin_min(size, whole_elements(above, element) + element);
-        }
-        if (result)
-            shmwin_copy((char *)result + at, (const void *)first, size);
-        if (reduce)
-            reduce(first, 0, (uintptr_t)origin + at, 0, size, 1);
-        else if (update->op == SHMWIN_REPLACE)
-            shmwin_copy((void *)first, (const char *)origin + at, size);
-    }
+    struct job job = start(update, result != NULL);
+    update_block(&job, (uintptr_t)target, (uintptr_t)origin, (uintptr_t)result, count * element);
     release(&job);
 }

@@ -6,10 +6,11 @@
 #define TARGET __attribute__((target("avx2")))
 #define NARROWER shmwin_kernels_portable.reduce
 
-TARGET SHMWIN_INLINE void stream_line(char *to, const char *from)
+#include "shmem/data/vector.h"
+
+TARGET SHMWIN_INLINE void stream_store(uintptr_t to, vector value)
 {
-    for (size_t at = 0; at < SHMWIN_LINE; at += WIDTH)
-        _mm256_stream_si256((void *)(to + at), _mm256_loadu_si256((const void *)(from + at)));
+    _mm256_stream_si256((void *)to, (__m256i)value);
 }
 
 SHMWIN_INLINE void stream_fence(void)

@@ -6,9 +6,11 @@
 #define TARGET __attribute__((target("avx512f,avx512bw,avx512dq")))
 #define NARROWER shmwin_kernels_avx2.reduce
 
-TARGET SHMWIN_INLINE void stream_line(char *to, const char *from)
+#include "shmem/data/vector.h"
+
+TARGET SHMWIN_INLINE void stream_store(uintptr_t to, vector value)
 {
-    _mm512_stream_si512((void *)to, _mm512_loadu_si512(from));
+    _mm512_stream_si512((void *)to, (__m512i)value);
 }
 
 SHMWIN_INLINE void stream_fence(void)

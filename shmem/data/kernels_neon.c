@@ -6,15 +6,14 @@
 #define TARGET
 #define NARROWER shmwin_scalar_reducers
 
-SHMWIN_INLINE void stream_line(char *to, const char *from)
+#include "shmem/data/vector.h"
+
+SHMWIN_INLINE void stream_store(uintptr_t to, vector value)
 {
-    for (size_t at = 0; at < SHMWIN_LINE; at += 2 * WIDTH) {
-        const uint8_t *pair = (const uint8_t *)from + at;
-        __asm__ volatile("stnp %q0, %q1, [%2]"
-                         :
-                         : "w"(vld1q_u8(pair)), "w"(vld1q_u8(pair + WIDTH)), "r"(to + at)
-                         : "memory");
-    }
+    uint8x16_t bytes = (uint8x16_t)value;
+    __asm__("stnp %d1, %d2, %0"
+            : "=Q"(*(vector *)to)
+            : "w"(vget_low_u8(bytes)), "w"(vget_high_u8(bytes)));
 }
 
 // The barriers that order ordinary stores order STNP as well.

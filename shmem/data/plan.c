@@ -84,17 +84,14 @@ void shmwin_planner_add(struct shmwin_planner *planner, ptrdiff_t offset, size_t
 {
     if (size == 0 || count == 0)
         return;
-    struct shmwin_span span = {.low = offset};
-    if (__builtin_add_overflow(offset, size, &span.high) ||
-        !shmwin_span_repeat(&span, count, stride)) {
+    struct shmwin_step blocks;
+    struct shmwin_span span;
+    if (!shmwin_step_set(&blocks, offset, size, count, stride, &span)) {
         planner->overflowed = true;
         return;
     }
     cover(&planner->body.span, span);
 
-    struct shmwin_step blocks = {.size = size, .count = count, .stride = stride, .offset = offset};
-    if (count == 1 || stride == (ptrdiff_t)size)
-        blocks = (struct shmwin_step){.size = size * count, .count = 1, .offset = offset};
     struct shmwin_step *next = &planner->steps[planner->length];
     bool follows_blocks = planner->length > planner->body.first && next[-1].size != 0;
     if (follows_blocks && join_in_list(planner, next - 1, &blocks))

@@ -43,9 +43,25 @@ struct shmwin_plan {
 SHMWIN_INLINE bool shmwin_span_repeat(struct shmwin_span *span, size_t count, ptrdiff_t stride)
 {
     ptrdiff_t reach;
-    ptrdiff_t *end = stride < 0 ? &span->low : &span->high;
-    return !__builtin_mul_overflow(count - 1, stride, &reach) &&
-           !__builtin_add_overflow(*end, reach, end);
+    if (__builtin_mul_overflow(count - 1, stride, &reach))
+        return false;
+    return reach < 0 ? !__builtin_add_overflow(span->low, reach, &span->low)
+                     : !__builtin_add_overflow(span->high, reach, &span->high);
+}
+
+// Makes a step of `count` > 0 blocks of `size` > 0 bytes, and finds its span. False on overflow.
+SHMWIN_INLINE bool shmwin_step_set(struct shmwin_step *step, ptrdiff_t offset, size_t size,
+                                   size_t count, ptrdiff_t stride, struct shmwin_span *span)
+{
+    bool is_run = stride == (ptrdiff_t)size;
+    step->size = is_run ? size * count : size;
+    step->count = is_run ? 1 : count;
+    step->stride = stride;
+    step->offset = offset;
+    step->list = NULL;
+    span->low = offset;
+    return !__builtin_add_overflow(offset, size, &span->high) &&
+           shmwin_span_repeat(span, count, stride);
 }
 
 // Makes `blocks` stand for `count` copies of itself, `stride` apart, if one step can.

@@ -5,6 +5,8 @@
 // Up to the first number of blocks are copied without a call; beyond the second, a call is cheap.
 enum { FEW_BLOCKS = 2, MANY_BLOCKS = 8 };
 
+enum { CROWDED_STRIDE = 1024, IDLE_STORES = 3 };
+
 // A block is `width` bytes if `exact`, else between `width` and twice that; any size with width 0.
 struct block_class {
     size_t width;
@@ -45,13 +47,34 @@ SHMWIN_INLINE void copy_class(struct shmwin_blocks to, struct shmwin_blocks from
         copy_each(to, from, size, count, class);
 }
 
+// Blocks at such a stride all compete for a few sets of the cache.
+SHMWIN_INLINE bool is_crowded(const struct shmwin_blocks *blocks)
+{
+    return !blocks->list && blocks->stride % CROWDED_STRIDE == 0;
+}
+
+// With too many misses in flight, crowded lines evict each other before they are used. Idle stores
+// take up room in the store queue, and so keep the number down.
+SHMWIN_NOINLINE static void copy_paced(struct shmwin_blocks to, struct shmwin_blocks from,
+                                       size_t size, size_t count)
+{
+    volatile size_t idle[IDLE_STORES] __attribute__((unused));
+    for (size_t i = 0; i < count; i++) {
+        shmwin_copy((void *)shmwin_block_at(to, i), (const void *)shmwin_block_at(from, i), size);
+        for (size_t store = 0; store < IDLE_STORES; store++)
+            idle[store] = i;
+    }
+}
+
 #define COPY_CLASS(width, exact) \
     copy_class(*to, *from, size, count, (struct block_class){width, exact})
 
 void shmwin_transfer_blocks(const struct shmwin_blocks *to, const struct shmwin_blocks *from,
                             size_t size, size_t count)
 {
-    if (size == 8)
+    if (size <= SHMWIN_LINE && count > MANY_BLOCKS && (is_crowded(to) || is_crowded(from)))
+        copy_paced(*to, *from, size, count);
+    else if (size == 8)
         COPY_CLASS(8, true);
     else if (size > SHMWIN_LINE && !to->list && !from->list)
         shmwin_copy_strided(to->at, to->stride, from->at, from->stride, size, count);

@@ -1,51 +1,56 @@
-// The copiers of one kernel set, copy_cached and copy_streaming. Beside WIDTH and TARGET (see
-// vector_reduce.h), the file that includes this defines:
-//   stream_line(to, from)  copies a cache line to an aligned one, around the caches
-//   stream_fence()         orders streaming stores before later stores, as ordinary ones are
+// The copiers of one kernel set, copy_cached and copy_streaming. The file that includes this
+// defines what vector.h needs, and:
+//   stream_store(to, value)  stores an aligned vector around the caches
+//   stream_fence()           orders streaming stores before later stores, as ordinary ones are
 #ifndef SHMWIN_DATA_VECTOR_COPY_H
 #define SHMWIN_DATA_VECTOR_COPY_H
 
 #include "shmem/data/kernels.h"
+#include "shmem/data/vector.h"
 
-typedef void line_copier(char *to, const char *from);
+enum { LINES_AT_ONCE = 4 };
 
-TARGET SHMWIN_INLINE void copy_line(char *to, const char *from)
+// Loads go first: one that follows a store to the same offset in another page has to wait for it.
+TARGET SHMWIN_INLINE void copy_lines(vector_store *put, uintptr_t to, uintptr_t from, size_t lines)
 {
-    typedef char vector __attribute__((vector_size(WIDTH), aligned(1), may_alias));
-    for (size_t at = 0; at < SHMWIN_LINE; at += WIDTH)
-        *(vector *)(to + at) = *(const vector *)(from + at);
+    vector values[LINES_AT_ONCE * SHMWIN_LINE / WIDTH];
+    for (size_t i = 0; i < lines * SHMWIN_LINE / WIDTH; i++)
+        values[i] = load(from + i * WIDTH);
+    for (size_t i = 0; i < lines * SHMWIN_LINE / WIDTH; i++)
+        put(to + i * WIDTH, values[i]);
 }
 
 // The ragged ends are copied as whole lines that overlap their neighbours.
-TARGET SHMWIN_INLINE void copy_lines(line_copier *copy, char *to, const char *from, size_t size,
+TARGET SHMWIN_INLINE void copy_block(vector_store *put, uintptr_t to, uintptr_t from, size_t size,
                                      bool align)
 {
     const size_t line = SHMWIN_LINE;
-    size_t at = align ? -(uintptr_t)to % line : 0;
+    size_t at = align ? -to % line : 0;
     if (at)
-        copy_line(to, from);
-    for (; at + 4 * line <= size; at += 4 * line)
-        for (size_t i = 0; i < 4 * line; i += line)
-            copy(to + at + i, from + at + i);
-    for (size_t i = 0; i < 3 && at + line <= size; i++, at += line)
-        copy(to + at, from + at);
+        copy_lines(store, to, from, 1);
+    for (; at + LINES_AT_ONCE * line <= size; at += LINES_AT_ONCE * line)
+        copy_lines(put, to + at, from + at, LINES_AT_ONCE);
+    if (at == size)
+        return;
+    for (size_t i = 1; i < LINES_AT_ONCE && at + line <= size; i++, at += line)
+        copy_lines(put, to + at, from + at, 1);
     if (at < size)
-        copy_line(to + size - line, from + size - line);
+        copy_lines(store, to + size - line, from + size - line, 1);
 }
 
 TARGET static void copy_cached(uintptr_t to, ptrdiff_t to_stride, uintptr_t from,
                                ptrdiff_t from_stride, size_t size, size_t count)
 {
-    bool align = size > 4 * (size_t)SHMWIN_LINE;
+    bool align = size > (size_t)LINES_AT_ONCE * SHMWIN_LINE;
     for (; count; count--, to += (size_t)to_stride, from += (size_t)from_stride)
-        copy_lines(copy_line, (char *)to, (const char *)from, size, align);
+        copy_block(store, to, from, size, align);
 }
 
 TARGET static void copy_streaming(uintptr_t to, ptrdiff_t to_stride, uintptr_t from,
                                   ptrdiff_t from_stride, size_t size, size_t count)
 {
     for (; count; count--, to += (size_t)to_stride, from += (size_t)from_stride)
-        copy_lines(stream_line, (char *)to, (const char *)from, size, true);
+        copy_block(stream_store, to, from, size, true);
     stream_fence();
 }
 

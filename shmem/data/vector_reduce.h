@@ -1,15 +1,13 @@
-// The reducers of one kernel set. The file that includes this defines:
-//   WIDTH     the bytes in a vector
-//   TARGET    the attribute that enables the instructions
-//   NARROWER  the reducers that take what is left of a block after its whole vectors
-// and gets REDUCERS, the initialiser of its table.
+// The reducers of one kernel set, and REDUCERS, the initialiser of their table. The file that
+// includes this defines what vector.h needs, and NARROWER: the table for blocks below WIDTH.
 #ifndef SHMWIN_DATA_VECTOR_REDUCE_H
 #define SHMWIN_DATA_VECTOR_REDUCE_H
 
 #include "shmem/data/kernels.h"
+#include "shmem/data/vector.h"
 
-// From this size on, it pays to start a block with a few elements that align the target.
-enum { ALIGN_FROM = 16 * WIDTH };
+// From this size on, one more vector to align the target pays.
+enum { ALIGN_FROM = 8 * WIDTH };
 
 // A comparison of vectors gives lanes of all ones or all zeros.
 #define CHOOSE(mask, yes, no) \
@@ -26,50 +24,58 @@ enum { ALIGN_FROM = 16 * WIDTH };
 #define LANES_BOR(a, b) ((a) | (b))
 #define LANES_BXOR(a, b) ((a) ^ (b))
 
-typedef void vector_step(uintptr_t target, uintptr_t origin);
+typedef vector vector_op(vector a, vector b);
 
-TARGET SHMWIN_INLINE void reduce_vectors(vector_step *step, uintptr_t target, uintptr_t origin,
-                                         size_t size)
+TARGET SHMWIN_INLINE vector combined(vector_op *op, uintptr_t target, uintptr_t origin, size_t at)
 {
-    const size_t width = WIDTH;
-    size_t at = 0;
-    for (; at + 2 * width <= size; at += 2 * width) {
-        step(target + at, origin + at);
-        step(target + at + width, origin + at + width);
-    }
-    if (at < size)
-        step(target + at, origin + at);
+    return op(load(target + at), load(origin + at));
 }
 
-TARGET SHMWIN_INLINE void reduce_blocks(vector_step *step, shmwin_reducer *narrower, size_t element,
-                                        uintptr_t target, ptrdiff_t target_stride, uintptr_t origin,
+// The first and last vector may overlap the others. They are computed before anything is stored, so
+// an element that is stored twice gets the same value both times.
+TARGET SHMWIN_INLINE void reduce_block(vector_op *op, uintptr_t target, uintptr_t origin,
+                                       size_t size, size_t second)
+{
+    const size_t width = WIDTH, last = size - width;
+    vector head = combined(op, target, origin, 0), tail = combined(op, target, origin, last);
+    size_t at = second;
+    for (; at + width < last; at += 2 * width) {
+        vector low = combined(op, target, origin, at),
+               high = combined(op, target, origin, at + width);
+        store(target + at, low);
+        store(target + at + width, high);
+    }
+    if (at < last)
+        store(target + at, combined(op, target, origin, at));
+    store(target, head);
+    if (last)
+        store(target + last, tail);
+}
+
+TARGET SHMWIN_INLINE void reduce_blocks(vector_op *op, size_t element, uintptr_t target,
+                                        ptrdiff_t target_stride, uintptr_t origin,
                                         ptrdiff_t origin_stride, size_t size, size_t count)
 {
-    size_t head = size >= ALIGN_FROM && target % element == 0 ? -target % WIDTH : 0;
-    if (head) {
-        narrower(target, target_stride, origin, origin_stride, head, count);
-        target += head, origin += head, size -= head;
-    }
-    size_t body = size / WIDTH * WIDTH;
-    for (size_t i = 0; body && i < count; i++)
-        reduce_vectors(step, target + i * (size_t)target_stride, origin + i * (size_t)origin_stride,
-                       body);
-    if (body < size)
-        narrower(target + body, target_stride, origin + body, origin_stride, size - body, count);
+    size_t misalignment = size >= ALIGN_FROM ? WIDTH - element : 0; // as a mask
+    for (; count; count--, target += (size_t)target_stride, origin += (size_t)origin_stride)
+        reduce_block(op, target, origin, size, WIDTH - (target & misalignment));
 }
 
 #define REDUCER(op, name, Type) \
-    TARGET SHMWIN_INLINE void step_##op##_##name(uintptr_t target, uintptr_t origin) \
+    TARGET SHMWIN_INLINE vector lanes_##op##_##name(vector a, vector b) \
     { \
-        typedef Type vector __attribute__((vector_size(WIDTH), aligned(1), may_alias)); \
-        vector a = *(vector *)target, b = *(const vector *)origin; \
-        *(vector *)target = (vector)LANES_##op(a, b); \
+        typedef Type lanes __attribute__((vector_size(WIDTH))); \
+        return (vector)LANES_##op((lanes)a, (lanes)b); \
     } \
     TARGET static void op##_##name(uintptr_t target, ptrdiff_t target_stride, uintptr_t origin, \
                                    ptrdiff_t origin_stride, size_t size, size_t count) \
     { \
-        reduce_blocks(step_##op##_##name, (NARROWER)[SHMWIN_##name][SHMWIN_##op], sizeof(Type), \
-                      target, target_stride, origin, origin_stride, size, count); \
+        if (size < WIDTH) \
+            (NARROWER)[SHMWIN_##name][SHMWIN_##op](target, target_stride, origin, origin_stride, \
+                                                   size, count); \
+        else \
+            reduce_blocks(lanes_##op##_##name, sizeof(Type), target, target_stride, origin, \
+                          origin_stride, size, count); \
     }
 
 // Only order depends on the sign. All else is done on unsigned lanes, which wrap.

@@ -122,6 +122,20 @@ struct shape *shape_new(struct rng *rng, size_t unit, size_t bytes, size_t sprea
     return shape;
 }
 
+struct shape *shape_new_run(struct rng *rng, size_t bytes)
+{
+    struct shape *shape = calloc(1, sizeof *shape);
+    assert_non_null(shape);
+    struct builder builder = {.shape = shape};
+    for (size_t i = 0; i < bytes; i++)
+        append(&builder, (ptrdiff_t)i);
+    shape->steps[0] = (struct shmwin_step){.size = bytes, .count = 1};
+    shape->plan = (struct shmwin_plan){.steps = shape->steps, .length = 1};
+    shape->items = 1;
+    give_memory(shape, rng);
+    return shape;
+}
+
 void shape_check_and_free(struct shape *shape)
 {
     assert_int_equal(memcmp(shape->memory, shape->expected, shape->room), 0);

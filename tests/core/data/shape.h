@@ -24,6 +24,8 @@ struct shape {
 // At least `bytes` in blocks of whole `unit`s, with gaps of up to about `spread` bytes.
 struct shape *shape_new(struct rng *rng, size_t unit, size_t bytes, size_t spread);
 
+struct shape *shape_new_run(struct rng *rng, size_t bytes);
+
 // Fails the test unless `memory` is as `expected`.
 void shape_check_and_free(struct shape *shape);
 

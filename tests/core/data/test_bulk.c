@@ -48,11 +48,11 @@ static void write_element(const struct shape *shape, unsigned char *memory, size
 }
 
 // One in four has gaps inside its elements.
-static struct shape *random_elements(struct rng *rng, enum shmwin_type type, size_t bytes)
+static struct shape *random_elements(struct rng *rng, enum shmwin_type type, size_t bytes, bool run)
 {
-    size_t size = shmwin_type_size(type);
-    struct shape *shape =
-        shape_new(rng, rng_below(rng, 4) ? size : 2, bytes, rng_below(rng, 8) ? 100 : 6000);
+    size_t size = shmwin_type_size(type), unit = rng_below(rng, 4) ? size : 2;
+    struct shape *shape = run ? shape_new_run(rng, bytes)
+                              : shape_new(rng, unit, bytes, rng_below(rng, 8) ? 100 : 10000);
     for (size_t at = 0; at < bytes; at += size) {
         char element[LARGEST_ELEMENT];
         reference_random(rng, type, element);
@@ -65,9 +65,9 @@ static struct shape *random_elements(struct rng *rng, enum shmwin_type type, siz
 static void check_bulk(struct rng *rng, const struct shmwin_update *update, bool fetch)
 {
     size_t size = shmwin_type_size(update->type), count = 1 + rng_below(rng, 100);
-    struct shape *target = random_elements(rng, update->type, count * size);
-    struct shape *origin = random_elements(rng, update->type, count * size);
-    struct shape *result = random_elements(rng, update->type, count * size);
+    struct shape *target = random_elements(rng, update->type, count * size, false);
+    struct shape *origin = random_elements(rng, update->type, count * size, rng_below(rng, 2));
+    struct shape *result = random_elements(rng, update->type, count * size, rng_below(rng, 2));
     char old[100][LARGEST_ELEMENT], operand[LARGEST_ELEMENT], actual[LARGEST_ELEMENT];
     for (size_t i = 0; i < count; i++)
         read_element(target, i * size, old[i], size);

@@ -67,7 +67,7 @@ static void check_reducers(shmwin_reducers reducers)
         size_t element = shmwin_type_size(type);
         for (enum shmwin_op op = 0; op < SHMWIN_OPS; op++) {
             for (size_t round = 0; reducers[type][op] && round < ROUNDS; round++) {
-                size_t elements = 1 + (round % 4 ? round / 2 : rng_below(&rng, LONGEST / element));
+                size_t elements = 1 + (round % 2 ? round / 2 : rng_below(&rng, LONGEST / element));
                 check_blocks(&rng, reducers[type][op], op, type, elements * element,
                              1 + rng_below(&rng, MOST_BLOCKS));
             }

@@ -107,6 +107,27 @@ static void blocks_of_every_size(void **state)
     }
 }
 
+static void blocks_at_crowded_strides(void **state)
+{
+    (void)state;
+    enum { COUNT = 20, PITCH = 4096 };
+    static char spread[COUNT][PITCH], expected[COUNT][PITCH];
+    char packed[COUNT * SHMWIN_LINE], back[COUNT * SHMWIN_LINE];
+    struct rng rng = {8};
+    for (size_t size = 1; size <= SHMWIN_LINE; size++) {
+        rng_fill(&rng, packed, sizeof packed);
+        for (size_t i = 0; i < COUNT; i++)
+            memcpy(expected[i], packed + i * size, size);
+        struct shmwin_blocks far = {(uintptr_t)spread, PITCH, NULL};
+        struct shmwin_blocks source = {(uintptr_t)packed, (ptrdiff_t)size, NULL};
+        struct shmwin_blocks target = {(uintptr_t)back, (ptrdiff_t)size, NULL};
+        shmwin_transfer_blocks(&far, &source, size, COUNT);
+        shmwin_transfer_blocks(&target, &far, size, COUNT);
+        assert_int_equal(memcmp(spread, expected, sizeof spread), 0);
+        assert_memory_equal(back, packed, size * COUNT);
+    }
+}
+
 static void transfers_between_random_layouts(void **state)
 {
     (void)state;
@@ -187,6 +208,7 @@ int main(void)
         cmocka_unit_test(copies_may_overlap),
         cmocka_unit_test(a_copy_larger_than_the_caches),
         cmocka_unit_test(blocks_of_every_size),
+        cmocka_unit_test(blocks_at_crowded_strides),
         cmocka_unit_test(transfers_between_random_layouts),
         cmocka_unit_test(transfers_to_the_same_layout),
         cmocka_unit_test(transfers_to_and_from_a_run),
