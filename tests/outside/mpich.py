@@ -62,6 +62,7 @@ def build(tree: Path) -> None:
     mpicc = os.environ.get("MPICC", "mpicc")
     steps = [[*CONFIGURE, f"CC={mpicc}", f"MPICC={mpicc}"]]
     steps += [["make", f"-j{os.cpu_count()}", "-C", d] for d in ("dtpools", "util", *DIRECTORIES)]
+    steps += [["make", "-C", "rma", "aint", "aint_collattach"]]  # listed, but not built by default
     with (tree / "build.log").open("w") as log:
         for step in steps:
             if subprocess.call(step, cwd=tree, stdout=log, stderr=log):
