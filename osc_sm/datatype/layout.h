@@ -23,12 +23,13 @@ struct shmwin_layout {
     int32_t entries[SHMWIN_LAYOUT_STEPS * SHMWIN_PLAN_LISTED];
 };
 
-// Whether the items are one ascending run. It starts at the buffer plus `super.true_lb`.
+// Whether the items are one ascending run. It starts at the buffer plus `super.true_lb`. The flag
+// NO_GAPS is no help: it stays set when an empty member at the end of a struct widens the extent.
 SHMWIN_INLINE bool shmwin_layout_is_run(const ompi_datatype_t *datatype, size_t count)
 {
-    unsigned flags = datatype->super.flags;
-    return SHMWIN_LIKELY(flags & OPAL_DATATYPE_FLAG_NO_GAPS) ||
-           (count == 1 && flags & OPAL_DATATYPE_FLAG_CONTIGUOUS);
+    const opal_datatype_t *type = &datatype->super;
+    return SHMWIN_LIKELY(type->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS) &&
+           (SHMWIN_LIKELY((size_t)type->ub - (size_t)type->lb == type->size) || count == 1);
 }
 
 // Returns MPI_SUCCESS, MPI_ERR_RMA_RANGE if the size or an offset overflows, or MPI_ERR_NO_MEM.

@@ -9,11 +9,16 @@
 
 enum { BUCKET_BITS = 10, MOST_PLANS = 4096, MOST_BYTES = 64 << 20 };
 
+// Keeping types that are used only once just delays their frees, which makes the heap churn. So
+// each that is found keeps some more misses out of the cache. A prime locks step with few programs.
+enum { MISSES_PER_ADMISSION = 17 };
+
 struct shmwin_cached_plan {
     ompi_datatype_t *datatype;
     LIST_ENTRY(shmwin_cached_plan) in_bucket;
     TAILQ_ENTRY(shmwin_cached_plan) by_age;
-    atomic_size_t users; // the cache is one
+    atomic_size_t users; // the cache is one, while it has the plan
+    bool was_found;
     size_t bytes;
     struct shmwin_plan plan;
     struct shmwin_step steps[]; // followed by the list entries
@@ -30,6 +35,7 @@ static struct {
     pthread_mutex_t mutex;
     struct plans by_age;
     struct load load, after_sweep;
+    int misses_to_refuse;
     struct bucket buckets[1 << BUCKET_BITS];
 } cache = {.mutex = PTHREAD_MUTEX_INITIALIZER, .by_age = TAILQ_HEAD_INITIALIZER(cache.by_age)};
 
@@ -54,13 +60,21 @@ static void evict(struct shmwin_cached_plan *cached, struct plans *evicted)
     cache.load.bytes -= cached->bytes;
 }
 
+static void evict_if_freed(struct shmwin_cached_plan *cached, struct plans *evicted)
+{
+    if (cached->datatype->super.super.obj_reference_count > 1)
+        return;
+    if (!cached->was_found)
+        cache.misses_to_refuse = MISSES_PER_ADMISSION - 1;
+    evict(cached, evicted);
+}
+
 static void evict_freed_types(struct plans *evicted)
 {
     struct shmwin_cached_plan *next;
     for (struct shmwin_cached_plan *cached = TAILQ_FIRST(&cache.by_age); cached; cached = next) {
         next = TAILQ_NEXT(cached, by_age);
-        if (cached->datatype->super.super.obj_reference_count == 1)
-            evict(cached, evicted);
+        evict_if_freed(cached, evicted);
     }
     cache.after_sweep = cache.load;
 }
@@ -85,20 +99,32 @@ static void unlock_and_release(struct plans *evicted)
 
 // Sweeping whenever the load has doubled costs O(1) a plan, and keeps freed types from piling up.
 // A plan beyond MOST_BYTES is kept, alone.
-static void insert(struct shmwin_cached_plan *cached)
+static void make_room(size_t bytes, struct plans *evicted)
 {
-    struct plans evicted = TAILQ_HEAD_INITIALIZER(evicted);
-    OBJ_RETAIN(cached->datatype);
-    pthread_mutex_lock(&cache.mutex);
     if (cache.load.plans >= 2 * cache.after_sweep.plans ||
         cache.load.bytes >= 2 * cache.after_sweep.bytes)
-        evict_freed_types(&evicted);
-    evict_down_to((struct load){MOST_PLANS - 1, MOST_BYTES - shmwin_min(cached->bytes, MOST_BYTES)},
-                  &evicted);
-    LIST_INSERT_HEAD(bucket_of(cached->datatype), cached, in_bucket);
-    TAILQ_INSERT_TAIL(&cache.by_age, cached, by_age);
-    cache.load.plans++;
-    cache.load.bytes += cached->bytes;
+        evict_freed_types(evicted);
+    else if (cache.load.plans)
+        evict_if_freed(TAILQ_LAST(&cache.by_age, plans), evicted);
+    evict_down_to((struct load){MOST_PLANS - 1, MOST_BYTES - shmwin_min(bytes, MOST_BYTES)},
+                  evicted);
+}
+
+static void offer(struct shmwin_cached_plan *cached)
+{
+    struct plans evicted = TAILQ_HEAD_INITIALIZER(evicted);
+    pthread_mutex_lock(&cache.mutex);
+    if (cache.misses_to_refuse > 0) {
+        cache.misses_to_refuse--;
+    } else {
+        make_room(cached->bytes, &evicted);
+        OBJ_RETAIN(cached->datatype);
+        atomic_fetch_add_explicit(&cached->users, 1, memory_order_relaxed);
+        LIST_INSERT_HEAD(bucket_of(cached->datatype), cached, in_bucket);
+        TAILQ_INSERT_TAIL(&cache.by_age, cached, by_age);
+        cache.load.plans++;
+        cache.load.bytes += cached->bytes;
+    }
     unlock_and_release(&evicted);
 }
 
@@ -108,8 +134,10 @@ static struct shmwin_cached_plan *find(const ompi_datatype_t *datatype)
     struct shmwin_cached_plan *cached = LIST_FIRST(bucket_of(datatype));
     while (cached && cached->datatype != datatype)
         cached = LIST_NEXT(cached, in_bucket);
-    if (cached)
+    if (cached) {
+        cached->was_found = true;
         atomic_fetch_add_explicit(&cached->users, 1, memory_order_relaxed);
+    }
     pthread_mutex_unlock(&cache.mutex);
     return cached;
 }
@@ -130,8 +158,9 @@ static int make(ompi_datatype_t *datatype, struct shmwin_cached_plan **made)
     }
     cached->datatype = datatype;
     cached->bytes = bytes;
-    atomic_init(&cached->users, 2);
-    insert(cached);
+    cached->was_found = false;
+    atomic_init(&cached->users, 1);
+    offer(cached);
     *made = cached;
     return MPI_SUCCESS;
 }

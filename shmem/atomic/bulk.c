@@ -134,15 +134,32 @@ SHMWIN_INLINE bool is_dense(struct shmwin_blocks blocks)
     return !blocks.list && blocks.stride <= most && blocks.stride >= -most;
 }
 
+SHMWIN_INLINE bool follows(struct shmwin_blocks blocks, size_t size, size_t i)
+{
+    return shmwin_block_at(blocks, i) == shmwin_block_at(blocks, i - 1) + size;
+}
+
+// How many blocks from `first` on make one run on every side, as the pieces of a cut block do.
+SHMWIN_INLINE size_t count_adjacent(struct sides sides, size_t size, size_t first, size_t count)
+{
+    size_t i = first + 1;
+    while (i < count && follows(sides.target, size, i) && follows(sides.origin, size, i) &&
+           follows(sides.result, size, i))
+        i++;
+    return i - first;
+}
+
 SHMWIN_INLINE void update_blocks(struct job *job, struct sides sides, size_t size, size_t count)
 {
     if (count > 2 && is_dense(sides.target) && !sides.origin.list && !sides.result.list) {
         update_strided(job, &(struct sides){sides.target, sides.origin, sides.result}, size, count);
         return;
     }
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0, some; i < count; i += some) {
+        some = count_adjacent(sides, size, i, count);
         update_block(job, shmwin_block_at(sides.target, i), shmwin_block_at(sides.origin, i),
-                     shmwin_block_at(sides.result, i), size);
+                     shmwin_block_at(sides.result, i), some * size);
+    }
 }
 
 struct cursors {

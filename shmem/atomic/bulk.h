@@ -21,7 +21,8 @@ struct shmwin_update {
 void shmwin_update_bulk(const struct shmwin_update *update, struct shmwin_cursor *target,
                         struct shmwin_cursor *origin, struct shmwin_cursor *result, size_t bytes);
 
-// The same for C arrays of `count` elements, in which pairs have their gaps.
+// The same for C arrays of `count` elements, in which pairs have their gaps. A derived datatype
+// that is one run is such an array only if the element's size is its extent.
 void shmwin_update_run(const struct shmwin_update *update, void *target, const void *origin,
                        void *result, size_t count);
 

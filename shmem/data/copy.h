@@ -19,7 +19,7 @@ void shmwin_copy_strided(uintptr_t to, ptrdiff_t to_stride, uintptr_t from, ptrd
 // Copies between `width` and twice `width` bytes, as a head and a tail that may overlap.
 SHMWIN_INLINE void shmwin_copy_ends(void *to, const void *from, size_t bytes, size_t width)
 {
-    char head[SHMWIN_SHORT_COPY], tail[SHMWIN_SHORT_COPY];
+    char head[SHMWIN_SHORT_COPY / 2], tail[SHMWIN_SHORT_COPY / 2];
     memcpy(head, from, width);
     memcpy(tail, (const char *)from + bytes - width, width);
     memcpy(to, head, width);

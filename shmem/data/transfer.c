@@ -3,7 +3,7 @@
 #include "shmem/data/copy.h"
 
 // Up to the first number of blocks are copied without a call; beyond the second, a call is cheap.
-enum { FEW_BLOCKS = 2, MANY_BLOCKS = 8 };
+enum { FEW_BLOCKS = 3, MANY_BLOCKS = 8 };
 
 enum { CROWDED_STRIDE = 1024, IDLE_STORES = 3 };
 
@@ -15,12 +15,17 @@ struct block_class {
 
 SHMWIN_INLINE void copy_block(uintptr_t to, uintptr_t from, size_t size, struct block_class class)
 {
-    if (class.exact)
-        memmove((void *)to, (const void *)from, class.width);
-    else if (class.width)
-        shmwin_copy_ends((void *)to, (const void *)from, size, class.width);
-    else
+    const size_t width = class.width;
+    if (class.exact) {
+        memmove((void *)to, (const void *)from, width);
+    } else if (width == SHMWIN_SHORT_COPY) {
+        shmwin_copy((void *)to, (const void *)from, width);
+        shmwin_copy((void *)(to + size - width), (const void *)(from + size - width), width);
+    } else if (width) {
+        shmwin_copy_ends((void *)to, (const void *)from, size, width);
+    } else {
         shmwin_copy_long((void *)to, (const void *)from, size);
+    }
 }
 
 SHMWIN_INLINE void copy_each(struct shmwin_blocks to, struct shmwin_blocks from, size_t size,
@@ -76,7 +81,7 @@ void shmwin_transfer_blocks(const struct shmwin_blocks *to, const struct shmwin_
         copy_paced(*to, *from, size, count);
     else if (size == 8)
         COPY_CLASS(8, true);
-    else if (size > SHMWIN_LINE && !to->list && !from->list)
+    else if (size >= SHMWIN_LINE && !to->list && !from->list)
         shmwin_copy_strided(to->at, to->stride, from->at, from->stride, size, count);
     else if (size > SHMWIN_LINE)
         COPY_CLASS(0, false);
@@ -101,15 +106,18 @@ void shmwin_transfer_blocks(const struct shmwin_blocks *to, const struct shmwin_
 SHMWIN_INLINE void copy_blocks(struct shmwin_blocks to, struct shmwin_blocks from, size_t size,
                                size_t count)
 {
+    if (count == 1) {
+        shmwin_copy((void *)shmwin_block_at(to, 0), (const void *)shmwin_block_at(from, 0), size);
+        return;
+    }
     if (count > FEW_BLOCKS) {
         shmwin_transfer_blocks(&(struct shmwin_blocks){to.at, to.stride, to.list},
                                &(struct shmwin_blocks){from.at, from.stride, from.list}, size,
                                count);
         return;
     }
-    shmwin_copy((void *)shmwin_block_at(to, 0), (const void *)shmwin_block_at(from, 0), size);
-    if (count > 1)
-        shmwin_copy((void *)shmwin_block_at(to, 1), (const void *)shmwin_block_at(from, 1), size);
+    for (size_t i = 0; i < count; i++)
+        shmwin_copy((void *)shmwin_block_at(to, i), (const void *)shmwin_block_at(from, i), size);
 }
 
 // Takes `count` blocks off the front of a run.

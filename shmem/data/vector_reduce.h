@@ -6,6 +6,8 @@
 #include "shmem/data/kernels.h"
 #include "shmem/data/vector.h"
 
+enum { NARROWEST = 16 }; // of all sets' vectors
+
 // From this size on, one more vector to align the target pays.
 enum { ALIGN_FROM = 8 * WIDTH };
 
@@ -61,6 +63,12 @@ TARGET SHMWIN_INLINE void reduce_blocks(vector_op *op, size_t element, uintptr_t
         reduce_block(op, target, origin, size, WIDTH - (target & misalignment));
 }
 
+SHMWIN_INLINE shmwin_reducer *reducer_below_width(enum shmwin_op op, enum shmwin_type type,
+                                                  size_t size)
+{
+    return size >= NARROWEST ? NARROWER[type][op] : shmwin_scalar_reducers[type][op];
+}
+
 #define REDUCER(op, name, Type) \
     TARGET SHMWIN_INLINE vector lanes_##op##_##name(vector a, vector b) \
     { \
@@ -71,8 +79,8 @@ TARGET SHMWIN_INLINE void reduce_blocks(vector_op *op, size_t element, uintptr_t
                                    ptrdiff_t origin_stride, size_t size, size_t count) \
     { \
         if (size < WIDTH) \
-            (NARROWER)[SHMWIN_##name][SHMWIN_##op](target, target_stride, origin, origin_stride, \
-                                                   size, count); \
+            reducer_below_width(SHMWIN_##op, SHMWIN_##name, size)(target, target_stride, origin, \
+                                                                  origin_stride, size, count); \
         else \
             reduce_blocks(lanes_##op##_##name, sizeof(Type), target, target_stride, origin, \
                           origin_stride, size, count); \
