@@ -13,6 +13,16 @@ static inline struct window words_open(const struct kind *kind, int count)
     return window_open(kind, (size_t)count * WORD);
 }
 
+// With these hints in place of the kind's own.
+static inline struct window words_open_with(const char *kind_name, const char *hints, int count)
+{
+    struct kind hinted = *kind_named(kind_name);
+    hinted.hints = hints;
+    struct window window = words_open(&hinted, count);
+    window.kind = kind_named(kind_name);
+    return window;
+}
+
 static inline volatile int64_t *own_words(const struct window *window)
 {
     return window->base;
