@@ -5,7 +5,7 @@
 #include "shmem/data/reduce.h"
 #include "shmem/data/transfer.h"
 
-enum { LARGEST_ELEMENT = sizeof(shmwin_complex_f128) };
+enum { LARGEST_ELEMENT = sizeof(shmwin_complex_f128), MOST_AT_ONCE = 16 };
 
 struct job {
     struct shmwin_guard *guard;
@@ -102,30 +102,69 @@ SHMWIN_NOINLINE static void update_crossing_block(struct job *job, uintptr_t tar
     update_block(job, target, origin, result, bytes);
 }
 
-// All the blocks of a granule go to the kernels at once.
-static void update_strided(struct job *job, const struct sides *sides, size_t size, size_t count)
+SHMWIN_INLINE void apply(const struct job *job, struct sides sides, size_t size, size_t count)
+{
+    struct shmwin_blocks target = sides.target, origin = sides.origin, result = sides.result;
+    if (job->fetches)
+        shmwin_transfer_blocks(&result, &target, size, count);
+    if (job->reduce)
+        job->reduce(sides.target.at, sides.target.stride, sides.origin.at, sides.origin.stride,
+                    size, count);
+    else if (job->writes)
+        shmwin_transfer_blocks(&target, &origin, size, count);
+}
+
+// The blocks of a granule go to the kernels together.
+SHMWIN_NOINLINE static void update_strided(struct job *job, const struct sides *all, size_t size,
+                                           size_t count)
 {
     for (size_t done = 0, some; done < count; done += some) {
-        struct shmwin_blocks target = from_block(sides->target, done);
-        struct shmwin_blocks origin = from_block(sides->origin, done);
-        some = own_strided(job, target, size, count - done);
-        if (SHMWIN_LIKELY(some && job->reduce && !job->fetches)) {
-            job->reduce(target.at, target.stride, origin.at, origin.stride, size, some);
-            continue;
-        }
-        struct shmwin_blocks result = from_block(sides->result, done);
-        if (some == 0) {
-            update_crossing_block(job, target.at, origin.at, result.at, size);
+        struct sides sides = {from_block(all->target, done), from_block(all->origin, done),
+                              from_block(all->result, done)};
+        some = own_strided(job, sides.target, size, count - done);
+        if (some) {
+            apply(job, sides, size, some);
+        } else {
+            update_crossing_block(job, sides.target.at, sides.origin.at, sides.result.at, size);
             some = 1;
-            continue;
         }
-        if (job->fetches)
-            shmwin_transfer_blocks(&result, &target, size, some);
-        if (job->reduce)
-            job->reduce(target.at, target.stride, origin.at, origin.stride, size, some);
-        else if (job->writes)
-            shmwin_transfer_blocks(&target, &origin, size, some);
     }
+}
+
+// NULL if the stripe is owned, or open to visitors: either would take a wait.
+SHMWIN_INLINE struct shmwin_stripe *try_to_own(const struct shmwin_guard *guard, uintptr_t key)
+{
+    struct shmwin_stripe *stripe = &guard->stripes[shmwin_guard_index(guard, key)];
+    uint32_t closed = SHMWIN_STRIPE_CLOSED;
+    // Acquires from the last owner's release.
+    return atomic_compare_exchange_strong(&stripe->state, &closed, closed | SHMWIN_STRIPE_OWNED)
+               ? stripe
+               : NULL;
+}
+
+// A little data in several granules, such as a patch of a matrix, is done in one go if all their
+// stripes are free. Nobody waits while owning more than one, so they need no order.
+SHMWIN_INLINE bool update_at_once(struct job *job, struct sides sides, size_t size, size_t count)
+{
+    if (!job->guard || sides.target.stride < 0 || size * count > SHMWIN_GRANULE)
+        return false;
+    const struct shmwin_guard guard = *job->guard;
+    uintptr_t key = sides.target.at + job->key_bias;
+    size_t reach = key % SHMWIN_GRANULE + (count - 1) * (size_t)sides.target.stride + size - 1;
+    size_t granules = 1 + reach / SHMWIN_GRANULE, owned = 0;
+    if (granules == 1 || granules > MOST_AT_ONCE)
+        return false;
+
+    release(job);
+    job->stripe = NULL;
+    struct shmwin_stripe *stripes[MOST_AT_ONCE];
+    while (owned < granules && (stripes[owned] = try_to_own(&guard, key + owned * SHMWIN_GRANULE)))
+        owned++;
+    if (owned == granules)
+        apply(job, sides, size, count);
+    for (size_t i = 0; i < owned; i++)
+        shmwin_guard_release(&guard, stripes[i]);
+    return owned == granules;
 }
 
 SHMWIN_INLINE bool is_dense(struct shmwin_blocks blocks)
@@ -152,7 +191,9 @@ SHMWIN_INLINE size_t count_adjacent(struct sides sides, size_t size, size_t firs
 SHMWIN_INLINE void update_blocks(struct job *job, struct sides sides, size_t size, size_t count)
 {
     if (count > 2 && is_dense(sides.target) && !sides.origin.list && !sides.result.list) {
-        update_strided(job, &(struct sides){sides.target, sides.origin, sides.result}, size, count);
+        if (!update_at_once(job, sides, size, count))
+            update_strided(job, &(struct sides){sides.target, sides.origin, sides.result}, size,
+                           count);
         return;
     }
     for (size_t i = 0, some; i < count; i += some) {

@@ -1,6 +1,6 @@
-// Accumulates of any number of elements, in any layout. They own one stripe of the target at a
-// time, so that fetching and updating an element is one step for all who use the same guard. An
-// element belongs to the granule of its first byte.
+// Accumulates of any number of elements, in any layout. They own the stripe of each element that
+// they touch, so that fetching and updating an element is one step for all who use the same guard.
+// An element belongs to the granule of its first byte.
 #ifndef SHMWIN_ATOMIC_BULK_H
 #define SHMWIN_ATOMIC_BULK_H
 

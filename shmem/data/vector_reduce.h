@@ -38,29 +38,28 @@ TARGET SHMWIN_INLINE vector combined(vector_op *op, uintptr_t target, uintptr_t 
 TARGET SHMWIN_INLINE void reduce_block(vector_op *op, uintptr_t target, uintptr_t origin,
                                        size_t size, size_t second)
 {
-    const size_t width = WIDTH, last = size - width;
+    const size_t last = size - WIDTH;
     vector head = combined(op, target, origin, 0), tail = combined(op, target, origin, last);
-    size_t at = second;
-    for (; at + width < last; at += 2 * width) {
-        vector low = combined(op, target, origin, at),
-               high = combined(op, target, origin, at + width);
-        store(target + at, low);
-        store(target + at + width, high);
-    }
-    if (at < last)
+    for (size_t at = second; at < last; at += WIDTH)
         store(target + at, combined(op, target, origin, at));
     store(target, head);
-    if (last)
-        store(target + last, tail);
+    store(target + last, tail);
 }
 
 TARGET SHMWIN_INLINE void reduce_blocks(vector_op *op, size_t element, uintptr_t target,
                                         ptrdiff_t target_stride, uintptr_t origin,
                                         ptrdiff_t origin_stride, size_t size, size_t count)
 {
-    size_t misalignment = size >= ALIGN_FROM ? WIDTH - element : 0; // as a mask
-    for (; count; count--, target += (size_t)target_stride, origin += (size_t)origin_stride)
-        reduce_block(op, target, origin, size, WIDTH - (target & misalignment));
+    const size_t to = (size_t)target_stride, from = (size_t)origin_stride;
+    if (size == WIDTH)
+        for (; count; count--, target += to, origin += from)
+            store(target, combined(op, target, origin, 0));
+    else if (size < ALIGN_FROM)
+        for (; count; count--, target += to, origin += from)
+            reduce_block(op, target, origin, size, WIDTH);
+    else // aligned as far as whole elements allow
+        for (; count; count--, target += to, origin += from)
+            reduce_block(op, target, origin, size, WIDTH - (target & (WIDTH - element)));
 }
 
 SHMWIN_INLINE shmwin_reducer *reducer_below_width(enum shmwin_op op, enum shmwin_type type,
@@ -75,15 +74,20 @@ SHMWIN_INLINE shmwin_reducer *reducer_below_width(enum shmwin_op op, enum shmwin
         typedef Type lanes __attribute__((vector_size(WIDTH))); \
         return (vector)LANES_##op((lanes)a, (lanes)b); \
     } \
-    TARGET static void op##_##name(uintptr_t target, ptrdiff_t target_stride, uintptr_t origin, \
-                                   ptrdiff_t origin_stride, size_t size, size_t count) \
+    TARGET SHMWIN_NOINLINE static void wide_##op##_##name( \
+        uintptr_t target, ptrdiff_t target_stride, uintptr_t origin, ptrdiff_t origin_stride, \
+        size_t size, size_t count) \
     { \
-        if (size < WIDTH) \
-            reducer_below_width(SHMWIN_##op, SHMWIN_##name, size)(target, target_stride, origin, \
-                                                                  origin_stride, size, count); \
-        else \
-            reduce_blocks(lanes_##op##_##name, sizeof(Type), target, target_stride, origin, \
-                          origin_stride, size, count); \
+        reduce_blocks(lanes_##op##_##name, sizeof(Type), target, target_stride, origin, \
+                      origin_stride, size, count); \
+    } \
+    static void op##_##name(uintptr_t target, ptrdiff_t target_stride, uintptr_t origin, \
+                            ptrdiff_t origin_stride, size_t size, size_t count) \
+    { \
+        shmwin_reducer *reduce = size >= WIDTH \
+                                     ? wide_##op##_##name \
+                                     : reducer_below_width(SHMWIN_##op, SHMWIN_##name, size); \
+        reduce(target, target_stride, origin, origin_stride, size, count); \
     }
 
 // Only order depends on the sign. All else is done on unsigned lanes, which wrap.

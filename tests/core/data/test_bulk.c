@@ -170,7 +170,7 @@ static void arrays_match_the_reference_and_keep_their_gaps(void **state)
 
 // Rank 0 owns the stripes one after the other and looks for elements that change under it, while
 // rank 1 updates them all, over and over.
-enum { LAYOUTS = 6, GRANULES = 4, WATCHED = GRANULES * SHMWIN_GRANULE / sizeof(uint64_t) };
+enum { LAYOUTS = 7, GRANULES = 4, WATCHED = GRANULES * SHMWIN_GRANULE / sizeof(uint64_t) };
 
 struct watch {
     struct shmwin_guard guard;
@@ -187,12 +187,13 @@ static void increment(struct watch *watch, const struct shmwin_update *update, i
         ones[i] = 1, list[i] = (int32_t)(i * 37 % WATCHED * 8);
 
     const ptrdiff_t last = (WATCHED - 4) * 8L;
-    const struct shmwin_step steps[LAYOUTS - 1][2] = {
+    const struct shmwin_step steps[LAYOUTS - 1][1] = {
         {{.size = WATCHED * 8L, .count = 1}},
         {{.size = 24, .count = WATCHED / 4, .stride = 32}},
         {{.size = 24, .count = WATCHED / 4, .stride = -32, .offset = last}},
         {{.size = 8, .count = WATCHED, .list = list}},
-        {{.size = 4, .count = 2 * WATCHED, .stride = 4}},
+        {{.size = 4, .count = 2L * WATCHED, .stride = 4}},
+        {{.size = 32, .count = WATCHED / 64, .stride = 512, .offset = 480}},
     };
     if (layout == LAYOUTS - 1) {
         shmwin_update_run(update, watch->words, ones, NULL, WATCHED);
@@ -249,7 +250,7 @@ static void elements_change_only_under_their_own_stripe(void **state)
     struct watch *watch = shared_alloc(sizeof *watch);
     watch->guard = new_guard(2);
     team_run(2, watch_or_update, watch);
-    assert_true(watch->words[0] >= (uint64_t)watch->laps);
+    assert_true(watch->words[62] >= (uint64_t)watch->laps);
     free_guard(&watch->guard);
     shared_free(watch, sizeof *watch);
 }
