@@ -8,8 +8,8 @@
 
 enum { NARROWEST = 16 }; // of all sets' vectors
 
-// From this size on, one more vector to align the target pays.
-enum { ALIGN_FROM = 8 * WIDTH };
+// In a long block it pays to align the target, and to unroll unless a vector is a whole line.
+enum { LONG_FROM = 8 * WIDTH, UNROLL = WIDTH < SHMWIN_LINE ? 4 : 1 };
 
 // A comparison of vectors gives lanes of all ones or all zeros.
 #define CHOOSE(mask, yes, no) \
@@ -36,11 +36,22 @@ TARGET SHMWIN_INLINE vector combined(vector_op *op, uintptr_t target, uintptr_t 
 // The first and last vector may overlap the others. They are computed before anything is stored, so
 // an element that is stored twice gets the same value both times.
 TARGET SHMWIN_INLINE void reduce_block(vector_op *op, uintptr_t target, uintptr_t origin,
-                                       size_t size, size_t second)
+                                       size_t size, bool is_long, size_t element)
 {
     const size_t last = size - WIDTH;
     vector head = combined(op, target, origin, 0), tail = combined(op, target, origin, last);
-    for (size_t at = second; at < last; at += WIDTH)
+    size_t at = WIDTH;
+    if (is_long) {
+        at -= target & (WIDTH - element); // aligns the target as far as whole elements can
+        for (; at + (UNROLL - 1UL) * WIDTH < last; at += (size_t)UNROLL * WIDTH) {
+            vector values[UNROLL];
+            for (size_t i = 0; i < UNROLL; i++)
+                values[i] = combined(op, target, origin, at + i * WIDTH);
+            for (size_t i = 0; i < UNROLL; i++)
+                store(target + at + i * WIDTH, values[i]);
+        }
+    }
+    for (; at < last; at += WIDTH)
         store(target + at, combined(op, target, origin, at));
     store(target, head);
     store(target + last, tail);
@@ -54,12 +65,12 @@ TARGET SHMWIN_INLINE void reduce_blocks(vector_op *op, size_t element, uintptr_t
     if (size == WIDTH)
         for (; count; count--, target += to, origin += from)
             store(target, combined(op, target, origin, 0));
-    else if (size < ALIGN_FROM)
+    else if (size < LONG_FROM)
         for (; count; count--, target += to, origin += from)
-            reduce_block(op, target, origin, size, WIDTH);
-    else // aligned as far as whole elements allow
+            reduce_block(op, target, origin, size, false, element);
+    else
         for (; count; count--, target += to, origin += from)
-            reduce_block(op, target, origin, size, WIDTH - (target & (WIDTH - element)));
+            reduce_block(op, target, origin, size, true, element);
 }
 
 SHMWIN_INLINE shmwin_reducer *reducer_below_width(enum shmwin_op op, enum shmwin_type type,
