@@ -1,0 +1,35 @@
+project('shmwin', 'c',
+  version: '0.1.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=gnu11', 'optimization=3', 'debug=true', 'warning_level=2'],
+)
+
+fs = import('fs')
+cc = meson.get_compiler('c')
+root_include = include_directories('.')
+add_project_arguments('-D_GNU_SOURCE', '-DSHMWIN_VERSION="@0@"'.format(meson.project_version()),
+                      language: 'c')
+strict_args = ['-Wpedantic', '-Wshadow', '-Wconversion', '-Wstrict-prototypes',
+               '-Wmissing-prototypes', '-Wvla']
+# Calls into libc skip the PLT: a small operation is only some tens of instructions.
+tuning_args = ['-fno-plt']
+
+with_mpi = not get_option('mpi').disabled()
+cmocka_dep = dependency('cmocka', required: get_option('tests'))
+
+subdir('shmem')
+if with_mpi
+  subdir('osc_sm')
+endif
+if cmocka_dep.found()
+  subdir('tests')
+  if with_mpi and fs.exists('docs/examples/meson.build')
+    subdir('docs/examples')
+  endif
+endif
+
+if with_mpi
+  summary({'Open MPI': ompi_version, 'Plug-ins go to': component_dir})
+endif
+summary({'Tests': cmocka_dep.found()}, bool_yn: true)

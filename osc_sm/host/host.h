@@ -1,0 +1,42 @@
+// Open MPI's internals, and all that differs between its versions.
+#ifndef SHMWIN_HOST_HOST_H
+#define SHMWIN_HOST_HOST_H
+
+#include <ompi_config.h>
+
+#include <ompi/communicator/communicator.h>
+#include <ompi/datatype/ompi_datatype.h>
+#include <ompi/group/group.h>
+#include <ompi/mca/osc/osc.h>
+#include <ompi/op/op.h>
+#include <ompi/request/request.h>
+#include <ompi/win/win.h>
+#include <opal/mca/base/mca_base_var.h>
+#include <opal/runtime/opal_progress.h>
+
+#include <stdbool.h>
+
+#define SHMWIN_EXPORT __attribute__((visibility("default")))
+
+// Runs the host's progress engine once, and tells whether it seemed to have work.
+bool shmwin_host_progress(void);
+
+// Whether the host is freeing the windows that the program left behind.
+bool shmwin_host_is_finalizing(void);
+
+// Copies the value of `key`, if there is one, into MPI_MAX_INFO_VAL + 1 bytes.
+bool shmwin_host_info_get(opal_info_t *info, const char *key, char *value);
+
+// Answers MPI_Win_set_info with the value that is in effect afterwards.
+typedef const char *shmwin_hint_answer(ompi_win_t *win, const char *key, const char *offered);
+
+// Makes MPI_Win_get_info show `value` for `key`, and keeps MPI_Win_set_info from falsifying it.
+// All windows share one `answer`.
+int shmwin_host_publish_hint(ompi_win_t *win, const char *key, const char *value,
+                             shmwin_hint_answer *answer);
+
+// Whether buffers may be on a GPU at all, and whether this one is.
+bool shmwin_host_has_devices(void);
+bool shmwin_host_is_on_device(const void *address);
+
+#endif

@@ -1,0 +1,2 @@
+// Stands in for a header that Debian's Open MPI 5.0 leaves out.
+#include <pthread.h>

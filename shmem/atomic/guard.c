@@ -1,0 +1,58 @@
+#include "shmem/atomic/guard.h"
+
+#include "shmem/sync/wait.h"
+
+enum { FEWEST_STRIPES = 16, STRIPES_PER_USER = 2 };
+
+// Enough that ranks at work in different granules seldom meet on a stripe.
+static size_t count_stripes(int ranks, size_t window_bytes)
+{
+    size_t users = shmwin_max((size_t)ranks, window_bytes / SHMWIN_GRANULE);
+    size_t count = FEWEST_STRIPES;
+    while (count < STRIPES_PER_USER * users && count < SHMWIN_MOST_STRIPES)
+        count *= 2;
+    return count;
+}
+
+size_t shmwin_guard_bytes(int ranks, size_t window_bytes)
+{
+    return (size_t)ranks * sizeof(struct shmwin_visitor) +
+           count_stripes(ranks, window_bytes) * sizeof(struct shmwin_stripe);
+}
+
+void shmwin_guard_init(struct shmwin_guard *guard, void *shared, int ranks, size_t window_bytes,
+                       int rank)
+{
+    struct shmwin_visitor *visitors = shared;
+    *guard = (struct shmwin_guard){
+        .stripes = (struct shmwin_stripe *)(visitors + ranks),
+        .self = &visitors[rank],
+        .hash_shift = 64 - (unsigned)__builtin_ctzl(count_stripes(ranks, window_bytes)),
+        .ranks = ranks,
+        .visitors = visitors,
+    };
+}
+
+static void await_visitors(const struct shmwin_guard *guard, uint32_t index)
+{
+    struct shmwin_waiter waiter = {.quiet = true};
+    for (int rank = 0; rank < guard->ranks; rank++)
+        while (atomic_load(&guard->visitors[rank].stripe) == index + 1)
+            shmwin_wait(&waiter, NULL);
+}
+
+// Owners and visitors wait for nothing but each other, so these waits need no progress.
+uint32_t shmwin_guard_own_index(const struct shmwin_guard *guard, uint32_t index)
+{
+    _Atomic uint32_t *state = &guard->stripes[index].state;
+    struct shmwin_waiter waiter = {.competing = true, .quiet = true};
+    uint32_t before = atomic_load_explicit(state, memory_order_relaxed);
+    while (before & SHMWIN_STRIPE_OWNED ||
+           !atomic_compare_exchange_strong(state, &before, before | SHMWIN_STRIPE_OWNED)) {
+        shmwin_wait(&waiter, NULL);
+        before = atomic_load_explicit(state, memory_order_relaxed);
+    }
+    if (before == SHMWIN_STRIPE_OPEN)
+        await_visitors(guard, index);
+    return before;
+}

@@ -1,0 +1,19 @@
+shmem_sources = []
+foreach part : ['sync', 'atomic', 'data', 'memory', 'share', 'remote']
+  if fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach
+
+shmem_needs = [dependency('hwloc'), dependency('numa'), dependency('threads')]
+shmem_dep = declare_dependency(
+  link_with: static_library('shmem', shmem_sources,
+    c_args: strict_args + tuning_args,
+    include_directories: root_include,
+    dependencies: shmem_needs,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ),
+  include_directories: root_include,
+  dependencies: shmem_needs,
+)

@@ -1,0 +1,1 @@
+shmem_sources += files('wait.c')

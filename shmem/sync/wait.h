@@ -1,0 +1,48 @@
+// The one wait routine: spin, keep the host's progress going, yield, then sleep with a timeout.
+//
+//     struct shmwin_waiter waiter = {0};
+//     while (!condition)
+//         shmwin_wait(&waiter, bell);
+#ifndef SHMWIN_SYNC_WAIT_H
+#define SHMWIN_SYNC_WAIT_H
+
+#include "shmem/base.h"
+
+#include <stdatomic.h>
+
+// An event count in shared memory. Its low bit says that someone may be asleep on it.
+struct shmwin_bell {
+    _Atomic uint32_t rings;
+};
+
+struct shmwin_waiter {
+    bool competing; // for something that others want too: polls less, to let the holder finish
+    bool quiet;     // the caller holds something, so the host's progress must not run
+    uint32_t steps;
+    uint32_t armed_rings;
+    struct shmwin_bell *armed;
+    uint64_t awake_since;
+};
+
+// `progress` advances the host's other business and tells whether there was any.
+void shmwin_wait_set_progress(bool (*progress)(void));
+
+// Lets a little time pass. Without a bell, only the timeout ends a sleep.
+void shmwin_wait(struct shmwin_waiter *waiter, struct shmwin_bell *bell);
+
+// One step of a polling loop that the user wrote: progress, and the core for others if they need it.
+void shmwin_wait_poll(void);
+
+uint64_t shmwin_now_ns(void);
+
+void shmwin_bell_wake(struct shmwin_bell *bell);
+
+// Call it after a sequentially consistent update of what the sleepers wait for. The load pairs with
+// the sleeper's arming: either it sees the bit, or the sleeper's next check sees the update.
+SHMWIN_INLINE void shmwin_bell_ring(struct shmwin_bell *bell)
+{
+    if (SHMWIN_UNLIKELY(atomic_load(&bell->rings) & 1))
+        shmwin_bell_wake(bell);
+}
+
+#endif

@@ -1,0 +1,13 @@
+core_tests = {}
+foreach part : ['support', 'sync', 'data', 'memory', 'share', 'remote']
+  if fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach
+
+foreach name, sources : core_tests
+  program = executable('test_' + name, sources,
+                       dependencies: [shmem_dep, cmocka_dep, core_support_dep,
+                                      cc.find_library('m')])
+  test(name, program, suite: 'core', timeout: 120)
+endforeach
