@@ -55,7 +55,7 @@ int main(int argc, char **argv)
         kib = strtol(argv[1], NULL, 10) * 1024;
         message = argv[2];
     }
-    limit_bytes = (size_t)(kib + census_read("/proc/meminfo", "SwapTotal:")) * 1024;
+    limit_bytes = (size_t)kib * 1024;
     RUN(allocating_kinds);
     return suite_finish();
 }

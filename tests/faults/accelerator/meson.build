@@ -1,0 +1,16 @@
+shared_module('mca_accelerator_mock', 'mock.c',
+  name_prefix: '',
+  c_args: strict_args,
+  dependencies: ompi_internal_dep,
+)
+device_program = executable('device', 'device.c',
+  c_args: strict_args,
+  dependencies: [mpi_support_dep, ompi_internal_dep, cc.find_library('open-pal', dirs: ompi_paths['libdir'])],
+)
+
+with_mock = [
+  beside_stock,
+  'OMPI_MCA_accelerator=mock,null',
+  'OMPI_MCA_mca_base_component_path=@0@:@1@:SYSTEM_DEFAULT'.format(meson.current_build_dir(), plugin_path),
+]
+jobs += {'accelerator': ['2', with_mock, device_program]}

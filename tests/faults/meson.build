@@ -1,0 +1,80 @@
+faults_support_dep = declare_dependency(
+  link_with: static_library(
+    'faults_support',
+    files('support/attempt.c', 'support/census.c', 'support/confine.c', 'support/exercise.c',
+          'support/imports.c', 'support/interposer.c'),
+    c_args: strict_args,
+    dependencies: mpi_support_dep,
+  ),
+  dependencies: [mpi_support_dep, dependency('dl')],
+)
+
+program = {}
+foreach name : ['churn', 'cluster', 'denied', 'every_kind', 'first_use', 'huge', 'injection',
+                'limits', 'many_windows', 'secrecy', 'stepped_aside', 'too_large', 'unfreed',
+                'unreachable']
+  program += {name: executable(name, name + '.c', c_args: strict_args,
+                               dependencies: faults_support_dep)}
+endforeach
+lying_program = executable('stepped_aside_lying', 'stepped_aside.c', 'support/other_version.c',
+  c_args: strict_args,
+  dependencies: faults_support_dep,
+  export_dynamic: true,
+)
+
+exact_heap = 'GLIBC_TUNABLES=glibc.malloc.tcache_count=0'
+queue_only = 'OMPI_MCA_osc_shmwin_process_vm=0'
+beside_stock = 'OMPI_MCA_osc=^ucx'
+
+# The arguments of `launch`.
+jobs = {
+  'injection': ['3', exact_heap, program['injection']],
+  'injection with sockets': ['3', exact_heap, 'SHMWIN_TEST_KIND=@(shared|create_by_rank|dynamic_heap)',
+                             program['injection'], 'hidden'],
+  'injection at first use': ['1', program['first_use']],
+  'descriptor limit': ['2', 'SHMWIN_TEST_CASE=descriptors', program['limits']],
+  'file size limit': ['2', 'SHMWIN_TEST_CASE=file_size', program['limits']],
+  'machine memory': ['2', program['too_large']],
+  'seccomp': ['3', program['denied'], 'early'],
+  'seccomp later': ['3', program['denied'], 'late'],
+  'untraceable ranks': ['3', program['denied'], 'hidden'],
+  'no way to share': ['3', program['unreachable'], 'no-sockets'],
+  'handed to stock': ['3', beside_stock, program['unreachable'], 'no-sockets'],
+  'no memfd': ['2', program['unreachable'], 'no-memfd'],
+  'rank of another user': ['2', program['unreachable'], 'other-user'],
+  'secrecy': ['2', program['secrecy']],
+  'unfreed windows': ['3', program['unfreed']],
+  'unfreed windows, queue only': ['3', queue_only, 'SHMWIN_TEST_KIND=private', program['unfreed']],
+  '50,000 windows': ['2', 'SHMWIN_TEST_KIND=@(shared|allocate|create_alloc_mem|dynamic_heap)',
+                     program['many_windows']],
+  'above 4 GiB': ['2', 'SHMWIN_TEST_CASE=far_offsets', program['huge']],
+  'above 2 GiB at once': ['2', 'SHMWIN_TEST_CASE=long_transfers',
+                          'SHMWIN_TEST_KIND=@(allocate|create_heap)', program['huge']],
+}
+# A sanitizer's allocator cannot live without new mappings.
+if get_option('b_sanitize') == 'none'
+  jobs += {
+    'address space limit': ['2', 'SHMWIN_TEST_CASE=address_space', program['limits']],
+    'mapping limit': ['2', 'SHMWIN_TEST_CASE=mappings', program['limits']],
+  }
+endif
+
+if ompi_version.version_compare('>=5')
+  subdir('accelerator')
+endif
+
+foreach name, arguments : jobs
+  test(name, launch, args: arguments, env: launch_env, suite: 'faults', timeout: 180)
+endforeach
+
+foreach script, arguments : {
+  'killed': [program['churn']],
+  'memory-cgroup': [program['too_large']],
+  'pid-namespaces': [program['every_kind']],
+  'small-shm': [program['every_kind']],
+  'two-hosts': [program['cluster']],
+  'unfit-headers': [meson.project_source_root(), ompi_paths['pkgincludedir']],
+  'wrong-host': [lying_program],
+}
+  test(script, find_program(script), args: arguments, env: launch_env, suite: 'faults', timeout: 180)
+endforeach
