@@ -1,5 +1,7 @@
 // The reducers of one kernel set, and REDUCERS, the initialiser of their table. The file that
-// includes this defines what vector.h needs, and NARROWER: the table for blocks below WIDTH.
+// includes this defines what vector.h needs, and:
+//   NARROWER            the table that serves blocks below WIDTH
+//   NARROWER_IS_FASTER  whether it should serve long blocks too
 #ifndef SHMWIN_DATA_VECTOR_REDUCE_H
 #define SHMWIN_DATA_VECTOR_REDUCE_H
 
@@ -73,10 +75,12 @@ TARGET SHMWIN_INLINE void reduce_blocks(vector_op *op, size_t element, uintptr_t
             reduce_block(op, target, origin, size, true, element);
 }
 
-SHMWIN_INLINE shmwin_reducer *reducer_below_width(enum shmwin_op op, enum shmwin_type type,
-                                                  size_t size)
+SHMWIN_INLINE shmwin_reducer *choose(shmwin_reducer *own, enum shmwin_op op, enum shmwin_type type,
+                                     size_t size)
 {
-    return size >= NARROWEST ? NARROWER[type][op] : shmwin_scalar_reducers[type][op];
+    if (size < NARROWEST)
+        return shmwin_scalar_reducers[type][op];
+    return size < WIDTH || (size >= LONG_FROM && NARROWER_IS_FASTER) ? NARROWER[type][op] : own;
 }
 
 #define REDUCER(op, name, Type) \
@@ -95,9 +99,7 @@ SHMWIN_INLINE shmwin_reducer *reducer_below_width(enum shmwin_op op, enum shmwin
     static void op##_##name(uintptr_t target, ptrdiff_t target_stride, uintptr_t origin, \
                             ptrdiff_t origin_stride, size_t size, size_t count) \
     { \
-        shmwin_reducer *reduce = size >= WIDTH \
-                                     ? wide_##op##_##name \
-                                     : reducer_below_width(SHMWIN_##op, SHMWIN_##name, size); \
+        shmwin_reducer *reduce = choose(wide_##op##_##name, SHMWIN_##op, SHMWIN_##name, size); \
         reduce(target, target_stride, origin, origin_stride, size, count); \
     }
 
