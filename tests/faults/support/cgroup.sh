@@ -25,7 +25,7 @@ cgroup_run() (
 cgroup_kill() {
     local members
     mapfile -t members <"$cgroup/cgroup.procs"
-    ((${#members[@]} == 0)) && return
+    ((${#members[@]} == 0)) && return 0
     kill -KILL "${members[@]}" 2>/dev/null
     return 1
 }

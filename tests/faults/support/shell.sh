@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Shared by the tests that need a world of their own.
 set -euo pipefail
+PATH+=:/usr/sbin:/sbin
 
 # shellcheck disable=SC2034
 launch=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../../mpi/launch
