@@ -5,11 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/faults/support/attempt.h"
 #include "tests/mpi/support/suite.h"
 
 enum { MOST_WORDS = 40000 };
 
 static long host[2 * MOST_WORDS];
+static long *source, *result; // on the device
 
 static long word_from(int rank, int index)
 {
@@ -21,18 +23,14 @@ static void copy(void *to, const void *from, size_t bytes)
     CHECK(opal_accelerator.mem_copy(0, 0, to, from, bytes, MCA_ACCELERATOR_TRANSFER_UNSPEC) == 0);
 }
 
-// A copy of `host`, in which every `stride`-th of the first words is this rank's and the rest is 0.
-static long *device_words(int words, int stride)
+// As large as `host`.
+static long *device_allocate(void)
 {
     void *buffer;
     int device;
     uint64_t flags;
     CHECK(opal_accelerator.mem_alloc(0, &buffer, sizeof host) == 0);
     CHECK_THAT(opal_accelerator.check_addr(buffer, &device, &flags) > 0, "the mock is not in use");
-    memset(host, 0, sizeof host);
-    for (long i = 0; i < words; i++)
-        host[i * stride] = word_from(world.rank, (int)i);
-    copy(buffer, host, sizeof host);
     return buffer;
 }
 
@@ -44,11 +42,6 @@ static void check_words(const long *actual, int words, int stride, int rank)
 
 static void move_words(const struct window *window, int words, int stride)
 {
-    static long *source, *result;
-    if (!source) {
-        source = device_words(0, 1);
-        result = device_words(0, 1);
-    }
     check_detail("%d words at stride %d", words, stride);
     memset(host, 0, sizeof host);
     copy(result, host, sizeof host);
@@ -107,33 +100,58 @@ static void put_and_get(MPI_Win win, const long *memory, MPI_Aint at)
     check_words(host, MOST_WORDS, 1, world.previous);
 }
 
-static void created_on_device(void)
+// No stock component takes device memory without a network that can, so a refusal is in order.
+static void check_created(long *memory)
 {
     MPI_Win win;
-    long *memory = device_words(0, 1);
-    MPI_Win_create(memory, sizeof host, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    int code = MPI_Win_create(memory, sizeof host, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+    if (on_any_rank(MPI_COMM_WORLD, code != MPI_SUCCESS)) {
+        CHECK_CLASS(code, MPI_ERR_WIN);
+        return;
+    }
     put_and_get(win, memory, 0);
     MPI_Win_free(&win);
+}
+
+static void created_on_device(void)
+{
+    check_created(device_allocate());
+}
+
+static void created_on_device_by_one_rank(void)
+{
+    static long ordinary[2 * MOST_WORDS];
+    check_created(world.rank == 1 ? device_allocate() : ordinary);
 }
 
 static void attached_on_device(void)
 {
     MPI_Win win;
-    long *memory = device_words(0, 1);
+    long *memory = device_allocate();
     MPI_Aint mine = (MPI_Aint)memory, next;
-    MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &win);
-    MPI_Win_attach(win, memory, sizeof host);
     MPI_Sendrecv(&mine, 1, MPI_AINT, world.previous, 0, &next, 1, MPI_AINT, world.next, 0,
                  MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    put_and_get(win, memory, next);
+    MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    int code = MPI_Win_attach(win, memory, sizeof host);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_ARE_FATAL);
+    if (code == MPI_SUCCESS)
+        put_and_get(win, memory, next);
+    else
+        CHECK_CLASS(code, MPI_ERR_RMA_ATTACH);
     MPI_Win_free(&win);
 }
 
 int main(void)
 {
     suite_start(MPI_THREAD_SINGLE);
+    source = device_allocate();
+    result = device_allocate();
     RUN_ON_KINDS(device_buffers);
     RUN(created_on_device);
+    RUN(created_on_device_by_one_rank);
     RUN(attached_on_device);
     return suite_finish();
 }

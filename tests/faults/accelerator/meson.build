@@ -5,7 +5,7 @@ shared_module('mca_accelerator_mock', 'mock.c',
 )
 device_program = executable('device', 'device.c',
   c_args: strict_args,
-  dependencies: [mpi_support_dep, ompi_internal_dep, cc.find_library('open-pal', dirs: ompi_paths['libdir'])],
+  dependencies: [faults_support_dep, ompi_internal_dep, cc.find_library('open-pal', dirs: ompi_paths['libdir'])],
 )
 
 with_mock = [
