@@ -1,0 +1,34 @@
+#include "shmem/sync/claim.h"
+
+enum {
+    TICK_BITS = 20,    // a tick is about a millisecond
+    FIRST_PAUSE = 2,   // ticks
+    LONGEST_BITS = 13, // no pause is longer than 2^13 ticks, 8.6 seconds
+};
+
+bool shmwin_claim_bars(const struct shmwin_claim *claim, uint64_t since, uint64_t now)
+{
+    uint64_t claimed = atomic_load_explicit(&claim->since, memory_order_relaxed);
+    if (!claimed || claimed >= since)
+        return false;
+    uint64_t age = (now - claimed) >> TICK_BITS;
+    if (age < FIRST_PAUSE)
+        return true;
+    size_t half = shmwin_min((size_t)(62 - __builtin_clzl(age)), LONGEST_BITS);
+    return !(age >> half & 1);
+}
+
+void shmwin_claim_stake(struct shmwin_claim *claim, uint64_t since)
+{
+    uint64_t claimed = atomic_load_explicit(&claim->since, memory_order_relaxed);
+    if (!claimed || claimed > since)
+        atomic_compare_exchange_strong_explicit(&claim->since, &claimed, since,
+                                                memory_order_relaxed, memory_order_relaxed);
+}
+
+void shmwin_claim_drop(struct shmwin_claim *claim, uint64_t since)
+{
+    if (atomic_load_explicit(&claim->since, memory_order_relaxed) == since)
+        atomic_compare_exchange_strong_explicit(&claim->since, &since, 0, memory_order_relaxed,
+                                                memory_order_relaxed);
+}

@@ -1,0 +1,122 @@
+// A reader-writer lock for every rank of a window, and a shared lock on all of them at once.
+//
+// After Dice and Kogan, "BRAVO: Biased Locking for Reader-Writer Locks" (USENIX ATC 2019). While a
+// lock is biased, a reader only sets a mark on a line of its own. A writer revokes the bias and scans
+// the marks once; readers then count themselves in the lock's word, until a streak of them restores
+// the bias. The shared lock on all ranks is a mark on one more lock, the gate, which every writer
+// checks. Nobody holds anything while waiting: an attempt either succeeds or is undone. Zeroed state
+// is valid.
+#ifndef SHMWIN_SYNC_LOCK_H
+#define SHMWIN_SYNC_LOCK_H
+
+#include "shmem/sync/claim.h"
+#include "shmem/sync/fence.h"
+#include "shmem/sync/wait.h"
+
+enum {
+    SHMWIN_LOCK_REVOKED = 1, // no new marks count
+    SHMWIN_LOCK_DRAINED = 2, // and the old ones are gone
+    SHMWIN_LOCK_WRITER = 4,
+    SHMWIN_LOCK_STREAK = 8,   // the unit of counted reads since the last write
+    SHMWIN_LOCK_READER = 256, // the unit of counted readers
+    SHMWIN_LOCK_IDLE = SHMWIN_LOCK_REVOKED | SHMWIN_LOCK_DRAINED, // as a writer leaves it
+};
+
+struct shmwin_lock {
+    alignas(SHMWIN_LINE) _Atomic uint32_t word;
+    struct shmwin_bell bell;
+    struct shmwin_claim claim;
+};
+
+// One rank's view. Lock number `ranks` is the gate.
+struct shmwin_locks {
+    struct shmwin_lock *locks, *gate;
+    _Atomic uint64_t *own_marks;
+    int ranks;
+    _Atomic uint64_t *marks;
+    size_t words_per_rank;
+};
+
+enum shmwin_hold { SHMWIN_HOLD_MARK = 1, SHMWIN_HOLD_COUNT, SHMWIN_HOLD_WRITE };
+
+size_t shmwin_locks_bytes(int ranks);
+void shmwin_locks_init(struct shmwin_locks *locks, void *shared, int ranks, int rank);
+
+// The slow halves of the functions below.
+enum shmwin_hold shmwin_lock_shared_slowly(const struct shmwin_locks *locks, int target);
+void shmwin_lock_exclusive_slowly(const struct shmwin_locks *locks, int target, bool has_word);
+void shmwin_lock_all_slowly(const struct shmwin_locks *locks);
+
+// All accesses to words and marks are sequentially consistent: each side first shows itself and then
+// looks for the other, so that at least one of them backs off. They also order the protected data.
+SHMWIN_INLINE void shmwin_lock_mark(const struct shmwin_locks *locks, int index)
+{
+    atomic_fetch_or(&locks->own_marks[(unsigned)index / 64], UINT64_C(1) << (unsigned)index % 64);
+}
+
+SHMWIN_INLINE void shmwin_lock_unmark(const struct shmwin_locks *locks, int index)
+{
+    atomic_fetch_and(&locks->own_marks[(unsigned)index / 64],
+                     ~(UINT64_C(1) << (unsigned)index % 64));
+    shmwin_fence_after_update();
+    shmwin_bell_ring(&locks->locks[index].bell);
+}
+
+SHMWIN_INLINE bool shmwin_lock_try_biased(const struct shmwin_locks *locks, int index)
+{
+    _Atomic uint32_t *word = &locks->locks[index].word;
+    if (atomic_load_explicit(word, memory_order_relaxed) & SHMWIN_LOCK_REVOKED)
+        return false;
+    shmwin_lock_mark(locks, index);
+    if (SHMWIN_LIKELY(!(atomic_load(word) & SHMWIN_LOCK_REVOKED)))
+        return true;
+    shmwin_lock_unmark(locks, index);
+    return false;
+}
+
+SHMWIN_INLINE enum shmwin_hold shmwin_lock_shared(const struct shmwin_locks *locks, int target)
+{
+    if (SHMWIN_LIKELY(shmwin_lock_try_biased(locks, target)))
+        return SHMWIN_HOLD_MARK;
+    return shmwin_lock_shared_slowly(locks, target);
+}
+
+SHMWIN_INLINE enum shmwin_hold shmwin_lock_exclusive(const struct shmwin_locks *locks, int target)
+{
+    struct shmwin_lock *lock = &locks->locks[target];
+    uint32_t idle = SHMWIN_LOCK_IDLE;
+    bool has_word = atomic_compare_exchange_strong(&lock->word, &idle, idle | SHMWIN_LOCK_WRITER);
+    if (SHMWIN_UNLIKELY(!has_word || atomic_load(&locks->gate->word) != SHMWIN_LOCK_IDLE ||
+                        shmwin_claim_stands(&lock->claim) ||
+                        shmwin_claim_stands(&locks->gate->claim)))
+        shmwin_lock_exclusive_slowly(locks, target, has_word);
+    return SHMWIN_HOLD_WRITE;
+}
+
+SHMWIN_INLINE void shmwin_lock_all(const struct shmwin_locks *locks)
+{
+    if (SHMWIN_UNLIKELY(!shmwin_lock_try_biased(locks, locks->ranks)))
+        shmwin_lock_all_slowly(locks);
+}
+
+// Both ways to unlock are full fences.
+SHMWIN_INLINE void shmwin_unlock(const struct shmwin_locks *locks, int target,
+                                 enum shmwin_hold hold)
+{
+    struct shmwin_lock *lock = &locks->locks[target];
+    if (hold == SHMWIN_HOLD_MARK) {
+        shmwin_lock_unmark(locks, target);
+        return;
+    }
+    atomic_fetch_sub(&lock->word,
+                     hold == SHMWIN_HOLD_WRITE ? SHMWIN_LOCK_WRITER : SHMWIN_LOCK_READER);
+    shmwin_fence_after_update();
+    shmwin_bell_ring(&lock->bell);
+}
+
+SHMWIN_INLINE void shmwin_unlock_all(const struct shmwin_locks *locks)
+{
+    shmwin_lock_unmark(locks, locks->ranks);
+}
+
+#endif

@@ -1,0 +1,68 @@
+#include "shmem/sync/signal.h"
+
+static size_t mailbox_bytes(int ranks)
+{
+    size_t words = (size_t)ranks / 64 + 1;
+    return shmwin_round_up(sizeof(struct shmwin_mailbox) + words * sizeof(uint64_t), SHMWIN_LINE);
+}
+
+size_t shmwin_signals_bytes(int ranks)
+{
+    return (size_t)ranks * mailbox_bytes(ranks);
+}
+
+void shmwin_signals_init(struct shmwin_signals *signals, void *shared, int ranks, int rank)
+{
+    *signals =
+        (struct shmwin_signals){.mailboxes = shared, .stride = mailbox_bytes(ranks), .rank = rank};
+}
+
+static struct shmwin_mailbox *mailbox_of(const struct shmwin_signals *signals, int rank)
+{
+    return (struct shmwin_mailbox *)(signals->mailboxes + (size_t)rank * signals->stride);
+}
+
+void shmwin_signal_post(struct shmwin_signals *signals, int origin)
+{
+    struct shmwin_mailbox *mailbox = mailbox_of(signals, origin);
+    signals->completions_due++;
+    // Pairs with the load in has_posted.
+    atomic_fetch_xor(&mailbox->posts[signals->rank / 64], UINT64_C(1) << signals->rank % 64);
+    shmwin_bell_ring(&mailbox->bell);
+}
+
+static bool has_posted(struct shmwin_mailbox *mailbox, int target, bool parity)
+{
+    uint64_t posts = atomic_load_explicit(&mailbox->posts[target / 64], memory_order_acquire);
+    return (posts >> target % 64 & 1) != parity;
+}
+
+void shmwin_signal_await_post(const struct shmwin_signals *signals, int target, bool *parity)
+{
+    struct shmwin_mailbox *mailbox = mailbox_of(signals, signals->rank);
+    struct shmwin_waiter waiter = {0};
+    while (!has_posted(mailbox, target, *parity))
+        shmwin_wait(&waiter, &mailbox->bell);
+    *parity = !*parity;
+}
+
+void shmwin_signal_complete(const struct shmwin_signals *signals, int target)
+{
+    struct shmwin_mailbox *mailbox = mailbox_of(signals, target);
+    atomic_fetch_add(&mailbox->completions, 1); // pairs with the load below
+    shmwin_bell_ring(&mailbox->bell);
+}
+
+bool shmwin_signal_all_completed(const struct shmwin_signals *signals)
+{
+    struct shmwin_mailbox *mailbox = mailbox_of(signals, signals->rank);
+    return atomic_load_explicit(&mailbox->completions, memory_order_acquire) ==
+           signals->completions_due;
+}
+
+void shmwin_signal_await_completions(const struct shmwin_signals *signals)
+{
+    struct shmwin_waiter waiter = {0};
+    while (!shmwin_signal_all_completed(signals))
+        shmwin_wait(&waiter, &mailbox_of(signals, signals->rank)->bell);
+}

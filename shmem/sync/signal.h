@@ -1,0 +1,39 @@
+// The two signals of post/start/complete/wait. Zeroed state is valid.
+//
+// A target's post flips its bit in the origin's mailbox. It cannot post again before that origin has
+// completed, so one bit is enough. An origin's completion adds to a count in the target's mailbox.
+#ifndef SHMWIN_SYNC_SIGNAL_H
+#define SHMWIN_SYNC_SIGNAL_H
+
+#include "shmem/sync/wait.h"
+
+struct shmwin_mailbox {
+    struct shmwin_bell bell;
+    _Atomic uint32_t completions;
+    _Atomic uint64_t posts[];
+};
+
+// One rank's view of all mailboxes.
+struct shmwin_signals {
+    char *mailboxes;
+    size_t stride;
+    int rank;
+    uint32_t completions_due;
+};
+
+size_t shmwin_signals_bytes(int ranks);
+void shmwin_signals_init(struct shmwin_signals *signals, void *shared, int ranks, int rank);
+
+// Releases the caller's stores to `origin`, whose completion is due from now on.
+void shmwin_signal_post(struct shmwin_signals *signals, int origin);
+
+// Waits for the next post of `target`. `parity` is the caller's own note of that target, false at first.
+void shmwin_signal_await_post(const struct shmwin_signals *signals, int target, bool *parity);
+
+void shmwin_signal_complete(const struct shmwin_signals *signals, int target);
+
+// Whether all that were posted to have completed; if so, their stores are acquired.
+bool shmwin_signal_all_completed(const struct shmwin_signals *signals);
+void shmwin_signal_await_completions(const struct shmwin_signals *signals);
+
+#endif
