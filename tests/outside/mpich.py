@@ -52,12 +52,12 @@ def download(into: Path) -> Path:
     return next(into.glob("mpich_*.orig.tar.*z"))
 
 
-def build(tree: Path) -> None:
+def build(tree: Path, tarball: Path | None) -> None:
     print(f"Building MPICH's tests in {tree}", file=sys.stderr)
     shutil.rmtree(tree, ignore_errors=True)
     tree.mkdir(parents=True)
     with tempfile.TemporaryDirectory() as scratch:
-        unpack = ["tar", "-xf", str(download(Path(scratch))), "--strip-components=3"]
+        unpack = ["tar", "-xf", str(tarball or download(Path(scratch))), "--strip-components=3"]
         subprocess.run([*unpack, "--wildcards", "*/test/mpi/*"], cwd=tree, check=True)
     mpicc = os.environ.get("MPICC", "mpicc")
     steps = [[*CONFIGURE, f"CC={mpicc}", f"MPICC={mpicc}"]]
@@ -88,9 +88,11 @@ def listed(tree: Path, listing: Path) -> Iterator[Case]:
 
 
 def cases(cache: Path) -> list[Case]:
-    tree = cache / "mpich"
+    named = os.environ.get("MPICH_TARBALL")
+    tarball = Path(named).resolve(strict=True) if named else None
+    tree = cache / (tarball.name.partition(".tar")[0] if tarball else "mpich")
     if not (tree / "built").exists():
-        install("make", "xz-utils")
-        build(tree)
+        install("g++", "make", "xz-utils")  # configure wants a C++ compiler even without C++ tests
+        build(tree, tarball)
     listings = [tree / d / name for d in DIRECTORIES for name in ("testlist", "testlist.dtp")]
     return [case for listing in listings if listing.exists() for case in listed(tree, listing)]
