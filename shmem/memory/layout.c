@@ -21,7 +21,7 @@ static size_t add_saturating(size_t a, size_t b)
 }
 
 // Moves the span's end to where a run or piece of `bytes` may start.
-static void align_end(struct shmwin_span *span, size_t bytes, size_t alignment)
+static void align_end(struct shmwin_stretch *span, size_t bytes, size_t alignment)
 {
     if (bytes == 0)
         return;
@@ -32,12 +32,12 @@ static void align_end(struct shmwin_span *span, size_t bytes, size_t alignment)
 }
 
 int shmwin_lay_out(struct shmwin_layout_request request, struct shmwin_piece *pieces, size_t count,
-                   struct shmwin_span *span)
+                   struct shmwin_stretch *span)
 {
-    struct shmwin_span laid = {.begin = request.start,
-                               .end = request.start,
-                               .alignment = shmwin_page_size(),
-                               .contiguous = request.contiguous};
+    struct shmwin_stretch laid = {.begin = request.start,
+                                  .end = request.start,
+                                  .alignment = shmwin_page_size(),
+                                  .contiguous = request.contiguous};
     for (size_t i = 0; i < count; i++)
         laid.bytes = add_saturating(laid.bytes, pieces[i].bytes);
 

@@ -16,7 +16,7 @@ struct shmwin_layout_request {
 };
 
 // The part of the file that the pieces take.
-struct shmwin_span {
+struct shmwin_stretch {
     size_t begin;     // offset of the first byte of data
     size_t end;       // offset after the last one: the file's size
     size_t bytes;     // sum of the pieces
@@ -27,7 +27,7 @@ struct shmwin_span {
 // Sets each piece's offset from the sizes. An empty piece takes no room and gets the running
 // offset. A run or piece that can hold a huge page starts on one. Returns 0 or -EOVERFLOW.
 int shmwin_lay_out(struct shmwin_layout_request request, struct shmwin_piece *pieces, size_t count,
-                   struct shmwin_span *span);
+                   struct shmwin_stretch *span);
 
 size_t shmwin_page_size(void);
 size_t shmwin_huge_page_size(void);

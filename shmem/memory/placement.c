@@ -63,7 +63,7 @@ static struct shmwin_page_plan plan_nodes(const struct shmwin_page_request *requ
 static struct shmwin_piece equal_part(const struct shmwin_page_request *request, size_t rank,
                                       size_t huge)
 {
-    const struct shmwin_span *span = &request->span;
+    const struct shmwin_stretch *span = &request->span;
     size_t step = shmwin_round_up((span->bytes + request->ranks - 1) / request->ranks, huge);
     size_t before = shmwin_min(rank * step, span->bytes);
     return (struct shmwin_piece){span->begin + before, shmwin_min(step, span->bytes - before)};

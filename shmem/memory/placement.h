@@ -19,7 +19,7 @@ enum shmwin_huge_pages { SHMWIN_HUGE_PAGES_AUTO, SHMWIN_HUGE_PAGES_TRUE, SHMWIN_
 struct shmwin_page_request {
     enum shmwin_placement placement;
     enum shmwin_huge_pages huge_pages;
-    struct shmwin_span span;
+    struct shmwin_stretch span;
     size_t ranks;
     const struct shmwin_piece *pieces; // one per rank
     const struct shmwin_seat *seats;   // one per rank

@@ -67,7 +67,7 @@ static int alternating_huge_pages(const struct window *window, size_t offset)
 // Rank 0's file, opened and mapped anew as a peer does.
 static void attach(struct window *window)
 {
-    struct shmwin_span span = window->request.span;
+    struct shmwin_stretch span = window->request.span;
     int fd = shmwin_file_open(window->ticket);
     assert_int_equal(
         shmwin_segment_map(fd, window->ticket.id, span.end, span.alignment, &window->segment), 0);

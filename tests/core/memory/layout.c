@@ -26,7 +26,7 @@ static size_t expected_start(size_t end, size_t bytes, size_t alignment, size_t 
 static void check_layout(struct shmwin_layout_request request, struct shmwin_piece *pieces,
                          size_t count, size_t total)
 {
-    struct shmwin_span span;
+    struct shmwin_stretch span;
     assert_int_equal(shmwin_lay_out(request, pieces, count, &span), 0);
     size_t end = request.start;
     if (request.contiguous && total > 0)
@@ -68,7 +68,7 @@ static void a_contiguous_run_is_its_prefix_sums(void **state)
     (void)state;
     struct shmwin_piece pieces[] = {{.bytes = 0}, {.bytes = 3}, {.bytes = 0}, {.bytes = 5}, {0}};
     const size_t offsets[] = {0, 0, 3, 3, 8};
-    struct shmwin_span span;
+    struct shmwin_stretch span;
     assert_int_equal(shmwin_lay_out((struct shmwin_layout_request){.contiguous = true}, pieces,
                                     SHMWIN_COUNT_OF(pieces), &span),
                      0);
@@ -90,7 +90,7 @@ static void sums_that_wrap_are_refused(void **state)
         const size_t *sizes = cases[i / 2].sizes;
         struct shmwin_piece pieces[] = {{0, sizes[0]}, {0, sizes[1]}, {0, sizes[2]}};
         struct shmwin_layout_request request = {cases[i / 2].start, cases[i / 2].alignment, i % 2};
-        struct shmwin_span span;
+        struct shmwin_stretch span;
         assert_int_equal(shmwin_lay_out(request, pieces, 3, &span), -EOVERFLOW);
     }
 }

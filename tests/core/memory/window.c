@@ -23,7 +23,7 @@ void window_lay_out(struct window *window)
 void window_open(struct window *window)
 {
     window_lay_out(window);
-    struct shmwin_span span = window->request.span;
+    struct shmwin_stretch span = window->request.span;
     int fd = shmwin_file_create(span.end, &window->ticket);
     assert_true(fd >= 0);
     assert_int_equal(
