@@ -2,8 +2,8 @@
 //
 // Every byte of a window has a key that all ranks agree on. Keys fall into granules, and granules
 // hash to stripes; an element belongs to the granule of its first byte. A bulk update owns the
-// stripe and uses plain loads and stores. A one-element update visits it: it announces itself on its
-// rank's own line, checks that the stripe is open and uses a CPU atomic. An owner who finds the
+// stripe and uses plain loads and stores. A one-element update visits it: it announces itself on
+// its rank's own line, checks that the stripe is open and uses a CPU atomic. An owner who finds the
 // stripe open closes it and waits for the visitors to leave. It stays closed until some one-element
 // updates in a row have had to own it, so that this scan is rare. Zeroed state is valid.
 #ifndef SHMWIN_ATOMIC_GUARD_H
@@ -42,14 +42,25 @@ size_t shmwin_guard_bytes(int ranks, size_t window_bytes);
 void shmwin_guard_init(struct shmwin_guard *guard, void *shared, int ranks, size_t window_bytes,
                        int rank);
 
+// Added to an offset or address in the memory of `rank`, gives its key.
+SHMWIN_INLINE uintptr_t shmwin_guard_bias(int rank)
+{
+    return (uintptr_t)rank << 48;
+}
+
+SHMWIN_INLINE int shmwin_guard_rank(const struct shmwin_guard *guard)
+{
+    return (int)(guard->self - guard->visitors);
+}
+
 SHMWIN_INLINE uint32_t shmwin_guard_index(const struct shmwin_guard *guard, uintptr_t key)
 {
     // Fibonacci hashing spreads equal offsets of different ranks, and power-of-two strides.
     return (uint32_t)((key / SHMWIN_GRANULE * 0x9e3779b97f4a7c15) >> guard->hash_shift);
 }
 
-// Waits for the stripe and returns the state that it had. Whoever owns several at once takes them in
-// ascending order.
+// Waits for the stripe and returns the state that it had. Whoever owns several at once takes them
+// in ascending order.
 uint32_t shmwin_guard_own_index(const struct shmwin_guard *guard, uint32_t index);
 
 SHMWIN_INLINE struct shmwin_stripe *shmwin_guard_own(const struct shmwin_guard *guard,

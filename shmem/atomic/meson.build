@@ -1,1 +1,1 @@
-shmem_sources += files('guard.c')
+shmem_sources += files('bulk.c', 'guard.c', 'single.c')

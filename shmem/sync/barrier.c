@@ -98,7 +98,8 @@ int shmwin_barrier_init(struct shmwin_barrier *barrier, void *shared,
     return 0;
 }
 
-// Every addition releases the adder's stores, and all that it acquired, to those who read the count.
+// Every addition releases the adder's stores, and all that it acquired, to those who read the
+// count.
 static uint32_t add_one(struct shmwin_barrier_node *node)
 {
     return atomic_fetch_add(&node->arrivals, 1) + 1;

@@ -130,8 +130,9 @@ static bool take_word(struct attempt *attempt)
            blocked(attempt, lock, false);
 }
 
-// The caller holds a writer bit, so nobody can restore the bias of either lock meanwhile: a reader of
-// its own lock sees the bit, and so does any scan that starts once the gate is seen without readers.
+// The caller holds a writer bit, so nobody can restore the bias of either lock meanwhile: a reader
+// of its own lock sees the bit, and so does any scan that starts once the gate is seen without
+// readers.
 static bool drain(const struct shmwin_locks *locks, struct attempt *attempt,
                   struct shmwin_lock *lock)
 {

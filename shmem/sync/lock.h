@@ -1,11 +1,11 @@
 // A reader-writer lock for every rank of a window, and a shared lock on all of them at once.
 //
 // After Dice and Kogan, "BRAVO: Biased Locking for Reader-Writer Locks" (USENIX ATC 2019). While a
-// lock is biased, a reader only sets a mark on a line of its own. A writer revokes the bias and scans
-// the marks once; readers then count themselves in the lock's word, until a streak of them restores
-// the bias. The shared lock on all ranks is a mark on one more lock, the gate, which every writer
-// checks. Nobody holds anything while waiting: an attempt either succeeds or is undone. Zeroed state
-// is valid.
+// lock is biased, a reader only sets a mark on a line of its own. A writer revokes the bias and
+// scans the marks once; readers then count themselves in the lock's word, until a streak of them
+// restores the bias. The shared lock on all ranks is a mark on one more lock, the gate, which every
+// writer checks. Nobody holds anything while waiting: an attempt either succeeds or is undone.
+// Zeroed state is valid.
 #ifndef SHMWIN_SYNC_LOCK_H
 #define SHMWIN_SYNC_LOCK_H
 
@@ -47,8 +47,9 @@ enum shmwin_hold shmwin_lock_shared_slowly(const struct shmwin_locks *locks, int
 void shmwin_lock_exclusive_slowly(const struct shmwin_locks *locks, int target, bool has_word);
 void shmwin_lock_all_slowly(const struct shmwin_locks *locks);
 
-// All accesses to words and marks are sequentially consistent: each side first shows itself and then
-// looks for the other, so that at least one of them backs off. They also order the protected data.
+// All accesses to words and marks are sequentially consistent: each side first shows itself and
+// then looks for the other, so that at least one of them backs off. They also order the protected
+// data.
 SHMWIN_INLINE void shmwin_lock_mark(const struct shmwin_locks *locks, int index)
 {
     atomic_fetch_or(&locks->own_marks[(unsigned)index / 64], UINT64_C(1) << (unsigned)index % 64);

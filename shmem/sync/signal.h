@@ -1,7 +1,8 @@
 // The two signals of post/start/complete/wait. Zeroed state is valid.
 //
-// A target's post flips its bit in the origin's mailbox. It cannot post again before that origin has
-// completed, so one bit is enough. An origin's completion adds to a count in the target's mailbox.
+// A target's post flips its bit in the origin's mailbox. It cannot post again before that origin
+// has completed, so one bit is enough. An origin's completion adds to a count in the target's
+// mailbox.
 #ifndef SHMWIN_SYNC_SIGNAL_H
 #define SHMWIN_SYNC_SIGNAL_H
 
@@ -27,7 +28,8 @@ void shmwin_signals_init(struct shmwin_signals *signals, void *shared, int ranks
 // Releases the caller's stores to `origin`, whose completion is due from now on.
 void shmwin_signal_post(struct shmwin_signals *signals, int origin);
 
-// Waits for the next post of `target`. `parity` is the caller's own note of that target, false at first.
+// Waits for the next post of `target`. `parity` is the caller's own note of that target, false at
+// first.
 void shmwin_signal_await_post(const struct shmwin_signals *signals, int target, bool *parity);
 
 void shmwin_signal_complete(const struct shmwin_signals *signals, int target);

@@ -30,7 +30,8 @@ void shmwin_wait_set_progress(bool (*progress)(void));
 // Lets a little time pass. Without a bell, only the timeout ends a sleep.
 void shmwin_wait(struct shmwin_waiter *waiter, struct shmwin_bell *bell);
 
-// One step of a polling loop that the user wrote: progress, and the core for others if they need it.
+// One step of a polling loop that the user wrote: progress, and the core for others if they need
+// it.
 void shmwin_wait_poll(void);
 
 uint64_t shmwin_now_ns(void);

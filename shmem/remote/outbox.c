@@ -1,0 +1,309 @@
+#include "shmem/remote/outbox.h"
+
+#include "shmem/data/copy.h"
+#include "shmem/data/transfer.h"
+#include "shmem/remote/inbox.h"
+#include "shmem/remote/stand_in.h"
+#include "shmem/remote/vm.h"
+#include "shmem/sync/mutex.h"
+#include "shmem/sync/wait.h"
+
+enum {
+    PATIENCE_NS = 3000, // with a lane that stands still: about what standing in costs
+    STEPS_PER_CLOCK = 8,
+};
+
+// What only the origin knows of a message.
+struct note {
+    const struct shmwin_remote *remote;
+    struct shmwin_delivery delivery;
+    uint32_t ring_end;
+};
+
+// The private state of one lane. Message numbers and ring positions only grow, and wrap.
+struct shmwin_book {
+    struct shmwin_link *link;
+    struct shmwin_lane *lane;
+    uint32_t posted, reaped; // messages
+    uint32_t ring_head, ring_tail;
+    uint32_t next_at_nudge;
+    bool away;
+    struct note notes[SHMWIN_LANE_SLOTS];
+};
+
+// Never held while waiting, so whatever was read before a wait is read again after it.
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct shmwin_book books[SHMWIN_LANES];
+static uint32_t pending; // a bit for each book with messages that are not reaped
+static uint32_t last_bound;
+
+static uint32_t index_of(const struct shmwin_book *book)
+{
+    return (uint32_t)(book - books);
+}
+
+static struct note *note_of(struct shmwin_book *book, uint32_t number)
+{
+    return &book->notes[number % SHMWIN_LANE_SLOTS];
+}
+
+static bool has_result(const struct note *note)
+{
+    return note->delivery.run || note->delivery.cursor;
+}
+
+static void deliver(struct shmwin_book *book, uint32_t number, struct shmwin_delivery delivery)
+{
+    struct shmwin_slot *slot = shmwin_lane_slot(book->lane, number);
+    char *result = shmwin_lane_payload(book->lane, slot, &slot->message).result;
+    if (delivery.run) {
+        shmwin_copy(delivery.run, result, slot->message.bytes);
+        return;
+    }
+    struct shmwin_cursor packed;
+    shmwin_cursor_run(&packed, (uintptr_t)result, slot->message.bytes);
+    shmwin_transfer(delivery.cursor, &packed, slot->message.bytes);
+}
+
+// Frees message `number` and all before it, if it is done. One look suffices: they finish in order.
+static bool try_reap(struct shmwin_book *book, uint32_t number)
+{
+    if ((int32_t)(number - book->reaped) < 0)
+        return true;
+    if (shmwin_lane_is_posted(book->lane, number))
+        return false;
+    for (; book->reaped != number + 1; book->reaped++)
+        if (has_result(note_of(book, book->reaped)))
+            deliver(book, book->reaped, note_of(book, book->reaped)->delivery);
+    book->ring_tail = note_of(book, number)->ring_end;
+    if (book->reaped == book->posted) {
+        pending &= ~(UINT32_C(1) << index_of(book));
+        book->ring_head = book->ring_tail = 0; // light traffic touches few pages
+    }
+    return true;
+}
+
+static void call(struct shmwin_book *book)
+{
+    // The doorbell releases this store.
+    atomic_store_explicit(&book->lane->attention,
+                          shmwin_attention(book->link->ticket.id, SHMWIN_CALLED),
+                          memory_order_relaxed);
+    shmwin_office_call(book->link, index_of(book));
+}
+
+static unsigned attention_of(const struct shmwin_book *book)
+{
+    return atomic_load_explicit(&book->lane->attention, memory_order_relaxed) &
+           SHMWIN_ATTENTION_MASK;
+}
+
+static void keep_attention(struct shmwin_book *book)
+{
+    unsigned attention = attention_of(book);
+    if (attention != SHMWIN_CALLED)
+        book->away = false;
+    if (attention == SHMWIN_UNWATCHED)
+        call(book);
+}
+
+// Leaves a call open, whose answer tells us that the target is back.
+static bool stand_in(struct shmwin_book *book)
+{
+    if (!shmwin_vm_is_allowed(book->link) || !shmwin_lane_try_consume(book->lane))
+        return false;
+    uint32_t next = shmwin_lane_next(book->lane);
+    while (next != book->posted &&
+           shmwin_stand_in(book->lane, note_of(book, next)->remote, book->posted))
+        next = shmwin_lane_next(book->lane);
+    shmwin_lane_end_consume(book->lane);
+    if (attention_of(book) != SHMWIN_CALLED)
+        call(book);
+    book->away = true;
+    return true;
+}
+
+struct watch {
+    unsigned steps;
+    uint32_t next;
+    uint64_t since;
+};
+
+// The consumer's line is read seldom, because each read slows a target that is at work.
+static bool stands_still(const struct shmwin_book *book, struct watch *watch)
+{
+    if (++watch->steps % STEPS_PER_CLOCK)
+        return false;
+    uint64_t now = shmwin_now_ns();
+    if (!watch->since)
+        watch->since = now;
+    if (now - watch->since < PATIENCE_NS)
+        return false;
+    uint32_t before = watch->next;
+    watch->next = shmwin_lane_next(book->lane);
+    watch->since = now;
+    return watch->next == before;
+}
+
+static void await(struct shmwin_book *book, uint32_t number)
+{
+    struct shmwin_waiter waiter = {0};
+    struct watch watch = {.next = book->reaped};
+    while (!try_reap(book, number)) {
+        keep_attention(book);
+        if ((book->away || stands_still(book, &watch)) && stand_in(book))
+            continue;
+        shmwin_mutex_unlock(&mutex);
+        if (!shmwin_inbox_serve()) // the target may be waiting for us just so
+            shmwin_wait(&waiter, NULL);
+        shmwin_mutex_lock(&mutex);
+    }
+}
+
+static void bind(struct shmwin_book *book, struct shmwin_link *link)
+{
+    if (book->link)
+        book->link->book = NULL;
+    book->link = link;
+    book->lane = &shmwin_own_office->lanes[index_of(book)];
+    book->away = false;
+    link->book = book;
+    // The first post releases this store.
+    atomic_store_explicit(&book->lane->attention,
+                          shmwin_attention(link->ticket.id, SHMWIN_UNWATCHED),
+                          memory_order_relaxed);
+}
+
+// Takes the lanes in turn, skipping busy ones. If all are busy, it only waits for one.
+static void seek_lane(struct shmwin_link *link)
+{
+    for (int tries = 0; tries < SHMWIN_LANES; tries++) {
+        struct shmwin_book *book = &books[++last_bound % SHMWIN_LANES];
+        if (try_reap(book, book->posted - 1)) {
+            bind(book, link);
+            return;
+        }
+    }
+    struct shmwin_book *oldest = &books[(last_bound + 1) % SHMWIN_LANES];
+    await(oldest, oldest->posted - 1);
+}
+
+// A payload does not wrap: it starts over at the ring's beginning.
+static uint32_t ring_start(const struct shmwin_book *book, uint32_t bytes)
+{
+    uint32_t to_end = SHMWIN_LANE_RING - book->ring_head % SHMWIN_LANE_RING;
+    return book->ring_head + (bytes <= to_end ? 0 : to_end);
+}
+
+static struct shmwin_book *book_with_room(struct shmwin_link *link, uint32_t ring_bytes)
+{
+    for (;;) {
+        struct shmwin_book *book = link->book;
+        if (!book)
+            seek_lane(link);
+        else if (book->posted - book->reaped == SHMWIN_LANE_SLOTS)
+            await(book, book->reaped + SHMWIN_LANE_SLOTS / 2);
+        else if (ring_start(book, ring_bytes) + ring_bytes - book->ring_tail > SHMWIN_LANE_RING)
+            await(book, book->reaped);
+        else
+            return book;
+    }
+}
+
+struct shmwin_draft shmwin_outbox_draft(const struct shmwin_remote *remote,
+                                        struct shmwin_message message,
+                                        struct shmwin_delivery delivery)
+{
+    uint32_t ring_bytes = (uint32_t)shmwin_message_ring_bytes(&message);
+    shmwin_mutex_lock(&mutex);
+    struct shmwin_book *book = book_with_room(remote->link, ring_bytes);
+    uint32_t start = ring_start(book, ring_bytes);
+    book->ring_head = start + ring_bytes;
+    *note_of(book, book->posted) = (struct note){remote, delivery, book->ring_head};
+
+    struct shmwin_slot *slot = shmwin_lane_slot(book->lane, book->posted);
+    message.ring_line = (uint16_t)(start % SHMWIN_LANE_RING / SHMWIN_LINE);
+    slot->message = message;
+    return (struct shmwin_draft){book, shmwin_lane_payload(book->lane, slot, &message)};
+}
+
+void shmwin_outbox_post(struct shmwin_draft draft)
+{
+    shmwin_lane_post(draft.book->lane, draft.book->posted++);
+    pending |= UINT32_C(1) << index_of(draft.book);
+    keep_attention(draft.book);
+    shmwin_mutex_unlock(&mutex);
+}
+
+bool shmwin_outbox_finds_away(const struct shmwin_remote *remote)
+{
+    shmwin_mutex_lock(&mutex);
+    const struct shmwin_book *book = remote->link->book;
+    bool away = book && book->away && attention_of(book) == SHMWIN_CALLED;
+    shmwin_mutex_unlock(&mutex);
+    return away;
+}
+
+bool shmwin_outbox_bypass(const struct shmwin_remote *remote, const struct shmwin_remote_job *job)
+{
+    bool puts = job->action == SHMWIN_PUT;
+    shmwin_outbox_flush(remote->guard, remote, false);
+    shmwin_mutex_lock(&mutex);
+    bool done = shmwin_vm_is_allowed(remote->link) &&
+                shmwin_vm_copy(remote->link, puts, puts ? job->operand : job->result, job->target,
+                               job->bytes);
+    shmwin_mutex_unlock(&mutex);
+    return done;
+}
+
+static void flush_book(struct shmwin_book *book, const struct shmwin_guard *guard,
+                       bool results_only)
+{
+    for (uint32_t number = book->posted; number-- != book->reaped;) {
+        const struct note *note = note_of(book, number);
+        if (note->remote->guard == guard && (!results_only || has_result(note))) {
+            await(book, number);
+            return;
+        }
+    }
+}
+
+void shmwin_outbox_flush(const struct shmwin_guard *guard, const struct shmwin_remote *remote,
+                         bool results_only)
+{
+    shmwin_mutex_lock(&mutex);
+    if (!remote)
+        for (uint32_t left = pending; left; left &= left - 1)
+            flush_book(&books[__builtin_ctz(left)], guard, results_only);
+    else if (remote->link->book)
+        flush_book(remote->link->book, guard, results_only);
+    shmwin_mutex_unlock(&mutex);
+}
+
+static void nudge(struct shmwin_book *book)
+{
+    if (try_reap(book, book->posted - 1))
+        return;
+    keep_attention(book);
+    uint32_t next = shmwin_lane_next(book->lane);
+    if (next == book->next_at_nudge)
+        stand_in(book);
+    book->next_at_nudge = next;
+}
+
+void shmwin_outbox_nudge(void)
+{
+    if (!shmwin_mutex_try(&mutex))
+        return;
+    for (uint32_t left = pending; left; left &= left - 1)
+        nudge(&books[__builtin_ctz(left)]);
+    shmwin_mutex_unlock(&mutex);
+}
+
+void shmwin_outbox_reset(void)
+{
+    for (struct shmwin_book *book = books; book < books + SHMWIN_LANES; book++)
+        if (book->link)
+            *book = (struct shmwin_book){0};
+    pending = 0;
+}

@@ -1,0 +1,13 @@
+// The origin carries out its own messages, with process_vm_*, in place of a target that is away.
+// The caller consumes the lane and holds the outbox's mutex. After a failure the messages are still
+// whole, for the target.
+#ifndef SHMWIN_REMOTE_STAND_IN_H
+#define SHMWIN_REMOTE_STAND_IN_H
+
+#include "shmem/remote/remote.h"
+
+// Carries out the next message, which was posted to `remote`, and with it as many of the following
+// ones up to `end` as fit the same system calls.
+bool shmwin_stand_in(struct shmwin_lane *lane, const struct shmwin_remote *remote, uint32_t end);
+
+#endif

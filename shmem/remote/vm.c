@@ -1,0 +1,92 @@
+#include "shmem/remote/vm.h"
+
+#include <errno.h>
+
+#define MOST_BYTES ((size_t)1 << 30) // a system call moves less than 2 GiB
+
+// The kernel allocates a little for a long call; half an accumulate could not be made good.
+static bool call_kernel(const struct shmwin_vm_batch *batch)
+{
+    const struct shmwin_vm_side *here = &batch->here, *there = &batch->there;
+    ssize_t moved;
+    do
+        moved = (batch->writes ? process_vm_writev : process_vm_readv)(
+            batch->link->ticket.pid, here->blocks, here->count, there->blocks, there->count, 0);
+    while (moved < 0 && errno == ENOMEM);
+    return moved == (ssize_t)batch->bytes;
+}
+
+static void flush(struct shmwin_vm_batch *batch)
+{
+    if (batch->bytes && batch->link->vm == SHMWIN_VM_ALLOWED && !call_kernel(batch))
+        batch->link->vm = SHMWIN_VM_DENIED;
+    batch->bytes = batch->here.count = batch->there.count = 0;
+}
+
+static void append(struct shmwin_vm_side *side, struct shmwin_cursor *cursor, size_t bytes)
+{
+    char *address = (char *)shmwin_cursor_address(cursor);
+    struct iovec *end = &side->blocks[side->count];
+    if (side->count && (char *)end[-1].iov_base + end[-1].iov_len == address)
+        end[-1].iov_len += bytes;
+    else
+        side->blocks[side->count++] = (struct iovec){address, bytes};
+    shmwin_cursor_pass(cursor, bytes, 1);
+}
+
+void shmwin_vm_begin(struct shmwin_vm_batch *batch, struct shmwin_link *link, bool writes)
+{
+    batch->link = link;
+    batch->writes = writes;
+    batch->bytes = batch->here.count = batch->there.count = 0;
+}
+
+void shmwin_vm_add(struct shmwin_vm_batch *batch, struct shmwin_cursor *here,
+                   struct shmwin_cursor *there, size_t bytes)
+{
+    while (bytes) {
+        if (batch->here.count == SHMWIN_VM_BLOCKS || batch->there.count == SHMWIN_VM_BLOCKS ||
+            batch->bytes == MOST_BYTES)
+            flush(batch);
+        size_t run = shmwin_min(shmwin_cursor_run_length(here), shmwin_cursor_run_length(there));
+        run = shmwin_min(run, shmwin_min(bytes, MOST_BYTES - batch->bytes));
+        append(&batch->here, here, run);
+        append(&batch->there, there, run);
+        batch->bytes += run;
+        bytes -= run;
+    }
+}
+
+bool shmwin_vm_end(struct shmwin_vm_batch *batch)
+{
+    flush(batch);
+    return batch->link->vm == SHMWIN_VM_ALLOWED;
+}
+
+bool shmwin_vm_copy(struct shmwin_link *link, bool writes, const struct shmwin_cursor *here,
+                    const struct shmwin_cursor *there, size_t bytes)
+{
+    struct shmwin_cursor near = *here, far = *there;
+    struct shmwin_vm_batch batch;
+    shmwin_vm_begin(&batch, link, writes);
+    shmwin_vm_add(&batch, &near, &far, bytes);
+    return shmwin_vm_end(&batch);
+}
+
+// Nothing is written before the process has shown, by its proof, that it is the right one.
+static bool try_out(const struct shmwin_link *link)
+{
+    uint64_t proof = 0;
+    struct iovec here = {&proof, sizeof proof};
+    struct iovec there = {(void *)link->office->proof_address, sizeof proof};
+    return process_vm_readv(link->ticket.pid, &here, 1, &there, 1, 0) == sizeof proof &&
+           proof == link->ticket.id &&
+           process_vm_writev(link->ticket.pid, &here, 1, &there, 1, 0) == sizeof proof;
+}
+
+bool shmwin_vm_is_allowed(struct shmwin_link *link)
+{
+    if (link->vm == SHMWIN_VM_UNTRIED)
+        link->vm = try_out(link) ? SHMWIN_VM_ALLOWED : SHMWIN_VM_DENIED;
+    return link->vm == SHMWIN_VM_ALLOWED;
+}

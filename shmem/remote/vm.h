@@ -1,0 +1,38 @@
+// Copies to and from another process with process_vm_*, many blocks to a system call.
+#ifndef SHMWIN_REMOTE_VM_H
+#define SHMWIN_REMOTE_VM_H
+
+#include "shmem/remote/office.h"
+
+#include <sys/uio.h>
+
+enum { SHMWIN_VM_BLOCKS = 512 };
+
+struct shmwin_vm_side {
+    size_t count;
+    struct iovec blocks[SHMWIN_VM_BLOCKS];
+};
+
+struct shmwin_vm_batch {
+    struct shmwin_link *link;
+    bool writes;
+    size_t bytes;
+    struct shmwin_vm_side here, there;
+};
+
+// Whether the kernel lets us read and write the peer's memory, and its pid means the same here. The
+// first call finds out. Any later failure ends the use of process_vm_* on this link.
+bool shmwin_vm_is_allowed(struct shmwin_link *link);
+
+void shmwin_vm_begin(struct shmwin_vm_batch *batch, struct shmwin_link *link, bool writes);
+void shmwin_vm_add(struct shmwin_vm_batch *batch, struct shmwin_cursor *here,
+                   struct shmwin_cursor *there, size_t bytes);
+
+// Whether all that was added has been copied.
+bool shmwin_vm_end(struct shmwin_vm_batch *batch);
+
+// One whole batch. The cursors are left as they are.
+bool shmwin_vm_copy(struct shmwin_link *link, bool writes, const struct shmwin_cursor *here,
+                    const struct shmwin_cursor *there, size_t bytes);
+
+#endif
