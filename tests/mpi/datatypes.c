@@ -173,10 +173,11 @@ static void random_types_follow_their_maps(const struct kind *kind)
     window_close(&window);
 }
 
-// More types than any cache holds stay alive and are used again, on both sides of one call.
-static void many_live_types_keep_their_layouts(const struct kind *kind)
+// More types than the cache of plans holds stay alive and are used again, on both sides of one
+// call.
+static void many_live_types_keep_their_layouts(void)
 {
-    enum { TYPES = 600, BLOCKS = 40, SLOTS = 4 * BLOCKS };
+    enum { TYPES = 5000, BLOCKS = 40, SLOTS = 4 * BLOCKS };
     static int places[TYPES][BLOCKS];
     static MPI_Datatype types[TYPES];
     for (int type = 0; type < TYPES; type++) {
@@ -185,7 +186,7 @@ static void many_live_types_keep_their_layouts(const struct kind *kind)
         MPI_Type_create_indexed_block(BLOCKS, 1, places[type], MPI_INT, &types[type]);
         MPI_Type_commit(&types[type]);
     }
-    struct window window = window_open(kind, SLOTS * sizeof(int));
+    struct window window = window_open(kind_named("create_by_rank"), SLOTS * sizeof(int));
     for (int i = 0; i < SLOTS; i++)
         ((int *)window.base)[i] = i + 1;
 
@@ -206,12 +207,97 @@ static void many_live_types_keep_their_layouts(const struct kind *kind)
         MPI_Type_free(&types[type]);
 }
 
+static int count_deletion(MPI_Datatype type, int key, void *value, void *deletions)
+{
+    (void)type, (void)key, (void)value;
+    ++*(int *)deletions;
+    return MPI_SUCCESS;
+}
+
+// The cache of plans may hold on to a type, but only until a window is freed.
+static void freed_types_are_not_kept_alive(void)
+{
+    enum { BLOCKS = 40 };
+    int places[BLOCKS], got[BLOCKS], key, deletions = 0;
+    for (int i = 0; i < BLOCKS; i++)
+        places[i] = 4 * i + (int)rng_below(&rng, 3);
+    MPI_Datatype type;
+    MPI_Type_create_indexed_block(BLOCKS, 1, places, MPI_INT, &type);
+    MPI_Type_commit(&type);
+    MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, count_deletion, &key, &deletions);
+    MPI_Type_set_attr(type, key, NULL);
+
+    struct window window = window_open(kind_named("allocate"), 4 * sizeof got);
+    ring_begin(&window, BY_FENCE);
+    MPI_Get(got, BLOCKS, MPI_INT, world.next, 0, 1, type, window.win);
+    MPI_Type_free(&type);
+    ring_end(&window, BY_FENCE);
+    window_close(&window);
+    CHECK_EQUAL(deletions, 1);
+    MPI_Type_free_keyval(&key);
+}
+
+// Open MPI flags this type as having no gaps, although its extent is not its size.
+static void empty_member_widens_the_extent(const struct kind *kind)
+{
+    enum { STRIDE = 6, COUNT = 3 };
+    MPI_Datatype nothing, spacer, type;
+    MPI_Type_contiguous(0, MPI_INT, &nothing);
+    MPI_Type_create_resized(nothing, 0, STRIDE * sizeof(int), &spacer);
+    MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 0}, (MPI_Datatype[]){MPI_INT, spacer},
+                           &type);
+    MPI_Type_commit(&type);
+    const int sent[COUNT] = {1, 2, 3},
+              expected[STRIDE * COUNT] = {1, [STRIDE] = 2, [2 * STRIDE] = 3};
+    int got[STRIDE * COUNT] = {0};
+
+    struct window window = window_open(kind, sizeof expected);
+    MPI_Aint disp = window_at(&window, world.next, 0);
+    MPI_Win_fence(0, window.win);
+    MPI_Put(sent, COUNT, MPI_INT, world.next, disp, COUNT, type, window.win);
+    MPI_Win_fence(0, window.win);
+    MPI_Get(got, COUNT, type, world.next, disp, COUNT, type, window.win);
+    MPI_Win_fence(0, window.win);
+    CHECK_BYTES(window.base, expected, sizeof expected);
+    CHECK_BYTES(got, expected, sizeof expected);
+    window_close(&window);
+    MPI_Type_free(&type);
+    MPI_Type_free(&spacer);
+    MPI_Type_free(&nothing);
+}
+
+// One run of bytes, but not an array of the C struct.
+static void pairs_may_be_packed(const struct kind *kind)
+{
+    struct __attribute__((packed)) pair {
+        double value;
+        int index;
+    };
+    const struct pair old[] = {{1, 5}, {2, 5}, {3, 5}}, sent[] = {{2, 6}, {2, 4}, {2, 3}};
+    const struct pair expected[] = {{2, 6}, {2, 4}, {3, 5}};
+    MPI_Datatype type;
+    MPI_Type_create_resized(MPI_DOUBLE_INT, 0, sizeof *old, &type);
+    MPI_Type_commit(&type);
+    struct window window = window_open(kind, sizeof old);
+    memcpy(window.base, old, sizeof old);
+    ring_begin(&window, BY_FENCE);
+    MPI_Accumulate(sent, 3, type, world.next, window_at(&window, world.next, 0), 3, type,
+                   MPI_MAXLOC, window.win);
+    ring_end(&window, BY_FENCE);
+    CHECK_BYTES(window.base, expected, sizeof expected);
+    window_close(&window);
+    MPI_Type_free(&type);
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1)
         rng.state = strtoull(argv[1], NULL, 0);
     suite_start(MPI_THREAD_SINGLE);
     RUN_ON_KINDS(random_types_follow_their_maps);
-    RUN_ON_KINDS(many_live_types_keep_their_layouts);
+    RUN(many_live_types_keep_their_layouts);
+    RUN(freed_types_are_not_kept_alive);
+    RUN_ON_KINDS(empty_member_widens_the_extent);
+    RUN_ON_KINDS(pairs_may_be_packed);
     return suite_finish();
 }

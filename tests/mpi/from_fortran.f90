@@ -13,6 +13,7 @@ program from_fortran
     call share_a_table()
     call update_a_row()
     call count_in_attached_memory()
+    call add_in_quadruple_precision()
     call MPI_Finalize()
 
 contains
@@ -107,6 +108,22 @@ contains
         call MPI_Allreduce(2**ticket, tickets, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD)
         call check(tickets == 2**ranks - 1, 'every ticket is drawn once')
         call MPI_Win_detach(win, counter)
+        call MPI_Win_free(win)
+    end subroutine
+
+    subroutine add_in_quadruple_precision()
+        real(16), volatile :: total
+        real(16), asynchronous :: tiny
+        type(MPI_Win) :: win
+
+        total = 1
+        tiny = 2.0_16**(-100)
+        call MPI_Win_create(total, 16_MPI_ADDRESS_KIND, 16, MPI_INFO_NULL, MPI_COMM_WORLD, win)
+        call check_served(win)
+        call MPI_Win_fence(0, win)
+        call MPI_Accumulate(tiny, 1, MPI_REAL16, next, 0_MPI_ADDRESS_KIND, 1, MPI_REAL16, MPI_SUM, win)
+        call MPI_Win_fence(0, win)
+        call check(total - 1 == tiny, 'the sum has all 113 bits')
         call MPI_Win_free(win)
     end subroutine
 

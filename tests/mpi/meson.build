@@ -2,3 +2,83 @@ launch = find_program('launch')
 launch_env = {'SHMWIN_PLUGIN_PATH': plugin_path, 'SHMWIN_MPIRUN': mpirun.full_path()}
 
 subdir('support')
+model_lib = static_library('model', 'model/element.c', 'model/typemap.c',
+  c_args: strict_args,
+  dependencies: mpi_support_dep,
+)
+
+# A run is a number of ranks, or a variant with its own launch arguments.
+variants = {
+  'queue only': ['OMPI_MCA_osc_shmwin_process_vm=0', 'SHMWIN_TEST_KIND=private'],
+  'chosen by priority': ['OMPI_MCA_osc=^ucx'],
+  'four flavors': ['SHMWIN_TEST_KIND=@(shared|allocate|create_by_rank|dynamic_heap)'],
+}
+conformance = {
+  'layout': ['1', '2', '3', '8'],
+  'lifetime': ['1', '2', '8', '3, chosen by priority'],
+  'info': ['1', '3'],
+  'settings': ['2'],
+  'created': ['1', '2', '3', '8'],
+  'dynamic': ['1', '2', '3', '8', '2, queue only'],
+  'transfers': ['1', '2', '3', '8', '2, queue only'],
+  'operations': ['1', '2', '2, queue only'],
+  'datatypes': ['1', '2', '2, queue only'],
+  'atomicity': ['2', '3', '8', '3, queue only'],
+  'ordering': ['1', '2', '3', '2, queue only'],
+  'fence': ['1', '2', '3', '8', '3, queue only'],
+  'pscw': ['1', '2', '3', '8', '3, queue only'],
+  'locks': ['1', '2', '3', '8', '3, queue only'],
+  'progress': ['2', '2, queue only'],
+  'misuse': ['1', '2', '3'],
+  'threads': ['1', '2', '3', '2, queue only'],
+  'stress': ['2', '3', '8', '3, queue only'],
+  'crowd': ['128, four flavors'],
+}
+if ompi_version.version_compare('>=5')
+  conformance += {'sessions': ['1', '3']}
+endif
+
+programs = {}
+foreach name, runs : conformance
+  program = executable(name, name + '.c',
+    c_args: strict_args,
+    link_with: model_lib,
+    dependencies: mpi_support_dep,
+  )
+  programs += {name: name == 'stress' ? [program, '2'] : [program]}
+endforeach
+
+# Programs that we do not compile with a sanitizer cannot load a plug-in that has one.
+if get_option('b_sanitize') == 'none'
+  mpifort = find_program('mpifort', required: get_option('tests'))
+  if mpifort.found() and find_program('gfortran', required: get_option('tests')).found()
+    programs += {
+      'from_fortran': custom_target(input: 'from_fortran.f90', output: 'from_fortran',
+        command: [mpifort, '-O2', '-Wall', '@INPUT@', '-o', '@OUTPUT@'],
+        build_by_default: true,
+      ),
+    }
+    conformance += {'from_fortran': ['3']}
+  endif
+  python = import('python').find_installation('/usr/bin/python3', modules: ['mpi4py', 'numpy'],
+                                              required: get_option('tests'))
+  if python.found()
+    programs += {'from_python': [python.full_path(), files('from_python.py')]}
+    conformance += {'from_python': ['3']}
+  endif
+endif
+
+# One job at a time: races need the cores to themselves.
+foreach name, runs : conformance
+  foreach run : runs
+    parts = run.split(', ')
+    test('@0@ on @1@'.format(name, run), launch,
+      args: [parts[0], parts.length() > 1 ? variants[parts[1]] : [], programs[name]],
+      env: launch_env,
+      depends: [osc_plugin, mpool_plugin],
+      suite: 'mpi',
+      is_parallel: false,
+      timeout: 180,
+    )
+  endforeach
+endforeach

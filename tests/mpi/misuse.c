@@ -93,10 +93,15 @@ static void refuse_reaching_types(const struct window *window, enum call call, i
         REFUSED(access_issue(&access, window->win), MPI_ERR_RMA_RANGE);
         MPI_Type_free(&access.type);
     }
-    // Four extents wrap around to zero.
+    // Four such steps wrap around to zero, as extents and as strides.
     struct access access = word_access(window, call, rank);
     access.origin.count = access.result.count = access.count = 5;
     access.type = two_words((MPI_Aint)1 << 62, true);
+    REFUSED(access_issue(&access, window->win), MPI_ERR_RMA_RANGE);
+    MPI_Type_free(&access.type);
+    access.count = 1;
+    MPI_Type_create_hvector(5, 1, (MPI_Aint)1 << 62, MPI_INT64_T, &access.type);
+    MPI_Type_commit(&access.type);
     REFUSED(access_issue(&access, window->win), MPI_ERR_RMA_RANGE);
     MPI_Type_free(&access.type);
 }
