@@ -265,9 +265,9 @@ static void wrong_ops_and_types_in_atomics(const struct kind *kind)
     REFUSED(MPI_Fetch_and_op(sent, result, MPI_2INT, to, at, MPI_SUM, win), MPI_ERR_OP);
     REFUSED(MPI_Fetch_and_op(sent, result, MPI_C_FLOAT_COMPLEX, to, at, MPI_MAX, win), MPI_ERR_OP);
     REFUSED(MPI_Fetch_and_op(sent, result, derived, to, at, MPI_SUM, win), MPI_ERR_TYPE);
-    const MPI_Datatype unswappable[] = {MPI_FLOAT, MPI_DOUBLE, MPI_C_FLOAT_COMPLEX,
-                                        MPI_2INT,  derived,    twin};
-    for (int i = 0; i < COUNT_OF(unswappable); i++)
+    const MPI_Datatype unswappable[] = {MPI_FLOAT, MPI_DOUBLE, MPI_C_FLOAT_COMPLEX, MPI_2INT,
+                                        derived,   twin,       MPI_DATATYPE_NULL};
+    for (int i = 0; unswappable[i] != MPI_DATATYPE_NULL; i++)
         REFUSED(MPI_Compare_and_swap(sent, &(int64_t){0}, result, unswappable[i], to, at, win),
                 MPI_ERR_TYPE);
     ring_end(&window, BY_SHARED_LOCK);

@@ -19,7 +19,7 @@ static const struct {
     {"OMPI_MCA_osc_shmwin_placement", "nearby"},
 };
 
-static char start_up_warnings[4096];
+static const char *start_up_warnings;
 
 static void bad_value_names_the_allowed_ones(void)
 {
@@ -100,7 +100,7 @@ int main(void)
         CHECK(setenv(settings[i].name, settings[i].value, true) == 0);
     capture_begin();
     suite_start(MPI_THREAD_SINGLE);
-    strncat(start_up_warnings, capture_end(), sizeof start_up_warnings - 1);
+    start_up_warnings = capture_end();
     CHECK(world.size >= 2);
     RUN(bad_value_names_the_allowed_ones);
     RUN(zero_size_base);

@@ -72,14 +72,15 @@ struct plan {
 
 static struct plan draw_plan(int origin)
 {
-    static const MPI_Op ops[] = {MPI_SUM, MPI_PROD, MPI_BXOR, MPI_MAX, MPI_REPLACE, MPI_NO_OP};
+    enum { OPS = 6 };
+    static const MPI_Op ops[OPS] = {MPI_SUM, MPI_PROD, MPI_BXOR, MPI_MAX, MPI_REPLACE, MPI_NO_OP};
     struct plan plan = {.op = MPI_NO_OP, .count = 1, .stride = 1};
     do
         plan.call = (enum call)below(CALL_COUNT);
     while (calls[plan.call].has_request && !round_is_passive());
     const struct call_traits *traits = &calls[plan.call];
     if (traits->sends)
-        plan.op = traits->takes_op ? ops[below(COUNT_OF(ops) - !traits->fetches)] : MPI_REPLACE;
+        plan.op = traits->takes_op ? ops[below(OPS - !traits->fetches)] : MPI_REPLACE;
     plan.cell = 1 + (origin + run.shift) % world.size * SLICE_CELLS + below(SLICE_CELLS);
     if (traits->takes_op && below(3) == 0) {
         plan.cell = 0;

@@ -4,37 +4,17 @@
 
 #include "tests/mpi/support/check.h"
 
-#define FORM_OF(c_type) \
-    _Generic((c_type)0, float \
-             : REAL, double \
-             : REAL, long double \
-             : REAL, default \
-             : (c_type)-1 > 0 ? UNSIGNED : SIGNED)
-#define PAIR_OF(first, second) \
-    struct { \
-        first value; \
-        second index; \
-    }
-#define ONE(type, family, c_type) \
-    { \
-#type, type, family, sizeof(c_type), \
-        { \
-            { \
-                FORM_OF(c_type), sizeof(c_type), 0 \
-            } \
-        } \
-    }
+// clang-format off
+#define FORM_OF(c_type) _Generic((c_type)0, float: REAL, double: REAL, long double: REAL, \
+                                 default: (c_type)-1 > 0 ? UNSIGNED : SIGNED)
+#define FIELD(c_type, offset) {FORM_OF(c_type), sizeof(c_type), offset}
+#define ONE(type, family, c_type) {#type, type, family, sizeof(c_type), {FIELD(c_type, 0)}}
+// In all of MPI's types of two fields, the struct is two slots of the wider field's size.
+#define SLOT(first, second) sizeof(union { first a; second b; })
 #define TWO(type, family, first, second) \
-    { \
-#type, type, family, sizeof(PAIR_OF(first, second)), \
-        { \
-            {FORM_OF(first), sizeof(first), 0}, \
-            { \
-                FORM_OF(second), sizeof(second), \
-                    sizeof(first) > sizeof(second) ? sizeof(first) : sizeof(second) \
-            } \
-        } \
-    }
+    {#type, type, family, 2 * SLOT(first, second), \
+     {FIELD(first, 0), FIELD(second, SLOT(first, second))}}
+// clang-format on
 
 const struct element elements[] = {
     ONE(MPI_SIGNED_CHAR, C_INTEGER, signed char),

@@ -248,7 +248,7 @@ static bool measure(struct typemap *map, const struct element *element)
     if (map->low < -MOST_REACH || map->high > MOST_REACH)
         return false;
 
-    memset(taken, false, (size_t)(map->high - map->low));
+    memset(taken, false, sizeof taken);
     for (int i = 0; i < map->length; i++) {
         bool *bytes = taken + (map->offsets[i] - map->low);
         map->overlaps |= memchr(bytes, true, (size_t)width) != NULL;
