@@ -5,7 +5,7 @@
 
 #include "tests/mpi/support/check.h"
 
-enum { MOST_DEPTH = 4, MOST_BLOCKS = 300, MOST_MEMBERS = 3, DIMENSIONS = 3, TRIES = 200 };
+enum { MOST_DEPTH = 4, MOST_BLOCKS = 300, MOST_MEMBERS = 3, DIMENSIONS = 3, TRIES = 60 };
 
 // A type under construction. A length above MOST_ELEMENTS marks one that has grown too large.
 struct draft {
@@ -284,9 +284,9 @@ struct typemap typemap_draw(struct typemap_wish wish, struct rng *rng)
 {
     const struct builder builder = {wish.element, rng};
     struct typemap map;
-    int tries = 0;
-    while (!try_draft(&builder, wish, tries < TRIES ? between(&builder, 0, MOST_DEPTH) : 0, &map))
-        wish.with_spare &= ++tries < TRIES;
+    int tries = one_in(&builder, 6) ? 0 : TRIES;
+    while (!try_draft(&builder, wish, tries > 0 ? between(&builder, 1, MOST_DEPTH) : 0, &map))
+        wish.with_spare &= --tries > 0;
     MPI_Type_commit(&map.type);
     return map;
 }
