@@ -9,6 +9,7 @@ cd "$scratch" || exit
 
 unset SHMWIN_BUILD SHMWIN_MPIRUN "${!OMPI_MCA_@}"
 export TMPDIR=$scratch OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader # a quicker start
 
 fail() {
@@ -51,6 +52,6 @@ build_stencil() {
 expect_stencil() {
     local server=$1
     shift
-    expect 0 "$@" --oversubscribe -n 2 ./stencil 64 100
+    expect 0 "$@" -n 2 ./stencil 64 100
     expect_output '(correct)' "window served by $server"
 }
