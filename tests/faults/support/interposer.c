@@ -70,6 +70,11 @@ enum { OPAL_OUT_OF_RESOURCE = -2 };
     X(pthread_getattr_np, ENOMEM, ENOMEM) \
     X(socket, -1, EMFILE) \
     X(bind, -1, ENOMEM) \
+    X(listen, -1, EADDRINUSE) \
+    X(connect, -1, ENOMEM) \
+    X(accept4, -1, EMFILE) \
+    X(poll, -1, ENOMEM) \
+    X(getsockopt, -1, ENOBUFS) \
     X(setsockopt, -1, ENOMEM) \
     X(sendmsg, -1, ENOBUFS) \
     X(recvmsg, -1, ENOMEM) \
