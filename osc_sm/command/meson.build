@@ -14,14 +14,18 @@ foreach name, directory : {'PROBE': probe_dir, 'COMPONENT': get_option('prefix')
 endforeach
 configure_file(input: 'paths.h.in', output: 'paths.h', configuration: paths)
 
+rows = static_library('rows', 'row.c', c_args: strict_args, include_directories: root_include)
+
 shmwin_command = executable('shmwin',
-  'info.c', 'installation.c', 'launch.c', 'main.c', 'offer.c', 'row.c',
+  'info.c', 'installation.c', 'launch.c', 'main.c', 'offer.c',
+  link_with: rows,
   c_args: strict_args,
   dependencies: shmem_dep,
   install: true,
 )
 
-executable('shmwin-probe', 'diagnosis.c', 'probe.c', 'row.c', '../host/fit.c',
+executable('shmwin-probe', 'diagnosis.c', 'probe.c', '../host/fit.c',
+  link_with: rows,
   c_args: strict_args,
   include_directories: root_include,
   dependencies: mpi_dep,
