@@ -6,11 +6,10 @@ build=$(realpath -m -- "${SHMWIN_BUILD:-build}")
 
 # configure DIRECTORY [MESON OPTION...]
 configure() {
-    local directory=$1 strict=()
+    local directory=$1
     shift
     [[ ! -f $directory/build.ninja ]] || return 0
-    [[ -z ${CI-} ]] || strict=(--werror -Dtests=enabled)
-    meson setup "${strict[@]}" "$@" "$directory"
+    meson setup ${CI:+--werror} "$@" "$directory"
 }
 
 # compile DIRECTORY [MESON OPTION...]
@@ -23,10 +22,13 @@ compile() {
 run_tests() {
     local directory=$1
     shift
-    compile "$directory"
+    configure "$directory"
+    # Tests are left out if their tools are missing, and those may have been installed since.
+    meson setup --reconfigure ${CI:+-Dtests=enabled} "$directory" | sed -n '/ERROR/,$p'
+    meson compile -C "$directory"
     # Meson counts a run of nothing as a success.
     if [[ $(meson test -C "$directory" --no-rebuild --list "$@") == No*defined* ]]; then
-        echo "No such tests. If $directory was set up without them, delete it." >&2
+        echo "There are no such tests; \"./dev test --list\" names them." >&2
         return 1
     fi
     meson test -C "$directory" --no-rebuild --print-errorlogs "$@"
