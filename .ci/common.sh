@@ -27,7 +27,7 @@ run_tests() {
     meson setup --reconfigure ${CI:+-Dtests=enabled} "$directory" | sed -n '/ERROR/,$p'
     meson compile -C "$directory"
     # Meson counts a run of nothing as a success.
-    if [[ $(meson test -C "$directory" --no-rebuild --list "$@") == No*defined* ]]; then
+    if [[ $(meson test -C "$directory" --no-rebuild --list "$@" 2>&1) == *"tests defined."* ]]; then
         echo "There are no such tests; \"./dev test --list\" names them." >&2
         return 1
     fi
