@@ -1,0 +1,64 @@
+// Claims: whose stands, and for how long others give way to it.
+#include "tests/core/support/support.h"
+
+#include "shmem/sync/claim.h"
+
+#define MS UINT64_C(1000000)
+#define STAKED (5000 * MS)
+
+static void the_oldest_waiter_holds_the_claim(void **state)
+{
+    (void)state;
+    struct shmwin_claim claim = {0};
+    assert_false(shmwin_claim_bars(&claim, STAKED, STAKED));
+    shmwin_claim_stake(&claim, STAKED + 2);
+    shmwin_claim_stake(&claim, STAKED);
+    shmwin_claim_stake(&claim, STAKED + 1);
+    assert_false(shmwin_claim_bars(&claim, STAKED - 1, STAKED + 3));
+    assert_false(shmwin_claim_bars(&claim, STAKED, STAKED + 3));
+    assert_true(shmwin_claim_bars(&claim, STAKED + 1, STAKED + 3));
+
+    shmwin_claim_drop(&claim, STAKED + 1);
+    assert_true(shmwin_claim_stands(&claim));
+    shmwin_claim_drop(&claim, STAKED);
+    assert_false(shmwin_claim_stands(&claim));
+}
+
+// In milliseconds, during the first `span` of a claim.
+static uint64_t longest_spell(bool barred, uint64_t span)
+{
+    struct shmwin_claim claim = {0};
+    shmwin_claim_stake(&claim, STAKED);
+    uint64_t longest = 0, spell = 0;
+    for (uint64_t age = 0; age < span; age++) {
+        spell =
+            shmwin_claim_bars(&claim, STAKED + 1, STAKED + 1 + age * MS) == barred ? spell + 1 : 0;
+        longest = shmwin_max(longest, spell);
+    }
+    return longest;
+}
+
+static void pauses_and_gaps_grow_with_the_wait(void **state)
+{
+    (void)state;
+    for (uint64_t span = 16; span < 30000; span *= 3) {
+        assert_in_range(longest_spell(true, span), span / 8, span / 2);
+        assert_in_range(longest_spell(false, span), span / 8, span / 2);
+    }
+}
+
+static void no_pause_lasts_nine_seconds(void **state)
+{
+    (void)state;
+    assert_in_range(longest_spell(true, 600000), 8000, 8999);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_oldest_waiter_holds_the_claim),
+        cmocka_unit_test(pauses_and_gaps_grow_with_the_wait),
+        cmocka_unit_test(no_pause_lasts_nine_seconds),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
