@@ -23,10 +23,10 @@ struct limit {
     long spares[6];     // from none to enough for any window
 };
 
-static int lowered_resource;
+static unsigned lowered_resource;
 static struct rlimit original_limit;
 
-static void lower(int resource, long value)
+static void lower(unsigned resource, long value)
 {
     lowered_resource = resource;
     CHECK(getrlimit(resource, &original_limit) == 0);

@@ -9,8 +9,11 @@ device_program = executable('device', 'device.c',
 )
 
 with_mock = [
-  beside_stock,
   'OMPI_MCA_accelerator=mock,null',
   'OMPI_MCA_mca_base_component_path=@0@:@1@:SYSTEM_DEFAULT'.format(meson.current_build_dir(), plugin_path),
 ]
-jobs += {'accelerator': ['2', with_mock, device_program]}
+jobs += {
+  'accelerator': ['2', with_mock, device_program],
+  'accelerator beside stock': ['2', with_mock, beside_stock, 'SHMWIN_TEST_CASE=*on_device*',
+                               device_program],
+}
