@@ -1,0 +1,183 @@
+// shmem/remote/: an origin sends to two targets over one lane of two slots, so the lane must turn.
+//
+// Every message must be carried out once, in order, on the right process, and every wait must end,
+// whether or not the origin may stand in. Idle polling blocks, which makes a lost call a deadlock.
+
+#define TARGETS 2
+#define NOBODY TARGETS
+#define SLOTS 2
+#define MESSAGES 4
+#define IS_POSTED(number) (state[(number) % SLOTS] == 2 * (number) + 1)
+
+mtype = { UNWATCHED, CALLED, WATCHED };
+
+// The lane.
+byte state[SLOTS], next;
+byte addressee = NOBODY;     // the high bits of `attention`
+mtype attention = UNWATCHED; // and its low bits
+bool consuming;
+
+// The targets' offices.
+bool doorbell[TARGETS], called_about[TARGETS];
+
+// Only the assertions read these.
+byte meant_for[SLOTS], carried_out;
+
+inline carry_out_and_finish(number, process)
+{
+    atomic {
+        assert(meant_for[number % SLOTS] == process);
+        assert(carried_out == number);
+        carried_out++
+    }
+    state[number % SLOTS] = 2 * number + 2;
+    next = number + 1
+}
+
+#ifdef NO_SECOND_LOOK
+#define STILL_OURS true
+#else
+#define STILL_OURS (addressee == _pid)
+#endif
+
+inline consume()
+{
+    number = next;
+    do
+    :: IS_POSTED(number) ->
+        if
+        :: STILL_OURS -> carry_out_and_finish(number, _pid); number++
+        :: else -> break
+        fi
+    :: else -> break
+    od;
+    atomic { consuming = false; number = 0 }
+}
+
+inline serve_lane()
+{
+    if
+    :: addressee == _pid ->
+        if
+        :: atomic { !consuming; consuming = true }
+            consume()
+        :: else
+        fi
+    :: else
+    fi
+}
+
+inline answer_door()
+{
+    doorbell[_pid] = false;
+    if
+    :: atomic { called_about[_pid]; called_about[_pid] = false }
+        if
+        :: atomic { addressee == _pid && attention == CALLED; attention = WATCHED }
+            watching = true
+        :: else
+        fi
+    :: else
+    fi
+}
+
+inline drop_lane()
+{
+    if
+    :: atomic { addressee == _pid && attention == WATCHED; attention = UNWATCHED }
+    :: else
+    fi;
+    watching = false
+}
+
+active [TARGETS] proctype target()
+{
+    byte number;
+    bool watching;
+end:
+    do
+    :: doorbell[_pid] -> answer_door()
+    :: watching && IS_POSTED(next) -> serve_lane()
+    :: watching -> drop_lane()
+    od
+}
+
+inline call()
+{
+    atomic { addressee = link; attention = CALLED }
+#ifdef RING_FIRST
+    doorbell[link] = true;
+    called_about[link] = true
+#else
+    called_about[link] = true;
+    doorbell[link] = true
+#endif
+}
+
+inline stand_in()
+{
+    number = next;
+    do
+    :: number != posted -> carry_out_and_finish(number, link); number++
+    :: else -> break
+    od;
+#ifndef STAND_IN_WITHOUT_FLAG
+    consuming = false;
+#endif
+    if
+    :: attention != CALLED -> call()
+    :: else
+    fi;
+    number = 0
+}
+
+// Waits until all messages before `limit` are done.
+inline await(limit)
+{
+    do
+    :: reaped >= limit -> break
+    :: atomic { reaped < limit && !IS_POSTED(limit - 1); reaped = limit }
+        assert(carried_out >= reaped);
+        break
+    :: reaped < limit && attention == UNWATCHED -> call()
+#ifdef STAND_IN_WITHOUT_FLAG
+    :: reaped < limit && has_vm -> stand_in()
+#else
+    :: atomic { reaped < limit && has_vm && !consuming; consuming = true }
+        stand_in()
+#endif
+    od
+}
+
+inline turn_to(other)
+{
+    await(posted);
+    atomic { link = other; addressee = link; attention = UNWATCHED }
+}
+
+active proctype origin()
+{
+    byte link = NOBODY, posted, reaped, number;
+    bool has_vm;
+    if
+    :: has_vm = true
+    :: has_vm = false
+    fi;
+    do
+    :: posted < MESSAGES ->
+        if
+        :: link != 0 -> turn_to(0)
+        :: link != 1 -> turn_to(1)
+        :: link != NOBODY && posted - reaped == SLOTS -> await(posted - 1)
+        :: link != NOBODY && posted - reaped < SLOTS
+        fi;
+        atomic { meant_for[posted % SLOTS] = link; state[posted % SLOTS] = 2 * posted + 1; posted++ }
+        if
+        :: attention == UNWATCHED -> call()
+        :: else
+        fi
+    :: else -> break
+    od;
+    await(posted);
+    assert(carried_out == MESSAGES)
+}
