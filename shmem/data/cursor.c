@@ -17,14 +17,3 @@ struct shmwin_strip shmwin_cursor_take(struct shmwin_cursor *cursor, size_t most
     shmwin_cursor_pass(cursor, size, count);
     return strip;
 }
-
-uintptr_t shmwin_cursor_take_element(struct shmwin_cursor *cursor, size_t size)
-{
-    uintptr_t first = shmwin_cursor_address(cursor);
-    while (size) {
-        size_t run = shmwin_min(shmwin_cursor_run_length(cursor), size);
-        shmwin_cursor_pass(cursor, run, 1);
-        size -= run;
-    }
-    return first;
-}

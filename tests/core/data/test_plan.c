@@ -71,20 +71,6 @@ static void strips_cover_the_bytes_in_order(void **state)
     }
 }
 
-static void elements_are_found_across_gaps(void **state)
-{
-    (void)state;
-    struct rng rng = {3};
-    for (int i = 0; i < SHAPES; i++) {
-        struct shape *shape = shape_new(&rng, 2, 100, 100);
-        struct shmwin_cursor cursor;
-        shape_cursor(shape, &cursor);
-        for (size_t done = 0; done + 6 <= shape->bytes; done += 6)
-            assert_int_equal(shmwin_cursor_take_element(&cursor, 6), address_of(shape, done));
-        shape_check_and_free(shape);
-    }
-}
-
 static void a_regular_plan_is_small(void **state)
 {
     (void)state;
@@ -127,8 +113,8 @@ static void offsets_may_be_far_apart(void **state)
     struct shmwin_cursor cursor;
     shmwin_cursor_start(&cursor, &fixture.plan, 0, 1);
     for (size_t i = 0; i < SHMWIN_COUNT_OF(offsets); i++) {
-        assert_int_equal(shmwin_cursor_take_element(&cursor, 8), offsets[i]);
-        assert_int_equal(shmwin_cursor_take_element(&cursor, 8), offsets[i] + (16L << 5 * i));
+        assert_int_equal(shmwin_cursor_take(&cursor, 8).at, offsets[i]);
+        assert_int_equal(shmwin_cursor_take(&cursor, 8).at, offsets[i] + (16L << 5 * i));
     }
 }
 
@@ -153,7 +139,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spans_are_exact),
         cmocka_unit_test(strips_cover_the_bytes_in_order),
-        cmocka_unit_test(elements_are_found_across_gaps),
         cmocka_unit_test(a_regular_plan_is_small),
         cmocka_unit_test(scattered_blocks_make_one_list),
         cmocka_unit_test(offsets_may_be_far_apart),
