@@ -1,4 +1,9 @@
-osc_sources = files('host/fit.c')
+osc_sources = files(
+  'accumulate.c', 'active.c', 'allocate.c', 'assembly.c', 'component.c', 'create.c', 'device.c',
+  'dynamic.c', 'epoch.c', 'expose.c', 'flush.c', 'hand_over.c', 'hints.c', 'message.c', 'module.c',
+  'passive.c', 'progress.c', 'settings.c', 'target.c', 'transfer.c', 'update.c', 'value.c',
+  'window.c', 'host/fit.c', 'host/host.c',
+)
 subdir('host')
 foreach part : ['datatype', 'mpool', 'report']
   if fs.exists(part / 'meson.build')
@@ -6,9 +11,14 @@ foreach part : ['datatype', 'mpool', 'report']
   endif
 endforeach
 
+version_args = []
+foreach i, part : {'0': 'MAJOR', '1': 'MINOR', '2': 'RELEASE'}
+  version_args += '-DSHMWIN_VERSION_@0@=@1@'.format(part, meson.project_version().split('.')[i.to_int()])
+endforeach
+
 osc_plugin = shared_module('mca_osc_shmwin', osc_sources,
   name_prefix: '',
-  c_args: strict_args + tuning_args,
+  c_args: strict_args + tuning_args + version_args,
   dependencies: [shmem_dep, ompi_internal_dep],
   gnu_symbol_visibility: 'hidden',
   install: true,

@@ -8,11 +8,10 @@
 #define TEXT_OF(number) #number
 #define SERIES(major, minor) "Open MPI v" TEXT_OF(major) "." TEXT_OF(minor) "."
 
-// One line for the job, not one for each rank and plug-in.
-static bool is_spokesman(const char *component)
+bool shmwin_host_speaks_for_job(void)
 {
     const char *rank = getenv("PMIX_RANK");
-    return !strcmp(component, "osc") && (!rank || !strcmp(rank, "0"));
+    return !rank || !strcmp(rank, "0");
 }
 
 bool shmwin_host_fits(const char *component)
@@ -23,7 +22,7 @@ bool shmwin_host_fits(const char *component)
     PMPI_Get_library_version(running, &length);
     if (!strncmp(running, series, strlen(series)))
         return true;
-    if (is_spokesman(component))
+    if (!strcmp(component, "osc") && shmwin_host_speaks_for_job())
         fprintf(stderr,
                 "shmwin: built for %sx but loaded into %.*s, so it steps aside; "
                 "rebuild it with this Open MPI on PATH\n",

@@ -27,13 +27,15 @@ bool shmwin_host_is_finalizing(void);
 // Copies the value of `key`, if there is one, into MPI_MAX_INFO_VAL + 1 bytes.
 bool shmwin_host_info_get(opal_info_t *info, const char *key, char *value);
 
-// Answers MPI_Win_set_info with the value that is in effect afterwards.
-typedef const char *shmwin_hint_answer(ompi_win_t *win, const char *key, const char *offered);
+// Answers MPI_Win_set_info with the value that is in effect afterwards, and whether that is the one
+// that was offered.
+typedef const char *shmwin_hint_answer(ompi_win_t *win, const char *key, const char *offered,
+                                       bool *accepted);
 
 // Makes MPI_Win_get_info show `value` for `key`, and keeps MPI_Win_set_info from falsifying it.
 // All windows share one `answer`.
-int shmwin_host_publish_hint(ompi_win_t *win, const char *key, const char *value,
-                             shmwin_hint_answer *answer);
+void shmwin_host_publish_hint(ompi_win_t *win, const char *key, const char *value,
+                              shmwin_hint_answer *answer);
 
 // Whether buffers may be on a GPU at all, and whether this one is.
 bool shmwin_host_has_devices(void);

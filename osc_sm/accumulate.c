@@ -1,0 +1,162 @@
+// The entry points of the accumulate family, with their small path: arrays of one predefined type,
+// mapped here, in an open epoch. All else, errors included, is update.c's.
+#include "osc_sm/datatype/operand.h"
+#include "osc_sm/module.h"
+#include "osc_sm/update.h"
+#include "shmem/atomic/single.h"
+
+SHMWIN_NOINLINE static void update_array(struct shmwin_update update, void *target,
+                                         const void *origin, void *result, size_t count)
+{
+    if (count == 1)
+        shmwin_update_one(&update, target, origin, result);
+    else
+        shmwin_update_run(&update, target, origin, result, count);
+}
+
+SHMWIN_INLINE bool try_update(const void *origin, void *result, int count,
+                              const ompi_datatype_t *type, int rank, ptrdiff_t disp,
+                              const ompi_op_t *op, const ompi_win_t *win)
+{
+    struct shmwin_window *window = shmwin_window_of(win);
+    const struct shmwin_peer *peer = &window->peers[rank];
+    if (SHMWIN_UNLIKELY(!op || !ompi_datatype_is_predefined(type) ||
+                        !shmwin_layout_is_run(type, 2)))
+        return false;
+    struct shmwin_update update = {shmwin_operand_op(op), shmwin_operand_type(type), &window->guard,
+                                   peer->key_bias};
+    size_t size = type->super.size;
+    char *target;
+    if (SHMWIN_UNLIKELY(!shmwin_operand_allows(update.op, type) ||
+                        !shmwin_reach(window, peer, disp, 0, size * (size_t)count, &target)))
+        return false;
+    if (SHMWIN_UNLIKELY(count != 1 ||
+                        !shmwin_try_update_one(&update, size, target, origin, result)))
+        update_array(update, target, origin, result, (size_t)count);
+    return true;
+}
+
+#define CALL(call_name, ...) \
+    { \
+        .name = (call_name), .window = shmwin_window_of(win), .rank = rank, .disp = disp, \
+        __VA_ARGS__ \
+    }
+
+#define ORIGIN_PARAMETERS const void *origin, int count, ompi_datatype_t *type
+#define RESULT_PARAMETERS void *result, int result_count, ompi_datatype_t *result_type
+#define TARGET_PARAMETERS \
+    int rank, ptrdiff_t disp, int target_count, ompi_datatype_t *target_type, ompi_op_t *op, \
+        ompi_win_t *win
+#define TARGET_ARGUMENTS rank, disp, target_count, target_type, op, win
+#define ACCUMULATE_FIELDS \
+    .origin = {origin, count, type}, .target = {NULL, target_count, target_type}, .op = op
+#define RESULT_FIELD .result = {result, result_count, result_type}
+
+SHMWIN_INLINE bool try_accumulate(ORIGIN_PARAMETERS, TARGET_PARAMETERS)
+{
+    return SHMWIN_LIKELY(type == target_type && count == target_count && op != MPI_NO_OP) &&
+           try_update(origin, NULL, count, type, rank, disp, op, win);
+}
+
+SHMWIN_INLINE bool try_get_accumulate(ORIGIN_PARAMETERS, RESULT_PARAMETERS, TARGET_PARAMETERS)
+{
+    return (op == MPI_NO_OP || (type == target_type && count == target_count)) &&
+           result_type == target_type && result_count == target_count &&
+           try_update(origin, result, target_count, target_type, rank, disp, op, win);
+}
+
+// The general paths are functions of their own, so that the small ones need no stack frame.
+SHMWIN_NOINLINE static int accumulate_generally(ORIGIN_PARAMETERS, TARGET_PARAMETERS)
+{
+    const struct shmwin_call call = CALL("MPI_Accumulate", ACCUMULATE_FIELDS);
+    return shmwin_update(&call, false);
+}
+
+int shmwin_accumulate(ORIGIN_PARAMETERS, TARGET_PARAMETERS)
+{
+    if (try_accumulate(origin, count, type, TARGET_ARGUMENTS))
+        return MPI_SUCCESS;
+    return accumulate_generally(origin, count, type, TARGET_ARGUMENTS);
+}
+
+int shmwin_get_accumulate(ORIGIN_PARAMETERS, RESULT_PARAMETERS, TARGET_PARAMETERS)
+{
+    if (try_get_accumulate(origin, count, type, result, result_count, result_type,
+                           TARGET_ARGUMENTS))
+        return MPI_SUCCESS;
+    const struct shmwin_call call = CALL("MPI_Get_accumulate", ACCUMULATE_FIELDS, RESULT_FIELD);
+    return shmwin_update(&call, true);
+}
+
+int shmwin_raccumulate(ORIGIN_PARAMETERS, TARGET_PARAMETERS, ompi_request_t **request)
+{
+    const struct shmwin_call call = CALL("MPI_Raccumulate", ACCUMULATE_FIELDS);
+    int status = shmwin_check_request(&call, request);
+    if (status == MPI_SUCCESS && !try_accumulate(origin, count, type, TARGET_ARGUMENTS))
+        status = shmwin_update(&call, false);
+    return shmwin_finish_request(&call, status, request);
+}
+
+int shmwin_rget_accumulate(ORIGIN_PARAMETERS, RESULT_PARAMETERS, TARGET_PARAMETERS,
+                           ompi_request_t **request)
+{
+    const struct shmwin_call call = CALL("MPI_Rget_accumulate", ACCUMULATE_FIELDS, RESULT_FIELD);
+    int status = shmwin_check_request(&call, request);
+    if (status == MPI_SUCCESS && !try_get_accumulate(origin, count, type, result, result_count,
+                                                     result_type, TARGET_ARGUMENTS))
+        status = shmwin_update(&call, true);
+    return shmwin_finish_request(&call, status, request);
+}
+
+#define ONE_ELEMENT_FIELDS \
+    .origin = {origin, 1, type}, .target = {NULL, 1, type}, .result = {result, 1, type}
+
+static int refuse_null(const struct shmwin_call *call)
+{
+    return shmwin_refuse(call->window, call->name, MPI_ERR_BUFFER, "a buffer's address is NULL");
+}
+
+SHMWIN_NOINLINE static int fetch_and_op_generally(const void *origin, void *result,
+                                                  ompi_datatype_t *type, int rank, ptrdiff_t disp,
+                                                  ompi_op_t *op, ompi_win_t *win)
+{
+    const struct shmwin_call call = CALL("MPI_Fetch_and_op", ONE_ELEMENT_FIELDS, .op = op);
+    if (!ompi_datatype_is_predefined(type))
+        return shmwin_refuse(call.window, call.name, MPI_ERR_TYPE,
+                             "the datatype must be predefined");
+    if (!result || (!origin && op != MPI_NO_OP))
+        return refuse_null(&call);
+    return shmwin_update(&call, true);
+}
+
+int shmwin_fetch_and_op(const void *origin, void *result, ompi_datatype_t *type, int rank,
+                        ptrdiff_t disp, ompi_op_t *op, ompi_win_t *win)
+{
+    if (SHMWIN_LIKELY(result && (origin || op == MPI_NO_OP)) &&
+        try_update(origin, result, 1, type, rank, disp, op, win))
+        return MPI_SUCCESS;
+    return fetch_and_op_generally(origin, result, type, rank, disp, op, win);
+}
+
+SHMWIN_NOINLINE static int swap_generally(const void *origin, const void *compare, void *result,
+                                          ompi_datatype_t *type, int rank, ptrdiff_t disp,
+                                          ompi_win_t *win)
+{
+    const struct shmwin_call call = CALL("MPI_Compare_and_swap", ONE_ELEMENT_FIELDS);
+    return origin && compare && result ? shmwin_swap(&call, compare) : refuse_null(&call);
+}
+
+int shmwin_compare_and_swap(const void *origin, const void *compare, void *result,
+                            ompi_datatype_t *type, int rank, ptrdiff_t disp, ompi_win_t *win)
+{
+    const struct shmwin_window *window = shmwin_window_of(win);
+    const struct shmwin_peer *peer = &window->peers[rank];
+    size_t size = type->super.size;
+    char *target;
+    if (SHMWIN_LIKELY(origin && compare && result && shmwin_operand_swappable(type) &&
+                      shmwin_reach(window, peer, disp, 0, size, &target) &&
+                      shmwin_try_swap_one(&window->guard, peer->key_bias, size, target, compare,
+                                          origin, result)))
+        return MPI_SUCCESS;
+    return swap_generally(origin, compare, result, type, rank, disp, win);
+}

@@ -1,0 +1,81 @@
+#include "osc_sm/allocate.h"
+
+#include <errno.h>
+
+static int lay_out(struct shmwin_window *window, struct shmwin_assembly *assembly,
+                   struct shmwin_stretch *stretch)
+{
+    size_t total = 0;
+    for (int rank = 0; rank < window->ranks; rank++) {
+        assembly->pieces[rank].bytes = assembly->offers[rank].bytes;
+        if (__builtin_add_overflow(total, assembly->offers[rank].bytes, &total))
+            return -EOVERFLOW;
+    }
+    window->contiguous =
+        window->win->w_flavor == MPI_WIN_FLAVOR_SHARED && !window->hints.of[SHMWIN_HINT_NONCONTIG];
+    struct shmwin_layout_request request = {
+        .start = shmwin_window_control_bytes(window->ranks, total),
+        .alignment = (size_t)1 << window->hints.of[SHMWIN_HINT_ALIGNMENT],
+        .contiguous = window->contiguous,
+    };
+    return shmwin_lay_out(request, assembly->pieces, (size_t)window->ranks, stretch);
+}
+
+static void describe_peer(struct shmwin_window *window, int rank, struct shmwin_piece piece,
+                          struct shmwin_stretch stretch)
+{
+    struct shmwin_peer *peer = &window->peers[rank];
+    char *file = window->segment->base;
+    bool keeps_address = window->contiguous && stretch.bytes &&
+                         window->hints.of[SHMWIN_HINT_ZERO_SIZE_BASE] == SHMWIN_ZERO_SIZE_ADDRESS;
+    peer->base = piece.bytes || keeps_address ? file + piece.offset : NULL;
+    if (window->contiguous) {
+        // Any rank reaches the whole run, so a byte's key cannot depend on the target.
+        peer->direct = file + stretch.begin;
+        peer->first = (ptrdiff_t)stretch.begin - (ptrdiff_t)piece.offset;
+        peer->reach = stretch.bytes;
+        peer->key_bias = -(uintptr_t)peer->direct;
+    } else {
+        peer->direct = file + piece.offset;
+        peer->reach = piece.bytes;
+        peer->key_bias = shmwin_guard_bias(rank) - (uintptr_t)peer->direct;
+    }
+}
+
+static void place_pages(struct shmwin_window *window, const struct shmwin_assembly *assembly,
+                        struct shmwin_stretch stretch, const struct shmwin_budget *budget)
+{
+    struct shmwin_page_request request = {
+        .placement = window->hints.of[SHMWIN_HINT_PLACEMENT],
+        .huge_pages = window->hints.of[SHMWIN_HINT_HUGE_PAGES],
+        .span = stretch,
+        .ranks = (size_t)window->ranks,
+        .pieces = assembly->pieces,
+        .seats = assembly->seats,
+    };
+    window->pages = shmwin_plan_pages(&request, shmwin_machine(), budget);
+    window->huge_bytes =
+        shmwin_place_pages(&request, &window->pages, (size_t)window->rank, window->segment->base);
+}
+
+int shmwin_allocate(struct shmwin_window *window, struct shmwin_assembly *assembly, int fd)
+{
+    struct shmwin_stretch stretch;
+    struct shmwin_budget budget = {0};
+    int error = lay_out(window, assembly, &stretch);
+    if (!error && stretch.bytes >= SHMWIN_BUDGET_THRESHOLD) {
+        budget = shmwin_budget();
+        error = shmwin_budget_admit(&budget, stretch.bytes);
+    }
+    if (!error)
+        error = shmwin_window_map(window, fd, assembly->offers[0].file.id, stretch.end,
+                                  stretch.alignment);
+    if (!error)
+        error = shmwin_window_attach_control(window, stretch.bytes, assembly->seats);
+    if (error)
+        return error;
+    for (int rank = 0; rank < window->ranks; rank++)
+        describe_peer(window, rank, assembly->pieces[rank], stretch);
+    place_pages(window, assembly, stretch, &budget);
+    return 0;
+}

@@ -1,0 +1,11 @@
+// Windows whose memory is ours: those of MPI_Win_allocate_shared and MPI_Win_allocate.
+#ifndef SHMWIN_ALLOCATE_H
+#define SHMWIN_ALLOCATE_H
+
+#include "osc_sm/assembly.h"
+
+// Lays the window out, maps the file, places this rank's pages and fills in the peers. Local;
+// returns 0 or a negative errno.
+int shmwin_allocate(struct shmwin_window *window, struct shmwin_assembly *assembly, int fd);
+
+#endif

@@ -1,0 +1,71 @@
+// The ranks of a communicator while they create a window: what each brings, and how they agree.
+//
+// Collectives on the user's communicator are safe here, and only here, since creation is itself
+// one. A rank that fails notes it and keeps coming to them, so that nobody hangs.
+#ifndef SHMWIN_ASSEMBLY_H
+#define SHMWIN_ASSEMBLY_H
+
+#include "osc_sm/window.h"
+
+// What one rank tells all others.
+struct shmwin_offer {
+    size_t bytes;
+    int disp_unit;
+    bool is_ready, has_devices, is_on_device;
+    struct shmwin_seat seat;
+    struct shmwin_hints hints;
+    struct shmwin_ticket file; // rank 0's, for the window's segment
+    uint64_t courier;          // where to send that file, for a rank that cannot open it
+
+    // Of created and dynamic windows.
+    uintptr_t base, guard;
+    size_t max_regions;
+    struct shmwin_place place;
+    struct shmwin_ticket office;
+};
+
+// From good to bad.
+enum shmwin_verdict {
+    SHMWIN_READY,
+    SHMWIN_NEEDS_COURIER, // the segment's file cannot be opened through /proc
+    SHMWIN_NOT_FOR_US,    // another component may do better
+    SHMWIN_NO_RESOURCE,
+    SHMWIN_BAD_DISP_UNIT,
+};
+
+enum { SHMWIN_FEW_RANKS = 16 };
+
+struct shmwin_assembly {
+    ompi_communicator_t *comm;
+    int rank, ranks;
+    struct shmwin_offer *offers;
+    struct shmwin_seat *seats;
+    struct shmwin_piece *pieces;
+
+    enum shmwin_verdict verdict; // this rank's own, until the ranks have agreed on the worst
+    const char *reason;          // after agreeing, only one rank has it
+
+    struct {
+        struct shmwin_offer offers[SHMWIN_FEW_RANKS];
+        struct shmwin_seat seats[SHMWIN_FEW_RANKS];
+        struct shmwin_piece pieces[SHMWIN_FEW_RANKS];
+    } few;
+};
+
+// Collective. False, on all ranks, if any has no memory for the others' offers. Close it in any
+// case.
+bool shmwin_assembly_open(struct shmwin_assembly *assembly, ompi_communicator_t *comm);
+void shmwin_assembly_close(struct shmwin_assembly *assembly);
+
+// These note a setback of this rank, unless it has had a worse one. `error` is a negative errno, or
+// 0 for none; the result says whether all is still well.
+void shmwin_assembly_object(struct shmwin_assembly *assembly, enum shmwin_verdict verdict,
+                            const char *reason);
+bool shmwin_assembly_note(struct shmwin_assembly *assembly, int error);
+
+// Collective.
+void shmwin_assembly_share(struct shmwin_assembly *assembly, const struct shmwin_offer *own);
+int shmwin_assembly_most(struct shmwin_assembly *assembly, int own);
+enum shmwin_verdict shmwin_assembly_agree(struct shmwin_assembly *assembly);
+
+#endif

@@ -1,0 +1,211 @@
+// The usual creation is two collectives: one shares the offers, one agrees on the outcome.
+#include "osc_sm/create.h"
+
+#include "osc_sm/allocate.h"
+#include "osc_sm/device.h"
+#include "osc_sm/expose.h"
+#include "osc_sm/hand_over.h"
+#include "osc_sm/message.h"
+#include "shmem/memory/courier.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+struct creation {
+    const struct shmwin_order *order;
+    struct shmwin_window *window;
+    int fd; // of the window's file
+    struct shmwin_assembly assembly;
+};
+
+static bool allocates(const struct shmwin_order *order)
+{
+    return order->flavor == MPI_WIN_FLAVOR_SHARED || order->flavor == MPI_WIN_FLAVOR_ALLOCATE;
+}
+
+static bool keep_file(struct creation *creation, int fd)
+{
+    creation->fd = fd;
+    return shmwin_assembly_note(&creation->assembly, fd < 0 ? fd : 0);
+}
+
+static void prepare(struct creation *creation, struct shmwin_offer *offer)
+{
+    const struct shmwin_order *order = creation->order;
+    struct shmwin_assembly *assembly = &creation->assembly;
+    offer->bytes = order->size;
+    offer->disp_unit = order->disp_unit;
+    offer->seat = shmwin_seat();
+    offer->hints = shmwin_hints_read(order->info, order->flavor);
+    offer->base = order->flavor == MPI_WIN_FLAVOR_CREATE ? (uintptr_t)*order->base : 0;
+    offer->has_devices = shmwin_host_has_devices();
+    offer->is_on_device =
+        offer->has_devices && offer->bytes && shmwin_host_is_on_device((void *)offer->base);
+
+    if (order->disp_unit <= 0)
+        shmwin_assembly_object(assembly, SHMWIN_BAD_DISP_UNIT, "disp_unit must be positive");
+    if (offer->is_on_device)
+        shmwin_assembly_object(assembly, SHMWIN_NOT_FOR_US,
+                               "the memory is on a GPU, and no other osc component takes it");
+    creation->window = shmwin_window_new(order->win, offer->hints);
+    if (shmwin_assembly_note(assembly, creation->window ? 0 : -ENOMEM) && !allocates(order))
+        shmwin_assembly_note(assembly, shmwin_expose(creation->window, offer));
+    if (assembly->rank == 0 && assembly->verdict == SHMWIN_READY)
+        keep_file(creation, shmwin_file_create(0, &offer->file));
+    offer->is_ready = assembly->verdict == SHMWIN_READY;
+}
+
+// Whether every rank is ready. If so, the window has taken in their offers.
+static bool share_offers(struct creation *creation)
+{
+    struct shmwin_assembly *assembly = &creation->assembly;
+    struct shmwin_offer own;
+    memset(&own, 0, sizeof own); // its padding is sent too
+    prepare(creation, &own);
+    shmwin_assembly_share(assembly, &own);
+    for (int rank = 0; rank < assembly->ranks; rank++)
+        if (!assembly->offers[rank].is_ready)
+            return false;
+    for (int rank = 0; rank < assembly->ranks; rank++) {
+        const struct shmwin_offer *offer = &assembly->offers[rank];
+        assembly->seats[rank] = offer->seat;
+        creation->window->peers[rank].bytes = offer->bytes;
+        creation->window->peers[rank].disp_unit = offer->disp_unit;
+        shmwin_hints_reconcile(&creation->window->hints, &offer->hints, rank);
+    }
+    return true;
+}
+
+static void furnish(struct creation *creation)
+{
+    struct shmwin_assembly *assembly = &creation->assembly;
+    shmwin_assembly_note(assembly,
+                         allocates(creation->order)
+                             ? shmwin_allocate(creation->window, assembly, creation->fd)
+                             : shmwin_meet_peers(creation->window, assembly, creation->fd));
+}
+
+// For ranks that cannot see rank 0 in /proc: they leave an address, and rank 0 sends the file
+// there.
+static void send_for_file(struct creation *creation)
+{
+    struct shmwin_assembly *assembly = &creation->assembly;
+    uint64_t address = 0;
+    int listener = creation->fd < 0 ? shmwin_courier_listen(&address) : -1;
+    assembly->verdict = SHMWIN_READY;
+    shmwin_assembly_note(assembly, creation->fd < 0 && listener < 0 ? listener : 0);
+    struct shmwin_offer own = assembly->offers[assembly->rank];
+    own.courier = listener < 0 ? 0 : address;
+    shmwin_assembly_share(assembly, &own);
+    for (int rank = 1; assembly->rank == 0 && rank < assembly->ranks; rank++)
+        if ((address = assembly->offers[rank].courier))
+            shmwin_assembly_note(assembly, shmwin_courier_send(address, creation->fd));
+    if (shmwin_assembly_agree(assembly) == SHMWIN_READY) {
+        if (listener >= 0 && keep_file(creation, shmwin_courier_receive(listener)))
+            furnish(creation);
+        shmwin_assembly_agree(assembly);
+    }
+    if (listener >= 0)
+        close(listener);
+}
+
+static void open_and_furnish(struct creation *creation)
+{
+    struct shmwin_assembly *assembly = &creation->assembly;
+    if (assembly->rank != 0)
+        creation->fd = shmwin_file_open(assembly->offers[0].file);
+    if (creation->fd >= 0)
+        furnish(creation);
+    else
+        shmwin_assembly_object(assembly, SHMWIN_NEEDS_COURIER, NULL);
+}
+
+// Later attachments could be GPU memory, which only another component can serve.
+static bool may_meet_devices(const struct creation *creation)
+{
+    bool any = false;
+    for (int rank = 0; rank < creation->assembly.ranks; rank++)
+        any |= creation->assembly.offers[rank].has_devices;
+    return any && creation->order->flavor == MPI_WIN_FLAVOR_DYNAMIC;
+}
+
+// Returns the component that the window is better off with, if there is one.
+static const ompi_osc_base_component_t *assemble(struct creation *creation)
+{
+    struct shmwin_assembly *assembly = &creation->assembly;
+    const ompi_osc_base_component_t *other = NULL;
+    bool ready = share_offers(creation);
+    if (ready && may_meet_devices(creation) &&
+        (other = shmwin_find_other_component(creation->order, assembly)))
+        return other;
+    if (ready)
+        open_and_furnish(creation);
+    if (shmwin_assembly_agree(assembly) == SHMWIN_NEEDS_COURIER)
+        send_for_file(creation);
+    if (assembly->verdict == SHMWIN_NOT_FOR_US)
+        other = shmwin_find_other_component(creation->order, assembly);
+    return other;
+}
+
+static const char *call_of(const struct shmwin_order *order)
+{
+    static const char *const calls[] = {[MPI_WIN_FLAVOR_CREATE] = "MPI_Win_create",
+                                        [MPI_WIN_FLAVOR_ALLOCATE] = "MPI_Win_allocate",
+                                        [MPI_WIN_FLAVOR_DYNAMIC] = "MPI_Win_create_dynamic",
+                                        [MPI_WIN_FLAVOR_SHARED] = "MPI_Win_allocate_shared"};
+    return calls[order->flavor];
+}
+
+static int refuse(const struct shmwin_order *order, int error_class, const char *reason)
+{
+    if (reason)
+        shmwin_say("%s of %zu bytes, rank %d: %s", call_of(order), order->size,
+                   ompi_comm_rank(order->comm), reason);
+    return error_class;
+}
+
+static int class_of(enum shmwin_verdict verdict)
+{
+    if (verdict == SHMWIN_BAD_DISP_UNIT)
+        return MPI_ERR_DISP;
+    return verdict == SHMWIN_NOT_FOR_US ? MPI_ERR_RMA_SHARED : MPI_ERR_NO_MEM;
+}
+
+static void deliver(const struct shmwin_order *order, struct shmwin_window *window)
+{
+    order->win->w_osc_module = &window->module;
+    *order->model = MPI_WIN_UNIFIED;
+    if (allocates(order))
+        memcpy(order->base, &window->peers[window->rank].base, sizeof(void *));
+    if (shmwin_host_has_devices())
+        shmwin_serve_device_buffers(&window->module);
+    shmwin_hints_publish(order->win);
+}
+
+int shmwin_create(const struct shmwin_order *order)
+{
+    if (ompi_group_have_remote_peers(order->win->w_group))
+        return refuse(order, MPI_ERR_RMA_SHARED,
+                      ompi_comm_rank(order->comm) ? NULL
+                                                  : "the ranks are on several nodes; split the "
+                                                    "communicator with MPI_COMM_TYPE_SHARED");
+    struct creation creation;
+    creation.order = order;
+    creation.window = NULL;
+    creation.fd = -1;
+    const ompi_osc_base_component_t *other =
+        shmwin_assembly_open(&creation.assembly, order->comm) ? assemble(&creation) : NULL;
+    shmwin_assembly_close(&creation.assembly);
+    if (creation.fd >= 0)
+        close(creation.fd);
+    if (!other && creation.assembly.verdict == SHMWIN_READY) {
+        deliver(order, creation.window);
+        return MPI_SUCCESS;
+    }
+    shmwin_window_delete(creation.window);
+    if (other)
+        return other->osc_select(order->win, order->base, order->size, order->disp_unit,
+                                 order->comm, order->info, order->flavor, order->model);
+    return refuse(order, class_of(creation.assembly.verdict), creation.assembly.reason);
+}

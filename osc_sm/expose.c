@@ -1,0 +1,141 @@
+#include "osc_sm/expose.h"
+
+#include "osc_sm/mpool/export.h"
+#include "osc_sm/progress.h"
+#include "osc_sm/settings.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+// What a dynamic window is taken to hold, for the size of its guard.
+#define DYNAMIC_BYTES_PER_RANK ((size_t)128 << 10)
+
+static bool is_dynamic(const struct shmwin_window *window)
+{
+    return window->win->w_flavor == MPI_WIN_FLAVOR_DYNAMIC;
+}
+
+int shmwin_expose(struct shmwin_window *window, struct shmwin_offer *offer)
+{
+    window->exposures = calloc((size_t)window->ranks, sizeof *window->exposures);
+    if (!window->exposures)
+        return -ENOMEM;
+    offer->guard = (uintptr_t)&window->guard;
+    offer->max_regions = (size_t)shmwin_settings[SHMWIN_SETTING_MAX_REGIONS];
+    if (window->ranks == 1)
+        return 0;
+    if (!offer->is_on_device)
+        offer->place = window->exported = shmwin_export_open(
+            (const void *)offer->base, offer->bytes, window->hints.of[SHMWIN_HINT_REMAP]);
+    int error = shmwin_office_open(shmwin_settings[SHMWIN_SETTING_PROCESS_VM], &offer->office);
+    return error ? error : shmwin_progress_start_queues();
+}
+
+static size_t count_data(const struct shmwin_window *window, const struct shmwin_offer *offers)
+{
+    size_t total = 0;
+    for (int rank = 0; rank < window->ranks; rank++)
+        total += is_dynamic(window) ? DYNAMIC_BYTES_PER_RANK
+                                    : shmwin_min(offers[rank].bytes, UINT32_MAX);
+    return total;
+}
+
+// The region tables follow the control state. Only the pages in use cost memory.
+static int map_control(struct shmwin_window *window, const struct shmwin_assembly *assembly, int fd)
+{
+    const struct shmwin_offer *offers = assembly->offers;
+    size_t data = count_data(window, offers);
+    size_t tables = shmwin_window_control_bytes(window->ranks, data), end = tables;
+    for (int rank = 0; is_dynamic(window) && rank < window->ranks; rank++)
+        end += shmwin_regions_bytes(offers[rank].max_regions);
+    int error = shmwin_window_map(window, fd, offers[0].file.id, end, 0);
+    if (error)
+        return error;
+    for (int rank = 0; is_dynamic(window) && rank < window->ranks; rank++) {
+        window->exposures[rank].table = (void *)(window->segment->base + tables);
+        tables += shmwin_regions_bytes(offers[rank].max_regions);
+    }
+    return shmwin_window_attach_control(window, data, assembly->seats);
+}
+
+static int own_table(struct shmwin_window *window, size_t max_regions)
+{
+    struct shmwin_regions *regions = malloc(sizeof *regions);
+    struct shmwin_region_table *table = (void *)window->exposures[window->rank].table;
+    int error = regions ? shmwin_regions_create(regions, table, max_regions) : -ENOMEM;
+    if (error)
+        free(regions);
+    else
+        window->regions = regions;
+    return error;
+}
+
+// Our own memory is direct wherever it is.
+static void map_peer(struct shmwin_window *window, int rank, const struct shmwin_offer *offer)
+{
+    struct shmwin_peer *peer = &window->peers[rank];
+    struct shmwin_exposure *exposure = &window->exposures[rank];
+    exposure->region = (struct shmwin_region){offer->base, offer->bytes, offer->place};
+    uintptr_t start = offer->base, end = offer->base + offer->bytes;
+    if (rank == window->rank) {
+        peer->direct = (char *)start;
+    } else if (shmwin_view_open(&offer->place, &exposure->view)) {
+        start = offer->place.start;
+        end = offer->place.end;
+        peer->direct = exposure->view.at;
+    } else {
+        return;
+    }
+    peer->first = (ptrdiff_t)(start - offer->base);
+    peer->reach = end - start;
+    peer->key_bias = exposure->remote.key_bias + start - (uintptr_t)peer->direct;
+    peer->base = peer->reach && peer->reach == peer->bytes ? peer->direct : NULL;
+}
+
+static enum shmwin_route find_route(const struct shmwin_window *window)
+{
+    bool any_direct = false, any_queued = false;
+    for (int rank = 0; rank < window->ranks; rank++) {
+        const struct shmwin_peer *peer = &window->peers[rank];
+        any_direct |= rank != window->rank && peer->reach;
+        any_queued |= peer->reach < peer->bytes;
+    }
+    if (is_dynamic(window))
+        return SHMWIN_PER_REGION;
+    return !any_queued ? SHMWIN_DIRECT : any_direct ? SHMWIN_MIXED : SHMWIN_QUEUED;
+}
+
+int shmwin_meet_peers(struct shmwin_window *window, struct shmwin_assembly *assembly, int fd)
+{
+    int error = map_control(window, assembly, fd);
+    if (!error && is_dynamic(window))
+        error = own_table(window, assembly->offers[window->rank].max_regions);
+    for (int rank = 0; !error && rank < window->ranks; rank++) {
+        const struct shmwin_offer *offer = &assembly->offers[rank];
+        struct shmwin_remote *remote = &window->exposures[rank].remote;
+        *remote =
+            (struct shmwin_remote){NULL, &window->guard, offer->guard, shmwin_guard_bias(rank)};
+        if (rank != window->rank)
+            error = shmwin_office_link(offer->office, &remote->link);
+        if (!error)
+            map_peer(window, rank, offer);
+    }
+    enum shmwin_route route = find_route(window);
+    window->hints.of[SHMWIN_HINT_ROUTE] = (uint8_t)route;
+    // Without checks, an access may stray from the memory that is mapped.
+    window->has_queues =
+        window->ranks > 1 && (route != SHMWIN_DIRECT || !shmwin_window_checks(window));
+    return error;
+}
+
+void shmwin_withdraw(struct shmwin_window *window)
+{
+    for (int rank = 0; window->exposures && rank < window->ranks; rank++)
+        shmwin_view_close(&window->exposures[rank].view);
+    free(window->exposures);
+    if (window->regions)
+        shmwin_regions_destroy(window->regions, shmwin_export_close);
+    free(window->regions);
+    if (!shmwin_place_is_private(&window->exported))
+        shmwin_export_close(&window->exported);
+}

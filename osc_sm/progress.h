@@ -1,0 +1,25 @@
+// Ties our waits to the host's progress engine, and that engine to our queues.
+#ifndef SHMWIN_PROGRESS_H
+#define SHMWIN_PROGRESS_H
+
+#include "osc_sm/window.h"
+
+void shmwin_progress_start(void);
+
+// Only a process that has had a window on private memory pays for polling. Returns 0 or -ENOMEM.
+int shmwin_progress_start_queues(void);
+void shmwin_progress_stop_queues(void);
+
+// Calls that never block end with this, so that a loop of them keeps MPI's progress going.
+SHMWIN_INLINE int shmwin_progress_sometimes(struct shmwin_window *window)
+{
+    enum { CALLS_PER_POLL = 128 };
+    // Threads may lose counts.
+    uint8_t polls = (uint8_t)(atomic_load_explicit(&window->polls, memory_order_relaxed) + 1);
+    atomic_store_explicit(&window->polls, polls, memory_order_relaxed);
+    if (SHMWIN_UNLIKELY(polls % CALLS_PER_POLL == 0))
+        shmwin_wait_poll();
+    return MPI_SUCCESS;
+}
+
+#endif

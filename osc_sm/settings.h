@@ -1,0 +1,29 @@
+// The MCA parameters osc_shmwin_*.
+#ifndef SHMWIN_SETTINGS_H
+#define SHMWIN_SETTINGS_H
+
+#include "osc_sm/host/host.h"
+
+enum shmwin_setting {
+    SHMWIN_SETTING_PRIORITY,
+    SHMWIN_SETTING_CHECK,
+    SHMWIN_SETTING_ZERO_SIZE_BASE,
+    SHMWIN_SETTING_PLACEMENT,
+    SHMWIN_SETTING_HUGE_PAGES,
+    SHMWIN_SETTING_REMAP,
+    SHMWIN_SETTING_POOL,
+    SHMWIN_SETTING_PROCESS_VM,
+    SHMWIN_SETTING_MAX_REGIONS,
+    SHMWIN_SETTING_REPORT,
+    SHMWIN_SETTINGS
+};
+
+// Values as value.h defines them, valid after shmwin_settings_read.
+extern long shmwin_settings[SHMWIN_SETTINGS];
+
+int shmwin_settings_register(const mca_base_component_t *component);
+
+// A bad value gives a warning, and the default.
+void shmwin_settings_read(void);
+
+#endif

@@ -1,0 +1,158 @@
+#include "osc_sm/target.h"
+
+#include "osc_sm/dynamic.h"
+#include "osc_sm/progress.h"
+
+int shmwin_check_epoch(const struct shmwin_call *call)
+{
+    const struct shmwin_window *window = call->window;
+    const struct shmwin_peer *peer = &window->peers[call->rank];
+    if (shmwin_may_access(window, peer) || shmwin_epoch_of(window) == SHMWIN_EPOCH_AFTER_FENCE)
+        return MPI_SUCCESS;
+    return shmwin_refuse_target(window, call->name, "access epoch", call->rank);
+}
+
+int shmwin_open_layout(const struct shmwin_call *call, const struct shmwin_buffer *buffer,
+                       struct shmwin_layout *layout)
+{
+    int status = shmwin_layout_open(layout, buffer->type, (size_t)buffer->count);
+    if (SHMWIN_LIKELY(status == MPI_SUCCESS))
+        return status;
+    return shmwin_refuse(call->window, call->name, status, "target %d: %d items of a datatype %s",
+                         call->rank, buffer->count,
+                         status == MPI_ERR_NO_MEM ? "need a plan, and there is no memory for it"
+                                                  : "span more than an address space");
+}
+
+int shmwin_refuse_truncation(const struct shmwin_call *call, const char *from, size_t bytes,
+                             const char *to, size_t room)
+{
+    return shmwin_refuse(call->window, call->name, MPI_ERR_TRUNCATE,
+                         "target %d: the %s buffer has %zu bytes, but the %s buffer only %zu",
+                         call->rank, from, bytes, to, room);
+}
+
+SHMWIN_COLD static int refuse_overflow(const struct shmwin_call *call, size_t bytes)
+{
+    const struct shmwin_peer *peer = &call->window->peers[call->rank];
+    return shmwin_refuse(call->window, call->name, MPI_ERR_RMA_RANGE,
+                         "%zu bytes at displacement %td in units of %td on target %d are beyond "
+                         "any address; it has %zu bytes",
+                         bytes, call->disp, peer->disp_unit, call->rank, peer->bytes);
+}
+
+SHMWIN_COLD static int refuse_range(const struct shmwin_call *call, struct shmwin_span touched,
+                                    struct shmwin_span valid)
+{
+    return shmwin_refuse(call->window, call->name, MPI_ERR_RMA_RANGE,
+                         "%zu bytes at offset %td on target %d are outside the window, whose "
+                         "offsets there go from %td to %td",
+                         (size_t)touched.high - (size_t)touched.low, touched.low, call->rank,
+                         valid.low, valid.high);
+}
+
+static bool contains(struct shmwin_span outer, struct shmwin_span inner)
+{
+    return outer.low <= inner.low && inner.high <= outer.high;
+}
+
+// `touched` and the region's place are in the peer's addresses, like `address`.
+static void route_exposed(struct shmwin_target *target, const struct shmwin_call *call,
+                          const struct shmwin_mapping *mapping, uintptr_t address,
+                          struct shmwin_span touched)
+{
+    const struct shmwin_remote *remote = &call->window->exposures[call->rank].remote;
+    struct shmwin_span mapped = {(ptrdiff_t)mapping->start, (ptrdiff_t)mapping->end};
+    bool is_own = call->rank == call->window->rank;
+    if (is_own || (mapping->at && contains(mapped, touched))) {
+        uintptr_t shift = is_own ? 0 : (uintptr_t)mapping->at - mapping->start;
+        target->address = address + shift;
+        target->key_bias = remote->key_bias - shift;
+        return;
+    }
+    target->address = address;
+    target->remote = remote;
+    target->start = mapping->start;
+    target->end = mapping->end;
+    target->mapped = mapping->at;
+    target->has_shortcut |= mapping->at != NULL;
+}
+
+static int open_dynamic(struct shmwin_target *target, const struct shmwin_call *call,
+                        const struct shmwin_layout *layout, struct shmwin_span touched)
+{
+    struct shmwin_mapping mapping = {0};
+    if (!shmwin_dynamic_find(call->window, call->rank, touched, &mapping, &target->view)) {
+        int status = shmwin_dynamic_check_blocks(call, layout);
+        if (status != MPI_SUCCESS)
+            return status;
+        target->has_shortcut = true;
+    }
+    route_exposed(target, call, &mapping, (uintptr_t)call->disp, touched);
+    return MPI_SUCCESS;
+}
+
+static int open_fixed(struct shmwin_target *target, const struct shmwin_call *call,
+                      ptrdiff_t offset, struct shmwin_span touched)
+{
+    const struct shmwin_window *window = call->window;
+    const struct shmwin_peer *peer = &window->peers[call->rank];
+    struct shmwin_span valid = {0, (ptrdiff_t)peer->bytes};
+    if (window->contiguous)
+        valid = (struct shmwin_span){peer->first, peer->first + (ptrdiff_t)peer->reach};
+    if (!contains(valid, touched) && shmwin_window_checks(window))
+        return refuse_range(call, touched, valid);
+    if (!window->exposures) {
+        target->address = (uintptr_t)peer->direct - (uintptr_t)peer->first + (uintptr_t)offset;
+        target->key_bias = peer->key_bias;
+        return MPI_SUCCESS;
+    }
+    const struct shmwin_exposure *exposure = &window->exposures[call->rank];
+    uintptr_t base = exposure->region.base;
+    struct shmwin_mapping mapping = shmwin_mapping_of(&exposure->region, &exposure->view);
+    touched.low = (ptrdiff_t)(base + (uintptr_t)touched.low);
+    touched.high = (ptrdiff_t)(base + (uintptr_t)touched.high);
+    route_exposed(target, call, &mapping, base + (uintptr_t)offset, touched);
+    return MPI_SUCCESS;
+}
+
+int shmwin_target_open(struct shmwin_target *target, const struct shmwin_call *call,
+                       const struct shmwin_layout *layout)
+{
+    struct shmwin_window *window = call->window;
+    ptrdiff_t offset;
+    struct shmwin_span touched;
+    if (__builtin_mul_overflow(call->disp, window->peers[call->rank].disp_unit, &offset) ||
+        __builtin_add_overflow(offset, layout->span.low, &touched.low) ||
+        __builtin_add_overflow(offset, layout->span.high, &touched.high))
+        return refuse_overflow(call, layout->bytes);
+    target->remote = NULL;
+    target->has_shortcut = false;
+    target->view.at = NULL;
+    int status = window->regions ? open_dynamic(target, call, layout, touched)
+                                 : open_fixed(target, call, offset, touched);
+    if (status == MPI_SUCCESS && shmwin_epoch_of(window) == SHMWIN_EPOCH_AFTER_FENCE)
+        shmwin_set_epoch(window, SHMWIN_EPOCH_FENCE);
+    return status;
+}
+
+int shmwin_check_request(const struct shmwin_call *call, ompi_request_t **request)
+{
+    const struct shmwin_window *window = call->window;
+    if (!request)
+        return shmwin_refuse(window, call->name, MPI_ERR_REQUEST, "the request's address is NULL");
+    if (!shmwin_is_locked(window, &window->peers[call->rank]))
+        return shmwin_refuse_target(window, call->name, "lock", call->rank);
+    return MPI_SUCCESS;
+}
+
+int shmwin_finish_request(const struct shmwin_call *call, int status, ompi_request_t **request)
+{
+    if (status != MPI_SUCCESS)
+        return status;
+    if (call->result.type) // a local completion waits only for results
+        shmwin_complete_to(call->window, call->rank, true);
+    atomic_thread_fence(memory_order_acquire); // as in a local flush
+    *request = &ompi_request_empty;
+    return shmwin_progress_sometimes(call->window);
+}

@@ -1,0 +1,79 @@
+// From a call's target arguments to the way to its bytes: the only thing in which the four kinds of
+// window differ.
+#ifndef SHMWIN_TARGET_H
+#define SHMWIN_TARGET_H
+
+#include "osc_sm/datatype/layout.h"
+#include "osc_sm/epoch.h"
+
+struct shmwin_buffer {
+    const void *address;
+    int count;
+    ompi_datatype_t *type;
+};
+
+// The arguments of any communication call.
+struct shmwin_call {
+    const char *name;
+    struct shmwin_window *window;
+    int rank;
+    ptrdiff_t disp;
+    struct shmwin_buffer origin, target, result; // the target's address is not used
+    ompi_op_t *op;
+};
+
+struct shmwin_target {
+    uintptr_t address;                  // of the buffer: here, or else in the peer
+    const struct shmwin_remote *remote; // NULL for the direct path
+    uintptr_t key_bias;                 // for the direct path
+    // Off the direct path: the peer's addresses from `start` to `end` are mapped at `mapped`.
+    uintptr_t start, end;
+    char *mapped;
+    // Other calls may reach some of these bytes directly, and so overtake a queued accumulate.
+    bool has_shortcut;
+    struct shmwin_view view; // held for this call alone
+};
+
+// The address of `bytes` at `disp` and a further `lb`, if they may be accessed now by the direct
+// path. Anything else, errors included, is for shmwin_target_open.
+SHMWIN_INLINE bool shmwin_reach(const struct shmwin_window *window, const struct shmwin_peer *peer,
+                                ptrdiff_t disp, ptrdiff_t lb, size_t bytes, char **address)
+{
+    ptrdiff_t offset;
+    size_t left;
+    if (SHMWIN_UNLIKELY(__builtin_mul_overflow(disp, peer->disp_unit, &offset) ||
+                        __builtin_add_overflow(offset, lb, &offset)))
+        return false;
+    size_t index = (size_t)offset - (size_t)peer->first;
+    *address = (char *)((uintptr_t)peer->direct + index);
+    return SHMWIN_LIKELY(!__builtin_sub_overflow(peer->reach, index, &left) && bytes <= left &&
+                         shmwin_may_access(window, peer));
+}
+
+// Checks the call's epoch. Every call begins with this, and then opens its target unless it is
+// empty.
+int shmwin_check_epoch(const struct shmwin_call *call);
+
+// Opens the layout of one of the call's buffers, and says why if it cannot. Close it in any case.
+int shmwin_open_layout(const struct shmwin_call *call, const struct shmwin_buffer *buffer,
+                       struct shmwin_layout *layout);
+
+// Checks the range, and finds the route. After success the operation counts as issued, and the
+// target must be closed.
+int shmwin_target_open(struct shmwin_target *target, const struct shmwin_call *call,
+                       const struct shmwin_layout *layout);
+
+SHMWIN_INLINE void shmwin_target_close(struct shmwin_target *target)
+{
+    if (target->view.at)
+        shmwin_view_close(&target->view);
+}
+
+SHMWIN_COLD int shmwin_refuse_truncation(const struct shmwin_call *call, const char *from,
+                                         size_t bytes, const char *to, size_t room);
+
+// These two begin and end a call with a request, which is complete at once.
+int shmwin_check_request(const struct shmwin_call *call, ompi_request_t **request);
+int shmwin_finish_request(const struct shmwin_call *call, int status, ompi_request_t **request);
+
+#endif

@@ -1,0 +1,177 @@
+// Put and get. In a call, a get's own buffer is the `result`.
+#include "osc_sm/module.h"
+#include "osc_sm/target.h"
+#include "shmem/data/copy.h"
+
+static void submit(const struct shmwin_remote *remote, bool puts, struct shmwin_cursor *here,
+                   struct shmwin_cursor *there, size_t bytes)
+{
+    struct shmwin_remote_job job = {.action = puts ? SHMWIN_PUT : SHMWIN_GET,
+                                    .op = SHMWIN_REPLACE,
+                                    .type = SHMWIN_U8,
+                                    .target = there,
+                                    .operand = here,
+                                    .result = here,
+                                    .bytes = bytes};
+    shmwin_remote_submit(remote, &job);
+}
+
+static void submit_run(const struct shmwin_remote *remote, bool puts, uintptr_t here,
+                       uintptr_t there, size_t bytes)
+{
+    struct shmwin_cursor near, far;
+    shmwin_cursor_run(&near, here, bytes);
+    shmwin_cursor_run(&far, there, bytes);
+    submit(remote, puts, &near, &far, bytes);
+}
+
+// Of a remapped region, only the partial pages at the ends need the queue.
+static void move_run(const struct shmwin_target *target, bool puts, uintptr_t here, uintptr_t there,
+                     size_t bytes)
+{
+    uintptr_t start = shmwin_max(there, target->start),
+              end = shmwin_min(there + bytes, target->end);
+    if (!target->mapped || start >= end) {
+        submit_run(target->remote, puts, here, there, bytes);
+        return;
+    }
+    submit_run(target->remote, puts, here, there, start - there);
+    submit_run(target->remote, puts, here + (end - there), end, there + bytes - end);
+    char *near = (char *)(here + (start - there)), *far = target->mapped + (start - target->start);
+    shmwin_copy(puts ? far : near, puts ? near : far, end - start);
+}
+
+static void move(const struct shmwin_target *target, bool puts, const struct shmwin_layout *own,
+                 uintptr_t buffer, const struct shmwin_layout *theirs)
+{
+    size_t bytes = puts ? own->bytes : theirs->bytes;
+    if (!target->remote && puts) {
+        shmwin_layout_copy(theirs, target->address, own, buffer);
+    } else if (!target->remote) {
+        shmwin_layout_copy(own, buffer, theirs, target->address);
+    } else if (!own->plan && !theirs->plan) {
+        move_run(target, puts, buffer + (uintptr_t)own->span.low,
+                 target->address + (uintptr_t)theirs->span.low, bytes);
+    } else {
+        struct shmwin_cursor here, there;
+        shmwin_layout_cursor(own, buffer, &here);
+        shmwin_layout_cursor(theirs, target->address, &there);
+        submit(target->remote, puts, &here, &there, bytes);
+    }
+}
+
+static int transfer_between(const struct shmwin_call *call, const struct shmwin_buffer *buffer,
+                            const struct shmwin_layout *own, const struct shmwin_layout *theirs)
+{
+    bool puts = buffer == &call->origin;
+    if (puts && own->bytes > theirs->bytes)
+        return shmwin_refuse_truncation(call, "origin", own->bytes, "target", theirs->bytes);
+    if (!puts && theirs->bytes > own->bytes)
+        return shmwin_refuse_truncation(call, "target", theirs->bytes, "origin", own->bytes);
+    if (!own->bytes || !theirs->bytes)
+        return MPI_SUCCESS;
+    struct shmwin_target target;
+    int status = shmwin_target_open(&target, call, theirs);
+    if (status != MPI_SUCCESS)
+        return status;
+    move(&target, puts, own, (uintptr_t)buffer->address, theirs);
+    shmwin_target_close(&target);
+    return MPI_SUCCESS;
+}
+
+// `buffer` is the call's origin for a put, and its result for a get.
+static int transfer(const struct shmwin_call *call, const struct shmwin_buffer *buffer)
+{
+    int status = shmwin_check_epoch(call);
+    if (status != MPI_SUCCESS)
+        return status;
+    struct shmwin_layout own, theirs;
+    status = shmwin_open_layout(call, &call->target, &theirs);
+    if (status == MPI_SUCCESS && buffer->type == call->target.type &&
+        buffer->count == call->target.count) {
+        status = transfer_between(call, buffer, &theirs, &theirs);
+    } else if (status == MPI_SUCCESS) {
+        status = shmwin_open_layout(call, buffer, &own);
+        if (status == MPI_SUCCESS)
+            status = transfer_between(call, buffer, &own, &theirs);
+        shmwin_layout_close(&own);
+    }
+    shmwin_layout_close(&theirs);
+    return status;
+}
+
+// The small path: the same one run on both sides, mapped here, in an open epoch.
+SHMWIN_INLINE bool try_copy(bool puts, struct shmwin_buffer buffer, int rank, ptrdiff_t disp,
+                            struct shmwin_buffer target, const struct shmwin_window *window)
+{
+    const opal_datatype_t *type = &target.type->super;
+    size_t bytes;
+    char *far;
+    if (SHMWIN_UNLIKELY(
+            buffer.type != target.type || buffer.count != target.count ||
+            !shmwin_layout_is_run(target.type, (size_t)target.count) ||
+            __builtin_mul_overflow(type->size, (size_t)target.count, &bytes) ||
+            !shmwin_reach(window, &window->peers[rank], disp, type->true_lb, bytes, &far)))
+        return false;
+    char *near = (char *)((uintptr_t)buffer.address + (uintptr_t)type->true_lb);
+    shmwin_copy(puts ? far : near, puts ? near : far, bytes);
+    return true;
+}
+
+#define TRANSFER_PARAMETERS \
+    int count, ompi_datatype_t *type, int rank, ptrdiff_t disp, int target_count, \
+        ompi_datatype_t *target_type, ompi_win_t *win
+#define TRANSFER_ARGUMENTS address, count, type, rank, disp, target_count, target_type, win
+#define TRY_COPY(puts) \
+    try_copy(puts, (struct shmwin_buffer){address, count, type}, rank, disp, \
+             (struct shmwin_buffer){NULL, target_count, target_type}, shmwin_window_of(win))
+#define CALL(call_name, side) \
+    { \
+        .name = (call_name), .window = shmwin_window_of(win), .rank = rank, .disp = disp, \
+        .side = {address, count, type}, .target = { \
+            NULL, \
+            target_count, \
+            target_type \
+        } \
+    }
+
+// Apart from the small path, so that it needs no stack frame.
+SHMWIN_NOINLINE static int put_generally(const void *address, TRANSFER_PARAMETERS)
+{
+    const struct shmwin_call call = CALL("MPI_Put", origin);
+    return transfer(&call, &call.origin);
+}
+
+SHMWIN_NOINLINE static int get_generally(void *address, TRANSFER_PARAMETERS)
+{
+    const struct shmwin_call call = CALL("MPI_Get", result);
+    return transfer(&call, &call.result);
+}
+
+int shmwin_put(const void *address, TRANSFER_PARAMETERS)
+{
+    return TRY_COPY(true) ? MPI_SUCCESS : put_generally(TRANSFER_ARGUMENTS);
+}
+
+int shmwin_get(void *address, TRANSFER_PARAMETERS)
+{
+    return TRY_COPY(false) ? MPI_SUCCESS : get_generally(TRANSFER_ARGUMENTS);
+}
+
+int shmwin_rput(const void *address, TRANSFER_PARAMETERS, ompi_request_t **request)
+{
+    const struct shmwin_call call = CALL("MPI_Rput", origin);
+    int status = shmwin_check_request(&call, request);
+    if (status == MPI_SUCCESS && !TRY_COPY(true))
+        status = transfer(&call, &call.origin);
+    return shmwin_finish_request(&call, status, request);
+}
+
+int shmwin_rget(void *address, TRANSFER_PARAMETERS, ompi_request_t **request)
+{
+    const struct shmwin_call call = CALL("MPI_Rget", result);
+    int status = shmwin_check_request(&call, request);
+    if (status == MPI_SUCCESS && !TRY_COPY(false))
+        status = transfer(&call, &call.result);
+    return shmwin_finish_request(&call, status, request);
+}

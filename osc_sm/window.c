@@ -1,0 +1,131 @@
+#include "osc_sm/window.h"
+
+#include "osc_sm/datatype/plan_cache.h"
+#include "osc_sm/epoch.h"
+#include "osc_sm/expose.h"
+#include "osc_sm/module.h"
+#include "osc_sm/progress.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct shmwin_window *shmwin_window_new(ompi_win_t *win, struct shmwin_hints hints)
+{
+    size_t ranks = (size_t)ompi_group_size(win->w_group);
+    size_t bytes = sizeof(struct shmwin_window) + ranks * sizeof(struct shmwin_peer);
+    struct shmwin_window *window = aligned_alloc(SHMWIN_LINE, bytes);
+    if (!window)
+        return NULL;
+    memset(window, 0, bytes);
+    window->module = shmwin_module;
+    window->rank = ompi_group_rank(win->w_group);
+    window->ranks = (int)ranks;
+    pthread_mutex_init(&window->mutex, NULL);
+    window->win = win;
+    window->fortran_index = -1;
+    window->hints = hints;
+    return window;
+}
+
+static void dissolve(struct shmwin_party *party)
+{
+    if (party->group)
+        OBJ_RELEASE(party->group);
+    free(party->ranks);
+}
+
+void shmwin_window_delete(struct shmwin_window *window)
+{
+    if (!window)
+        return;
+    dissolve(&window->origins);
+    dissolve(&window->targets);
+    shmwin_withdraw(window);
+    shmwin_segment_release(window->segment);
+    pthread_mutex_destroy(&window->mutex);
+    free(window);
+}
+
+size_t shmwin_window_control_bytes(int ranks, size_t data_bytes)
+{
+    return shmwin_barrier_bytes(ranks) + shmwin_signals_bytes(ranks) + shmwin_locks_bytes(ranks) +
+           shmwin_guard_bytes(ranks, data_bytes);
+}
+
+int shmwin_window_map(struct shmwin_window *window, int fd, uint64_t id, size_t bytes,
+                      size_t alignment)
+{
+    // Nobody touches the segment before all ranks have agreed, unless it is to place pages.
+    int error = window->rank == 0 || !window->exposures ? shmwin_file_grow(fd, bytes) : 0;
+    return error ? error : shmwin_segment_map(fd, id, bytes, alignment, &window->segment);
+}
+
+int shmwin_window_attach_control(struct shmwin_window *window, size_t data_bytes,
+                                 const struct shmwin_seat *seats)
+{
+    int rank = window->rank, ranks = window->ranks;
+    char *barrier = window->segment->base;
+    char *signals = barrier + shmwin_barrier_bytes(ranks);
+    char *locks = signals + shmwin_signals_bytes(ranks);
+    char *guard = locks + shmwin_locks_bytes(ranks);
+    shmwin_signals_init(&window->signals, signals, ranks, rank);
+    shmwin_locks_init(&window->locks, locks, ranks, rank);
+    shmwin_guard_init(&window->guard, guard, ranks, data_bytes, rank);
+    return shmwin_barrier_init(&window->barrier, barrier, seats, ranks, rank);
+}
+
+// Even when freeing fails, the host releases the window's info object and its Fortran handle.
+static void keep_usable(struct shmwin_window *window)
+{
+    ompi_win_t *win = window->win;
+    OBJ_RETAIN(win->super.s_info);
+    if (win->w_f_to_c_index != -1)
+        window->fortran_index = win->w_f_to_c_index;
+    win->w_f_to_c_index = -1;
+}
+
+int shmwin_free(ompi_win_t *win)
+{
+    struct shmwin_window *window = shmwin_window_of(win);
+    if (shmwin_host_is_finalizing()) {
+        // All ranks have met by now, and they free what is left in different orders.
+        shmwin_progress_stop_queues();
+    } else {
+        int status = shmwin_require_no_epoch(window, "MPI_Win_free", false);
+        if (status != MPI_SUCCESS) {
+            keep_usable(window);
+            return status;
+        }
+        shmwin_complete_all(window);
+        shmwin_barrier_pass(&window->barrier);
+    }
+    if (window->fortran_index != -1)
+        win->w_f_to_c_index = window->fortran_index;
+    win->w_osc_module = NULL;
+    shmwin_window_delete(window);
+    shmwin_plan_cache_sweep();
+    return MPI_SUCCESS;
+}
+
+static bool is_mapped(const struct shmwin_peer *peer)
+{
+    return peer->bytes && peer->base;
+}
+
+int shmwin_shared_query(ompi_win_t *win, int rank, size_t *size, int *disp_unit, void *baseptr)
+{
+    const struct shmwin_window *window = shmwin_window_of(win);
+    if (win->w_flavor == MPI_WIN_FLAVOR_DYNAMIC)
+        return shmwin_refuse(window, "MPI_Win_shared_query", MPI_ERR_RMA_FLAVOR,
+                             "a dynamic window has no base to query");
+    if (!size || !disp_unit || !baseptr)
+        return shmwin_refuse(window, "MPI_Win_shared_query", MPI_ERR_ARG, "an output is NULL");
+    if (rank == MPI_PROC_NULL)
+        for (rank = 0; rank < window->ranks - 1 && !window->peers[rank].bytes;)
+            rank++;
+    const struct shmwin_peer *peer = &window->peers[rank];
+    *size = is_mapped(peer) ? peer->bytes : 0;
+    *disp_unit = (int)peer->disp_unit;
+    memcpy(baseptr, &peer->base, sizeof peer->base);
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,119 @@
+// What one rank knows of one window.
+#ifndef SHMWIN_WINDOW_H
+#define SHMWIN_WINDOW_H
+
+#include "osc_sm/hints.h"
+#include "osc_sm/host/host.h"
+#include "shmem/atomic/guard.h"
+#include "shmem/memory/placement.h"
+#include "shmem/remote/remote.h"
+#include "shmem/share/regions.h"
+#include "shmem/sync/barrier.h"
+#include "shmem/sync/lock.h"
+#include "shmem/sync/signal.h"
+
+// A peer's `access`: 0, an enum shmwin_hold, or one of these.
+enum { SHMWIN_ACCESS_UNCHECKED = SHMWIN_HOLD_WRITE + 1, SHMWIN_ACCESS_STARTED };
+
+// The access epoch of the whole window. From SHMWIN_EPOCH_FENCE on, every rank may be accessed.
+enum shmwin_epoch {
+    SHMWIN_EPOCH_NONE,
+    SHMWIN_EPOCH_AFTER_FENCE, // the first operation makes it a fence epoch
+    SHMWIN_EPOCH_START,
+    SHMWIN_EPOCH_LOCKS,
+    SHMWIN_EPOCH_LOCKING_ALL,
+    SHMWIN_EPOCH_FENCE,
+    SHMWIN_EPOCH_LOCK_ALL,
+};
+
+// All that a small operation reads of its target. Offsets are bytes from the target's base.
+struct shmwin_peer {
+    alignas(SHMWIN_LINE) ptrdiff_t disp_unit;
+    ptrdiff_t first; // the `reach` bytes from this offset on are mapped at `direct`
+    size_t reach;
+    char *direct;
+    uintptr_t key_bias; // for addresses here
+    size_t bytes;
+    char *base; // as MPI_Win_shared_query gives it
+    _Atomic uint8_t access;
+    bool locked; // or about to be
+    bool post_parity;
+};
+
+// A peer of a created or dynamic window.
+struct shmwin_exposure {
+    struct shmwin_remote remote;
+    struct shmwin_region region; // of a dynamic window: the last one that was found
+    struct shmwin_view view;
+    const struct shmwin_region_table *table;
+    uint64_t table_version; // under which `region` was found
+};
+
+// A group of post or start, in the window's ranks. It is kept, since programs repeat their groups.
+struct shmwin_party {
+    ompi_group_t *group;
+    int count;
+    int *ranks;
+};
+
+struct shmwin_window {
+    ompi_osc_base_module_t module; // first, so that the host's pointer is ours
+
+    // Epochs belong to the process. They change under `mutex`, which nobody holds while waiting.
+    _Atomic uint8_t epoch;
+    bool has_queues;
+    _Atomic uint8_t polls;
+    int rank, ranks;
+    struct shmwin_guard guard;
+    struct shmwin_locks locks;
+    // What is held is noted apart from `epoch`, since epochs may overlap when checks are off.
+    int locks_held;
+    uint8_t all_access; // as a peer's `access`
+    bool started, exposed;
+    pthread_mutex_t mutex;
+    struct shmwin_party origins, targets;
+    struct shmwin_signals signals;
+    struct shmwin_barrier barrier;
+
+    ompi_win_t *win;
+    int fortran_index; // while the host must not know it
+    struct shmwin_hints hints;
+    struct shmwin_segment *segment;
+    bool contiguous;
+    struct shmwin_page_plan pages;
+    size_t huge_bytes;                 // that this rank put into huge pages
+    struct shmwin_exposure *exposures; // one per rank, or NULL if the memory is ours
+    struct shmwin_place exported;      // of a created window
+    struct shmwin_regions *regions;    // of a dynamic window
+
+    struct shmwin_peer peers[];
+};
+
+SHMWIN_INLINE struct shmwin_window *shmwin_window_of(const ompi_win_t *win)
+{
+    return (struct shmwin_window *)win->w_osc_module;
+}
+
+SHMWIN_INLINE bool shmwin_window_checks(const struct shmwin_window *window)
+{
+    return window->hints.of[SHMWIN_HINT_CHECK];
+}
+
+// A window with no memory yet; NULL if there is none for it.
+struct shmwin_window *shmwin_window_new(ompi_win_t *win, struct shmwin_hints hints);
+
+// Local. It takes a window in any state of creation, and NULL.
+void shmwin_window_delete(struct shmwin_window *window);
+
+// The shared state of synchronisation and atomics, for a window of `data_bytes` in all.
+size_t shmwin_window_control_bytes(int ranks, size_t data_bytes);
+
+// Makes the file long enough and maps it as the window's segment. Returns 0 or a negative errno.
+int shmwin_window_map(struct shmwin_window *window, int fd, uint64_t id, size_t bytes,
+                      size_t alignment);
+
+// That state is at the start of the window's segment. Returns 0 or a negative errno.
+int shmwin_window_attach_control(struct shmwin_window *window, size_t data_bytes,
+                                 const struct shmwin_seat *seats);
+
+#endif
