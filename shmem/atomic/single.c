@@ -1,5 +1,7 @@
 #include "shmem/atomic/single.h"
 
+#include "shmem/data/kernels.h"
+
 // The right to use a CPU atomic in a stripe: a visit, or else ownership.
 struct pass {
     struct shmwin_stripe *owned;
@@ -37,16 +39,19 @@ void shmwin_update_one(const struct shmwin_update *update, void *target, const v
         shmwin_update_run(update, target, origin, result, 1);
         return;
     }
+    shmwin_reducer *reducer = shmwin_update_is_usual(update->op, update->type)
+                                  ? NULL
+                                  : shmwin_scalar_reducers[update->type][update->op];
     struct pass pass = enter(update, target);
     size_t size = shmwin_type_size(update->type);
     if (size == 8)
-        shmwin_update_word64(update->op, update->type, target, origin, result);
+        shmwin_update_word64(update, reducer, target, origin, result);
     else if (size == 4)
-        shmwin_update_word32(update->op, update->type, target, origin, result);
+        shmwin_update_word32(update, reducer, target, origin, result);
     else if (size == 2)
-        shmwin_update_word16(update->op, update->type, target, origin, result);
+        shmwin_update_word16(update, reducer, target, origin, result);
     else
-        shmwin_update_word8(update->op, update->type, target, origin, result);
+        shmwin_update_word8(update, reducer, target, origin, result);
     leave(update, pass);
 }
 

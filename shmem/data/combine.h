@@ -100,27 +100,4 @@ SHMWIN_REAL_TYPES(SHMWIN_REAL_COMBINER)
 SHMWIN_COMPLEX_TYPES(SHMWIN_COMPLEX_COMBINER)
 SHMWIN_PAIR_TYPES(SHMWIN_PAIR_COMBINER)
 
-#define SHMWIN_COMBINE_WORD(name, ...) \
-    case SHMWIN_##name: \
-        if (sizeof(struct shmwin_cell_##name) <= sizeof(uint64_t)) \
-            shmwin_combine_##name(op, (void *)target_cell, (const void *)origin_cell); \
-        break;
-
-// Any op, REPLACE and NO_OP too, on a type that shmwin_type_is_word, held in the low bytes of a
-// word: the body of a compare-and-swap loop.
-SHMWIN_INLINE uint64_t shmwin_combine_word(enum shmwin_op op, enum shmwin_type type,
-                                           uint64_t target, uint64_t origin)
-{
-    uint64_t *target_cell = &target;
-    const uint64_t *origin_cell = &origin;
-    if (op == SHMWIN_REPLACE)
-        return origin;
-    switch (type) {
-        SHMWIN_TYPE_LIST(SHMWIN_COMBINE_WORD, SHMWIN_COMBINE_WORD)
-    case SHMWIN_TYPES:
-        break;
-    }
-    return target;
-}
-
 #endif

@@ -1,5 +1,5 @@
 // Every reducer of every kernel set that this CPU can run, against the scalar reference.
-#include "shmem/data/combine.h"
+#include "shmem/atomic/single.h"
 #include "shmem/data/kernels.h"
 #include "tests/core/data/reference.h"
 
@@ -113,19 +113,26 @@ static void each_type_has_its_ops_and_no_others(void **state)
     }
 }
 
-static void words_match_the_reference(void **state)
+static void cpu_atomics_match_the_reference(void **state)
 {
     (void)state;
+    static alignas(SHMWIN_LINE) char shared[4096];
     struct rng rng = {2};
+    struct shmwin_guard guard;
+    assert_true(shmwin_guard_bytes(1, 0) <= sizeof shared);
+    shmwin_guard_init(&guard, shared, 1, 0, 0);
     for (enum shmwin_type type = 0; type < SHMWIN_TYPES; type++) {
         for (enum shmwin_op op = 0; shmwin_type_is_word(type) && op < SHMWIN_OPS; op++) {
             for (int round = 0; reference_has(op, type) && round < 500; round++) {
-                uint64_t target = 0, origin = 0;
-                reference_random(&rng, type, &target);
+                uint64_t expected = 0, origin = 0, old = 0;
+                reference_random(&rng, type, &expected);
                 reference_random(&rng, type, &origin);
-                uint64_t actual = shmwin_combine_word(op, type, target, origin);
-                reference_combine(op, type, &target, &origin);
-                assert_true(reference_equal(type, &actual, &target));
+                uint64_t target = expected;
+                shmwin_update_one(&(struct shmwin_update){op, type, &guard, 0}, &target, &origin,
+                                  &old);
+                assert_int_equal(old, expected);
+                reference_combine(op, type, &expected, &origin);
+                assert_true(reference_equal(type, &target, &expected));
             }
         }
     }
@@ -168,7 +175,7 @@ int main(void)
         cmocka_unit_test(vector_reducers_match_the_reference),
         cmocka_unit_test(the_best_usable_set_is_chosen),
         cmocka_unit_test(each_type_has_its_ops_and_no_others),
-        cmocka_unit_test(words_match_the_reference),
+        cmocka_unit_test(cpu_atomics_match_the_reference),
         cmocka_unit_test(max_and_min_keep_the_target_when_unordered),
         cmocka_unit_test(binary128_keeps_its_last_bit),
     };
