@@ -24,7 +24,7 @@ if with_mpi
 endif
 if cmocka_dep.found()
   subdir('tests')
-  if with_mpi and fs.exists('docs/examples/meson.build')
+  if with_mpi
     subdir('docs/examples')
   endif
 endif

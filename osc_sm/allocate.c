@@ -54,8 +54,9 @@ static void place_pages(struct shmwin_window *window, const struct shmwin_assemb
         .seats = assembly->seats,
     };
     window->pages = shmwin_plan_pages(&request, shmwin_machine(), budget);
-    window->huge_bytes =
+    size_t huge_bytes =
         shmwin_place_pages(&request, &window->pages, (size_t)window->rank, window->segment->base);
+    shmwin_window_count(window, SHMWIN_HUGE_BYTES, huge_bytes);
 }
 
 int shmwin_allocate(struct shmwin_window *window, struct shmwin_assembly *assembly, int fd)

@@ -3,8 +3,10 @@
 #include "osc_sm/datatype/operand.h"
 #include "osc_sm/datatype/plan_cache.h"
 #include "osc_sm/host/fit.h"
+#include "osc_sm/module.h"
 #include "osc_sm/mpool/export.h"
 #include "osc_sm/progress.h"
+#include "osc_sm/report/summary.h"
 #include "osc_sm/settings.h"
 
 SHMWIN_EXPORT extern ompi_osc_base_component_t mca_osc_shmwin_component;
@@ -13,7 +15,8 @@ static int register_component(void)
 {
     if (!shmwin_host_fits("osc"))
         return OPAL_ERR_NOT_AVAILABLE;
-    return shmwin_settings_register(&mca_osc_shmwin_component.osc_version);
+    int status = shmwin_settings_register(&mca_osc_shmwin_component.osc_version);
+    return status ? status : shmwin_tally_register(&mca_osc_shmwin_component.osc_version);
 }
 
 static int init(bool has_progress_threads, bool has_mpi_threads)
@@ -21,14 +24,18 @@ static int init(bool has_progress_threads, bool has_mpi_threads)
     (void)has_progress_threads;
     (void)has_mpi_threads;
     shmwin_settings_read();
+    shmwin_module_assemble();
     shmwin_operands_init();
     shmwin_progress_start();
     shmwin_export_start(shmwin_settings[SHMWIN_SETTING_POOL]);
+    shmwin_hints_start();
     return OMPI_SUCCESS;
 }
 
 static int finalize(void)
 {
+    shmwin_summary_print();
+    shmwin_hints_stop();
     shmwin_progress_stop_queues();
     shmwin_plan_cache_clear();
     shmwin_export_stop();

@@ -2,7 +2,6 @@
 #include "osc_sm/create.h"
 
 #include "osc_sm/allocate.h"
-#include "osc_sm/device.h"
 #include "osc_sm/expose.h"
 #include "osc_sm/hand_over.h"
 #include "osc_sm/message.h"
@@ -178,8 +177,6 @@ static void deliver(const struct shmwin_order *order, struct shmwin_window *wind
     *order->model = MPI_WIN_UNIFIED;
     if (allocates(order))
         memcpy(order->base, &window->peers[window->rank].base, sizeof(void *));
-    if (shmwin_host_has_devices())
-        shmwin_serve_device_buffers(&window->module);
     shmwin_hints_publish(order->win);
 }
 

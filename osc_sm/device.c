@@ -86,59 +86,57 @@ static int end(struct staging *staging, int status)
     return end(&staging, status == MPI_SUCCESS ? (call) : status)
 
 #define STAGE(side) staging.side.address, staging.side.count, staging.side.type
-#define BUFFER(side) int side##_count, ompi_datatype_t *side##_type
 #define FROM_USER(side) .side = stage_of(side, side##_count, side##_type)
 #define OPERAND .origin = stage_of(origin, op == MPI_NO_OP ? 0 : origin_count, origin_type)
-#define TARGET_PARAMETERS int rank, ptrdiff_t disp, BUFFER(target)
-#define TARGET rank, disp, target_count, target_type
 
-static int put(const void *origin, BUFFER(origin), TARGET_PARAMETERS, ompi_win_t *win)
+static int put(const void *origin, SHMWIN_ITEMS(origin), SHMWIN_TARGET, ompi_win_t *win)
 {
-    STAGED(shmwin_put(STAGE(origin), TARGET, win), FROM_USER(origin));
+    STAGED(shmwin_put(STAGE(origin), SHMWIN_PASS_TARGET, win), FROM_USER(origin));
 }
 
-static int get(void *result, BUFFER(result), TARGET_PARAMETERS, ompi_win_t *win)
+static int get(void *result, SHMWIN_ITEMS(result), SHMWIN_TARGET, ompi_win_t *win)
 {
-    STAGED(shmwin_get(STAGE(result), TARGET, win), FROM_USER(result));
+    STAGED(shmwin_get(STAGE(result), SHMWIN_PASS_TARGET, win), FROM_USER(result));
 }
 
-static int rput(const void *origin, BUFFER(origin), TARGET_PARAMETERS, ompi_win_t *win,
+static int rput(const void *origin, SHMWIN_ITEMS(origin), SHMWIN_TARGET, ompi_win_t *win,
                 ompi_request_t **request)
 {
-    STAGED(shmwin_rput(STAGE(origin), TARGET, win, request), FROM_USER(origin));
+    STAGED(shmwin_rput(STAGE(origin), SHMWIN_PASS_TARGET, win, request), FROM_USER(origin));
 }
 
-static int rget(void *result, BUFFER(result), TARGET_PARAMETERS, ompi_win_t *win,
+static int rget(void *result, SHMWIN_ITEMS(result), SHMWIN_TARGET, ompi_win_t *win,
                 ompi_request_t **request)
 {
-    STAGED(shmwin_rget(STAGE(result), TARGET, win, request), FROM_USER(result));
+    STAGED(shmwin_rget(STAGE(result), SHMWIN_PASS_TARGET, win, request), FROM_USER(result));
 }
 
-static int accumulate(const void *origin, BUFFER(origin), TARGET_PARAMETERS, ompi_op_t *op,
+static int accumulate(const void *origin, SHMWIN_ITEMS(origin), SHMWIN_TARGET, ompi_op_t *op,
                       ompi_win_t *win)
 {
-    STAGED(shmwin_accumulate(STAGE(origin), TARGET, op, win), OPERAND);
+    STAGED(shmwin_accumulate(STAGE(origin), SHMWIN_PASS_TARGET, op, win), OPERAND);
 }
 
-static int raccumulate(const void *origin, BUFFER(origin), TARGET_PARAMETERS, ompi_op_t *op,
+static int raccumulate(const void *origin, SHMWIN_ITEMS(origin), SHMWIN_TARGET, ompi_op_t *op,
                        ompi_win_t *win, ompi_request_t **request)
 {
-    STAGED(shmwin_raccumulate(STAGE(origin), TARGET, op, win, request), OPERAND);
+    STAGED(shmwin_raccumulate(STAGE(origin), SHMWIN_PASS_TARGET, op, win, request), OPERAND);
 }
 
-static int get_accumulate(const void *origin, BUFFER(origin), void *result, BUFFER(result),
-                          TARGET_PARAMETERS, ompi_op_t *op, ompi_win_t *win)
+static int get_accumulate(const void *origin, SHMWIN_ITEMS(origin), void *result,
+                          SHMWIN_ITEMS(result), SHMWIN_TARGET, ompi_op_t *op, ompi_win_t *win)
 {
-    STAGED(shmwin_get_accumulate(STAGE(origin), STAGE(result), TARGET, op, win), OPERAND,
-           FROM_USER(result));
+    STAGED(shmwin_get_accumulate(STAGE(origin), STAGE(result), SHMWIN_PASS_TARGET, op, win),
+           OPERAND, FROM_USER(result));
 }
 
-static int rget_accumulate(const void *origin, BUFFER(origin), void *result, BUFFER(result),
-                           TARGET_PARAMETERS, ompi_op_t *op, ompi_win_t *win,
+static int rget_accumulate(const void *origin, SHMWIN_ITEMS(origin), void *result,
+                           SHMWIN_ITEMS(result), SHMWIN_TARGET, ompi_op_t *op, ompi_win_t *win,
                            ompi_request_t **request)
 {
-    STAGED(shmwin_rget_accumulate(STAGE(origin), STAGE(result), TARGET, op, win, request), OPERAND,
-           FROM_USER(result));
+    STAGED(
+        shmwin_rget_accumulate(STAGE(origin), STAGE(result), SHMWIN_PASS_TARGET, op, win, request),
+        OPERAND, FROM_USER(result));
 }
 
 static int fetch_and_op(const void *origin, void *result, ompi_datatype_t *type, int rank,
@@ -160,14 +158,5 @@ static int compare_and_swap(const void *origin, const void *compare, void *resul
 
 void shmwin_serve_device_buffers(ompi_osc_base_module_t *module)
 {
-    module->osc_put = put;
-    module->osc_get = get;
-    module->osc_rput = rput;
-    module->osc_rget = rget;
-    module->osc_accumulate = accumulate;
-    module->osc_raccumulate = raccumulate;
-    module->osc_get_accumulate = get_accumulate;
-    module->osc_rget_accumulate = rget_accumulate;
-    module->osc_fetch_and_op = fetch_and_op;
-    module->osc_compare_and_swap = compare_and_swap;
+    SHMWIN_REPLACE_OPERATIONS(module);
 }

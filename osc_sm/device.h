@@ -4,8 +4,7 @@
 
 #include "osc_sm/host/host.h"
 
-// Makes the communication calls of a window test their buffers. Only where the host has an
-// accelerator, so that other jobs pay nothing.
+// Makes the communication calls test their buffers.
 void shmwin_serve_device_buffers(ompi_osc_base_module_t *module);
 
 #endif

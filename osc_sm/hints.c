@@ -94,13 +94,23 @@ static const char *answer(ompi_win_t *win, const char *name, const char *offered
     return shmwin_value_text(keys[i].syntax, *value, number);
 }
 
+void shmwin_hints_start(void)
+{
+    shmwin_host_start_answering(answer);
+}
+
+void shmwin_hints_stop(void)
+{
+    shmwin_host_stop_answering();
+}
+
 void shmwin_hints_publish(ompi_win_t *win)
 {
     const struct shmwin_hints *hints = &shmwin_window_of(win)->hints;
     for (int i = 0; i < SHMWIN_HINTS; i++) {
         char number[SHMWIN_NUMBER_TEXT];
         if (applies(&keys[i], win->w_flavor))
-            shmwin_host_publish_hint(
-                win, keys[i].name, shmwin_value_text(keys[i].syntax, hints->of[i], number), answer);
+            shmwin_host_publish_hint(win, keys[i].name,
+                                     shmwin_value_text(keys[i].syntax, hints->of[i], number));
     }
 }

@@ -33,6 +33,10 @@ struct shmwin_hints {
     uint8_t of[SHMWIN_HINTS];
 };
 
+// From osc_init and osc_finalize.
+void shmwin_hints_start(void);
+void shmwin_hints_stop(void);
+
 // A key that is missing, or bad, has the value of its setting.
 struct shmwin_hints shmwin_hints_read(opal_info_t *info, int flavor);
 

@@ -6,9 +6,7 @@ osc_sources = files(
 )
 subdir('host')
 foreach part : ['datatype', 'mpool', 'report']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
+  subdir(part)
 endforeach
 
 version_args = []
@@ -26,6 +24,4 @@ osc_plugin = shared_module('mca_osc_shmwin', osc_sources,
 )
 plugin_path = meson.current_build_dir() + ':' + meson.current_build_dir() / 'mpool'
 
-if fs.exists('command/meson.build')
-  subdir('command')
-endif
+subdir('command')

@@ -1,6 +1,12 @@
 #include "osc_sm/module.h"
 
-const ompi_osc_base_module_t shmwin_module = {
+#include "osc_sm/device.h"
+#include "osc_sm/report/counting.h"
+#include "osc_sm/settings.h"
+
+ompi_osc_base_module_t shmwin_module;
+
+static const ompi_osc_base_module_t plain = {
     .osc_win_shared_query = shmwin_shared_query,
     .osc_free = shmwin_free,
     .osc_win_attach = shmwin_attach,
@@ -31,3 +37,12 @@ const ompi_osc_base_module_t shmwin_module = {
     .osc_flush_local = shmwin_win_flush_local,
     .osc_flush_local_all = shmwin_win_flush_local_all,
 };
+
+void shmwin_module_assemble(void)
+{
+    shmwin_module = plain;
+    if (shmwin_host_has_devices())
+        shmwin_serve_device_buffers(&shmwin_module);
+    if (shmwin_settings[SHMWIN_SETTING_REPORT])
+        shmwin_count_calls(&shmwin_module);
+}

@@ -41,7 +41,23 @@ SHMWIN_SLOT(flush_all) shmwin_win_flush_all;
 SHMWIN_SLOT(flush_local) shmwin_win_flush_local;
 SHMWIN_SLOT(flush_local_all) shmwin_win_flush_local_all;
 
-// Each window starts with a copy, so a feature that is off costs the calls nothing.
-extern const ompi_osc_base_module_t shmwin_module;
+// The table that each window starts with. GPU buffers and counting are layers around the functions
+// above, which a job gets only if it needs them, so that other jobs pay nothing.
+extern ompi_osc_base_module_t shmwin_module;
+
+// Chooses the layers. The settings must have been read.
+void shmwin_module_assemble(void);
+
+// For a layer, whose functions are named like the slots: their parameters, and how to pass them on.
+#define SHMWIN_ITEMS(side) int side##_count, ompi_datatype_t *side##_type
+#define SHMWIN_TARGET int rank, ptrdiff_t disp, SHMWIN_ITEMS(target)
+#define SHMWIN_PASS(side) side, side##_count, side##_type
+#define SHMWIN_PASS_TARGET rank, disp, target_count, target_type
+#define SHMWIN_REPLACE_OPERATIONS(module) \
+    ((module)->osc_put = put, (module)->osc_get = get, (module)->osc_rput = rput, \
+     (module)->osc_rget = rget, (module)->osc_accumulate = accumulate, \
+     (module)->osc_raccumulate = raccumulate, (module)->osc_get_accumulate = get_accumulate, \
+     (module)->osc_rget_accumulate = rget_accumulate, (module)->osc_fetch_and_op = fetch_and_op, \
+     (module)->osc_compare_and_swap = compare_and_swap)
 
 #endif

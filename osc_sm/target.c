@@ -70,6 +70,7 @@ static void route_exposed(struct shmwin_target *target, const struct shmwin_call
         target->key_bias = remote->key_bias - shift;
         return;
     }
+    shmwin_window_count(call->window, SHMWIN_QUEUED_CALLS, 1);
     target->address = address;
     target->remote = remote;
     target->start = mapping->start;

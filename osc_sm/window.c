@@ -5,6 +5,8 @@
 #include "osc_sm/expose.h"
 #include "osc_sm/module.h"
 #include "osc_sm/progress.h"
+#include "osc_sm/report/summary.h"
+#include "osc_sm/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,7 +51,7 @@ void shmwin_window_delete(struct shmwin_window *window)
 size_t shmwin_window_control_bytes(int ranks, size_t data_bytes)
 {
     return shmwin_barrier_bytes(ranks) + shmwin_signals_bytes(ranks) + shmwin_locks_bytes(ranks) +
-           shmwin_guard_bytes(ranks, data_bytes);
+           shmwin_guard_bytes(ranks, data_bytes) + (size_t)ranks * sizeof(struct shmwin_tally);
 }
 
 int shmwin_window_map(struct shmwin_window *window, int fd, uint64_t id, size_t bytes,
@@ -68,6 +70,8 @@ int shmwin_window_attach_control(struct shmwin_window *window, size_t data_bytes
     char *signals = barrier + shmwin_barrier_bytes(ranks);
     char *locks = signals + shmwin_signals_bytes(ranks);
     char *guard = locks + shmwin_locks_bytes(ranks);
+    if (shmwin_settings[SHMWIN_SETTING_REPORT])
+        window->tallies = (void *)(guard + shmwin_guard_bytes(ranks, data_bytes));
     shmwin_signals_init(&window->signals, signals, ranks, rank);
     shmwin_locks_init(&window->locks, locks, ranks, rank);
     shmwin_guard_init(&window->guard, guard, ranks, data_bytes, rank);
@@ -99,6 +103,8 @@ int shmwin_free(ompi_win_t *win)
         shmwin_complete_all(window);
         shmwin_barrier_pass(&window->barrier);
     }
+    if (window->tallies && window->rank == 0)
+        shmwin_summary_note(window);
     if (window->fortran_index != -1)
         win->w_f_to_c_index = window->fortran_index;
     win->w_osc_module = NULL;

@@ -4,6 +4,7 @@
 
 #include "osc_sm/hints.h"
 #include "osc_sm/host/host.h"
+#include "osc_sm/report/tally.h"
 #include "shmem/atomic/guard.h"
 #include "shmem/memory/placement.h"
 #include "shmem/remote/remote.h"
@@ -81,7 +82,7 @@ struct shmwin_window {
     struct shmwin_segment *segment;
     bool contiguous;
     struct shmwin_page_plan pages;
-    size_t huge_bytes;                 // that this rank put into huge pages
+    struct shmwin_tally *tallies;      // one per rank, or NULL unless they are to be reported
     struct shmwin_exposure *exposures; // one per rank, or NULL if the memory is ours
     struct shmwin_place exported;      // of a created window
     struct shmwin_regions *regions;    // of a dynamic window
@@ -99,13 +100,20 @@ SHMWIN_INLINE bool shmwin_window_checks(const struct shmwin_window *window)
     return window->hints.of[SHMWIN_HINT_CHECK];
 }
 
+SHMWIN_INLINE void shmwin_window_count(const struct shmwin_window *window,
+                                       enum shmwin_counter counter, uint64_t amount)
+{
+    if (SHMWIN_UNLIKELY(window->tallies))
+        shmwin_tally_add(&window->tallies[window->rank], counter, amount);
+}
+
 // A window with no memory yet; NULL if there is none for it.
 struct shmwin_window *shmwin_window_new(ompi_win_t *win, struct shmwin_hints hints);
 
 // Local. It takes a window in any state of creation, and NULL.
 void shmwin_window_delete(struct shmwin_window *window);
 
-// The shared state of synchronisation and atomics, for a window of `data_bytes` in all.
+// The shared state of synchronisation, atomics and counters, for a window of `data_bytes` in all.
 size_t shmwin_window_control_bytes(int ranks, size_t data_bytes);
 
 // Makes the file long enough and maps it as the window's segment. Returns 0 or a negative errno.

@@ -1,8 +1,6 @@
 shmem_sources = []
 foreach part : ['sync', 'atomic', 'data', 'memory', 'share', 'remote']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
+  subdir(part)
 endforeach
 
 shmem_needs = [dependency('hwloc'), dependency('numa'), dependency('threads')]

@@ -2,8 +2,6 @@ subdir('core')
 subdir('numa')
 if with_mpi
   foreach part : ['mpi', 'pool', 'faults', 'models', 'bench', 'outside', 'install']
-    if fs.exists(part / 'meson.build')
-      subdir(part)
-    endif
+    subdir(part)
   endforeach
 endif

@@ -38,12 +38,6 @@ bool shmwin_host_info_get(opal_info_t *info, const char *key, char *value)
     return has_key;
 }
 
-static bool can_subscribe(const char *key)
-{
-    (void)key;
-    return true;
-}
-
 static const char *what_to_store(const char *in_effect, bool accepted)
 {
     (void)accepted;
@@ -96,12 +90,6 @@ bool shmwin_host_info_get(opal_info_t *info, const char *key, char *value)
     return has_key;
 }
 
-// 4.1 writes into a key that is too long to take its prefix.
-static bool can_subscribe(const char *key)
-{
-    return strlen(key) + strlen(OPAL_INFO_SAVE_PREFIX) < OPAL_MAX_INFO_KEY;
-}
-
 // 4.1 reports what was offered, whatever the answer. All that keeps a falsehood out is to drop the
 // key.
 static const char *what_to_store(const char *in_effect, bool accepted)
@@ -126,21 +114,45 @@ bool shmwin_host_is_on_device(const void *address)
 
 #endif
 
-static shmwin_hint_answer *_Atomic answer_hint;
+static shmwin_hint_answer *answer_hint;
+
+// Subscribing to a window's keys one by one would double the cost of creating it. So we subscribe
+// once, on an object of our own, and all keys of all windows share that list of callbacks.
+static opal_infosubscriber_t prototype;
+static opal_list_t *callbacks;
 
 static host_text *on_set_info(opal_infosubscriber_t *subscriber, host_text *key, host_text *offered)
 {
+    if (subscriber == &prototype)
+        return offered;
     bool accepted = false;
     const char *in_effect = answer_hint((ompi_win_t *)subscriber, key, offered, &accepted);
     return (host_text *)what_to_store(in_effect, accepted);
 }
 
-void shmwin_host_publish_hint(ompi_win_t *win, const char *key, const char *value,
-                              shmwin_hint_answer *answer)
+void shmwin_host_start_answering(shmwin_hint_answer *answer)
 {
-    atomic_store_explicit(&answer_hint, answer, memory_order_relaxed);
-    // Stored first, since subscribing offers the callback whatever the user's info had.
-    if (opal_info_set(win->super.s_info, key, value) == OPAL_SUCCESS && can_subscribe(key))
-        opal_infosubscribe_subscribe(&win->super, (host_text *)key, (host_text *)value,
-                                     on_set_info);
+    static char key[] = "shmwin";
+    answer_hint = answer;
+    OBJ_CONSTRUCT(&prototype, opal_infosubscriber_t);
+    prototype.s_info = NULL; // subscribing makes one
+    opal_infosubscribe_subscribe(&prototype, key, key, on_set_info);
+    opal_hash_table_get_value_ptr(&prototype.s_subscriber_table, key, strlen(key),
+                                  (void **)&callbacks);
+    OBJ_RELEASE(prototype.s_info);
+    prototype.s_info = NULL; // only some versions' destructors release it
+}
+
+void shmwin_host_stop_answering(void)
+{
+    OBJ_DESTRUCT(&prototype);
+    callbacks = NULL;
+}
+
+void shmwin_host_publish_hint(ompi_win_t *win, const char *key, const char *value)
+{
+    if (callbacks && opal_info_set(win->super.s_info, key, value) == OPAL_SUCCESS &&
+        opal_hash_table_set_value_ptr(&win->super.s_subscriber_table, key, strlen(key),
+                                      callbacks) == OPAL_SUCCESS)
+        OBJ_RETAIN(callbacks); // the window releases it once for each key
 }

@@ -32,10 +32,12 @@ bool shmwin_host_info_get(opal_info_t *info, const char *key, char *value);
 typedef const char *shmwin_hint_answer(ompi_win_t *win, const char *key, const char *offered,
                                        bool *accepted);
 
+// From osc_init and osc_finalize.
+void shmwin_host_start_answering(shmwin_hint_answer *answer);
+void shmwin_host_stop_answering(void);
+
 // Makes MPI_Win_get_info show `value` for `key`, and keeps MPI_Win_set_info from falsifying it.
-// All windows share one `answer`.
-void shmwin_host_publish_hint(ompi_win_t *win, const char *key, const char *value,
-                              shmwin_hint_answer *answer);
+void shmwin_host_publish_hint(ompi_win_t *win, const char *key, const char *value);
 
 // Whether buffers may be on a GPU at all, and whether this one is.
 bool shmwin_host_has_devices(void);

@@ -1,8 +1,6 @@
 core_tests = {}
 foreach part : ['support', 'sync', 'data', 'memory', 'share', 'remote']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
+  subdir(part)
 endforeach
 
 foreach name, sources : core_tests

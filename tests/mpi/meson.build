@@ -18,6 +18,7 @@ conformance = {
   'lifetime': ['1', '2', '8', '3, chosen by priority'],
   'info': ['1', '3'],
   'settings': ['2'],
+  'report': ['2'],
   'created': ['1', '2', '3', '8'],
   'dynamic': ['1', '2', '3', '8', '2, queue only'],
   'transfers': ['1', '2', '3', '8', '2, queue only'],

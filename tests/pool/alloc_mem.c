@@ -5,9 +5,10 @@
 
 #include "tests/pool/exchange.h"
 
-static char *alloc_mem(size_t bytes, const char *hints)
+// Inlined, it makes GCC 12 see a dangling pointer.
+SHMWIN_NOINLINE static char *alloc_mem(size_t bytes, const char *hints)
 {
-    char *memory = NULL;
+    void *memory = NULL;
     MPI_Info info = hints_create(hints);
     MPI_Alloc_mem((MPI_Aint)bytes, info, &memory);
     MPI_Info_free(&info);

@@ -1,5 +1,5 @@
-// Stands in for a header that Debian's Open MPI 5.0 leaves out. Only the types matter, for the layout
-// of the host's objects; the inline code that names these functions is never called by us.
+// Stands in for a header that Debian's Open MPI 5.0 leaves out. Only the types matter, for the
+// layout of the host's objects; the inline code that names these functions is never called by us.
 #ifndef SHMWIN_STAND_IN_MUTEX_H
 #define SHMWIN_STAND_IN_MUTEX_H
 
