@@ -15,7 +15,9 @@ bool shmwin_claim_bars(const struct shmwin_claim *claim, uint64_t since, uint64_
     if (age < FIRST_PAUSE)
         return true;
     size_t half = shmwin_min((size_t)(62 - __builtin_clzl(age)), LONGEST_BITS);
-    return !(age >> half & 1);
+    // The phase is the clock's, so that the gaps of all claims meet: lock_all must pass them at
+    // once.
+    return !(now >> TICK_BITS >> half & 1);
 }
 
 void shmwin_claim_stake(struct shmwin_claim *claim, uint64_t since)

@@ -1,6 +1,6 @@
 // Keeps a waiter from starving without making anyone wait for it for ever.
 //
-// A claim is the time at which the oldest waiter began. Others give way to it during the first half
+// A claim is the time at which the oldest waiter began. Others give way to it for half
 // of every doubling of its age: the pauses soon outlast any holder, and between them a newcomer on
 // whom a holder depends gets in.
 #ifndef SHMWIN_SYNC_CLAIM_H

@@ -53,12 +53,31 @@ static void no_pause_lasts_nine_seconds(void **state)
     assert_in_range(longest_spell(true, 600000), 8000, 8999);
 }
 
+static void the_gaps_of_all_claims_meet(void **state)
+{
+    (void)state;
+    enum { CLAIMS = 12, APART_MS = 1433, LONGEST_PERIOD_MS = 17200 };
+    struct shmwin_claim claims[CLAIMS] = {0};
+    for (uint64_t i = 0; i < CLAIMS; i++)
+        shmwin_claim_stake(&claims[i], STAKED + i * APART_MS * MS);
+    for (uint64_t since = STAKED + 20000 * MS; since < 200000 * MS; since += 7000 * MS) {
+        bool barred = true;
+        for (uint64_t waited = 0; barred && waited < LONGEST_PERIOD_MS; waited++) {
+            barred = false;
+            for (int i = 0; i < CLAIMS; i++)
+                barred |= shmwin_claim_bars(&claims[i], since, since + waited * MS);
+        }
+        assert_false(barred);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_oldest_waiter_holds_the_claim),
         cmocka_unit_test(pauses_and_gaps_grow_with_the_wait),
         cmocka_unit_test(no_pause_lasts_nine_seconds),
+        cmocka_unit_test(the_gaps_of_all_claims_meet),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
