@@ -5,6 +5,7 @@
 
 #include <mpi.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -39,18 +40,25 @@ static bool leaves_us_out(const char *selection)
     return *selection && (*selection == '^') == (strstr(selection, "shmwin") != NULL);
 }
 
+// The plug-in ignores a priority that is no number.
+static bool is_outranked(const char *priority)
+{
+    char *end;
+    unsigned long number = strtoul(priority, &end, 10);
+    return end != priority && !end[strspn(end, " ")] && number <= HIGHEST_STOCK_PRIORITY;
+}
+
 static void diagnose_settings(void)
 {
-    char selection[TEXT_BYTES] = "";
-    int priority;
+    char selection[TEXT_BYTES] = "", priority[TEXT_BYTES] = "";
     if (read_setting("osc", selection, sizeof selection) && leaves_us_out(selection)) {
         SHMWIN_PROBLEM("the setting \"osc = %s\" leaves shmwin out", selection);
         SHMWIN_REMEDY("change it in --mca osc, OMPI_MCA_osc or the mca-params.conf that has it");
-    } else if (!read_setting("osc_shmwin_priority", &priority, 1)) {
+    } else if (!read_setting("osc_shmwin_priority", priority, sizeof priority)) {
         SHMWIN_PROBLEM("Open MPI could not load mca_osc_shmwin.so");
         SHMWIN_REMEDY("see what \"ldd -r\" says of that file, and install shmwin again");
-    } else if (priority <= HIGHEST_STOCK_PRIORITY) {
-        SHMWIN_PROBLEM("osc_shmwin_priority is %d, and Open MPI's own go up to %d", priority,
+    } else if (is_outranked(priority)) {
+        SHMWIN_PROBLEM("osc_shmwin_priority is %s, and Open MPI's own go up to %d", priority,
                        HIGHEST_STOCK_PRIORITY);
         SHMWIN_REMEDY("raise it, or leave it unset");
     } else {

@@ -5,3 +5,5 @@ test('command', find_program('./command'), args: [shmwin_command, meson.project_
 foreach name : ['prefix', 'system']
   test(name, find_program('.' / name), suite: 'install', timeout: 600, priority: 1)
 endforeach
+
+test('manual', find_program('./manual'), args: plugin_path, suite: 'install', timeout: 60)
