@@ -90,11 +90,12 @@ int shmwin_assembly_most(struct shmwin_assembly *assembly, int own)
 
 enum shmwin_verdict shmwin_assembly_agree(struct shmwin_assembly *assembly)
 {
-    // The lowest of the ranks with the worst verdict keeps its reason.
-    int own = ((int)assembly->verdict + 1) * assembly->ranks - 1 - assembly->rank;
+    // Of the ranks with the worst verdict and a reason, the lowest keeps it.
+    int weight = 2 * (int)assembly->verdict + (assembly->reason != NULL);
+    int own = (weight + 1) * assembly->ranks - 1 - assembly->rank;
     int worst = shmwin_assembly_most(assembly, own);
     if (worst != own)
         assembly->reason = NULL;
-    assembly->verdict = (enum shmwin_verdict)(worst / assembly->ranks);
+    assembly->verdict = (enum shmwin_verdict)(worst / assembly->ranks / 2);
     return assembly->verdict;
 }

@@ -15,7 +15,7 @@ struct shmwin_offer {
     struct shmwin_seat seat;
     struct shmwin_hints hints;
     struct shmwin_ticket file; // rank 0's, for the window's segment
-    uint64_t courier;          // where to send that file, for a rank that cannot open it
+    uint64_t courier;          // where to send files, for a rank that cannot open them
 
     // Of created and dynamic windows.
     uintptr_t base, guard;
@@ -27,7 +27,7 @@ struct shmwin_offer {
 // From good to bad.
 enum shmwin_verdict {
     SHMWIN_READY,
-    SHMWIN_NEEDS_COURIER, // the segment's file cannot be opened through /proc
+    SHMWIN_NEEDS_COURIER, // a peer's file cannot be opened through /proc
     SHMWIN_NOT_FOR_US,    // another component may do better
     SHMWIN_NO_RESOURCE,
     SHMWIN_BAD_DISP_UNIT,

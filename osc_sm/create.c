@@ -4,8 +4,8 @@
 #include "osc_sm/allocate.h"
 #include "osc_sm/expose.h"
 #include "osc_sm/hand_over.h"
+#include "osc_sm/introduction.h"
 #include "osc_sm/message.h"
-#include "shmem/memory/courier.h"
 
 #include <errno.h>
 #include <string.h>
@@ -21,12 +21,6 @@ struct creation {
 static bool allocates(const struct shmwin_order *order)
 {
     return order->flavor == MPI_WIN_FLAVOR_SHARED || order->flavor == MPI_WIN_FLAVOR_ALLOCATE;
-}
-
-static bool keep_file(struct creation *creation, int fd)
-{
-    creation->fd = fd;
-    return shmwin_assembly_note(&creation->assembly, fd < 0 ? fd : 0);
 }
 
 static void prepare(struct creation *creation, struct shmwin_offer *offer)
@@ -50,8 +44,10 @@ static void prepare(struct creation *creation, struct shmwin_offer *offer)
     creation->window = shmwin_window_new(order->win, offer->hints);
     if (shmwin_assembly_note(assembly, creation->window ? 0 : -ENOMEM) && !allocates(order))
         shmwin_assembly_note(assembly, shmwin_expose(creation->window, offer));
-    if (assembly->rank == 0 && assembly->verdict == SHMWIN_READY)
-        keep_file(creation, shmwin_file_create(0, &offer->file));
+    if (assembly->rank == 0 && assembly->verdict == SHMWIN_READY) {
+        creation->fd = shmwin_file_create(0, &offer->file);
+        shmwin_assembly_note(assembly, creation->fd < 0 ? creation->fd : 0);
+    }
     offer->is_ready = assembly->verdict == SHMWIN_READY;
 }
 
@@ -85,39 +81,21 @@ static void furnish(struct creation *creation)
                              : shmwin_meet_peers(creation->window, assembly, creation->fd));
 }
 
-// For ranks that cannot see rank 0 in /proc: they leave an address, and rank 0 sends the file
-// there.
-static void send_for_file(struct creation *creation)
+// Collective, and ends in agreement.
+static void furnish_everywhere(struct creation *creation)
 {
     struct shmwin_assembly *assembly = &creation->assembly;
-    uint64_t address = 0;
-    int listener = creation->fd < 0 ? shmwin_courier_listen(&address) : -1;
-    assembly->verdict = SHMWIN_READY;
-    shmwin_assembly_note(assembly, creation->fd < 0 && listener < 0 ? listener : 0);
-    struct shmwin_offer own = assembly->offers[assembly->rank];
-    own.courier = listener < 0 ? 0 : address;
-    shmwin_assembly_share(assembly, &own);
-    for (int rank = 1; assembly->rank == 0 && rank < assembly->ranks; rank++)
-        if ((address = assembly->offers[rank].courier))
-            shmwin_assembly_note(assembly, shmwin_courier_send(address, creation->fd));
-    if (shmwin_assembly_agree(assembly) == SHMWIN_READY) {
-        if (listener >= 0 && keep_file(creation, shmwin_courier_receive(listener)))
-            furnish(creation);
-        shmwin_assembly_agree(assembly);
-    }
-    if (listener >= 0)
-        close(listener);
-}
-
-static void open_and_furnish(struct creation *creation)
-{
-    struct shmwin_assembly *assembly = &creation->assembly;
-    if (assembly->rank != 0)
-        creation->fd = shmwin_file_open(assembly->offers[0].file);
-    if (creation->fd >= 0)
-        furnish(creation);
-    else
+    bool lacks = !shmwin_introduce_by_proc(assembly, &creation->fd);
+    if (lacks)
         shmwin_assembly_object(assembly, SHMWIN_NEEDS_COURIER, NULL);
+    else
+        furnish(creation);
+    if (shmwin_assembly_agree(assembly) != SHMWIN_NEEDS_COURIER)
+        return;
+    shmwin_introduce_by_courier(assembly, lacks, &creation->fd);
+    if (lacks && assembly->verdict == SHMWIN_READY)
+        furnish(creation);
+    shmwin_assembly_agree(assembly);
 }
 
 // Later attachments could be GPU memory, which only another component can serve.
@@ -139,9 +117,9 @@ static const ompi_osc_base_component_t *assemble(struct creation *creation)
         (other = shmwin_find_other_component(creation->order, assembly)))
         return other;
     if (ready)
-        open_and_furnish(creation);
-    if (shmwin_assembly_agree(assembly) == SHMWIN_NEEDS_COURIER)
-        send_for_file(creation);
+        furnish_everywhere(creation);
+    else
+        shmwin_assembly_agree(assembly);
     if (assembly->verdict == SHMWIN_NOT_FOR_US)
         other = shmwin_find_other_component(creation->order, assembly);
     return other;

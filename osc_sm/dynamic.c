@@ -94,6 +94,11 @@ bool shmwin_dynamic_find(struct shmwin_window *window, int rank, struct shmwin_s
         struct shmwin_view view;
         if (!look_up(window, rank, touched, &region, &view))
             return false;
+        if (view.segment) { // kept, it would hold another window's memory after that is freed
+            *held = view;
+            *mapping = shmwin_mapping_of(&region, held);
+            return true;
+        }
         shmwin_view_close(&last->view);
         last->view = view;
         last->region = region;

@@ -112,19 +112,18 @@ int shmwin_meet_peers(struct shmwin_window *window, struct shmwin_assembly *asse
         error = own_table(window, assembly->offers[window->rank].max_regions);
     for (int rank = 0; !error && rank < window->ranks; rank++) {
         const struct shmwin_offer *offer = &assembly->offers[rank];
-        struct shmwin_remote *remote = &window->exposures[rank].remote;
-        *remote =
-            (struct shmwin_remote){NULL, &window->guard, offer->guard, shmwin_guard_bias(rank)};
-        if (rank != window->rank)
-            error = shmwin_office_link(offer->office, &remote->link);
-        if (!error)
-            map_peer(window, rank, offer);
+        window->exposures[rank].remote =
+            (struct shmwin_remote){shmwin_office_find(offer->office.id), &window->guard,
+                                   offer->guard, shmwin_guard_bias(rank)};
+        map_peer(window, rank, offer);
     }
     enum shmwin_route route = find_route(window);
     window->hints.of[SHMWIN_HINT_ROUTE] = (uint8_t)route;
-    // Without checks, an access may stray from the memory that is mapped.
+    // A rank that only serves has queues too. Without checks, an access may stray from the memory
+    // that is mapped.
+    bool serves = window->exported.end - window->exported.start < window->peers[window->rank].bytes;
     window->has_queues =
-        window->ranks > 1 && (route != SHMWIN_DIRECT || !shmwin_window_checks(window));
+        window->ranks > 1 && (route != SHMWIN_DIRECT || serves || !shmwin_window_checks(window));
     return error;
 }
 

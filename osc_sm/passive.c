@@ -35,6 +35,8 @@ SHMWIN_INLINE int open_lock(struct shmwin_window *window, struct shmwin_peer *pe
 
 int shmwin_win_lock(int lock_type, int target, int asserts, ompi_win_t *win)
 {
+    if (SHMWIN_UNLIKELY(target == MPI_PROC_NULL)) // if the host does not check parameters
+        return MPI_SUCCESS;
     struct shmwin_window *window = shmwin_window_of(win);
     struct shmwin_peer *peer = &window->peers[target];
     shmwin_mutex_lock(&window->mutex);
@@ -56,6 +58,8 @@ int shmwin_win_lock(int lock_type, int target, int asserts, ompi_win_t *win)
 
 int shmwin_win_unlock(int target, ompi_win_t *win)
 {
+    if (SHMWIN_UNLIKELY(target == MPI_PROC_NULL))
+        return MPI_SUCCESS;
     struct shmwin_window *window = shmwin_window_of(win);
     struct shmwin_peer *peer = &window->peers[target];
     int access = shmwin_access_of(peer);

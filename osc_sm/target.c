@@ -89,6 +89,7 @@ static int open_dynamic(struct shmwin_target *target, const struct shmwin_call *
             return status;
         target->has_shortcut = true;
     }
+    target->has_shortcut |= mapping.start != mapping.end; // the next look-up may manage to map it
     route_exposed(target, call, &mapping, (uintptr_t)call->disp, touched);
     return MPI_SUCCESS;
 }

@@ -57,8 +57,7 @@ size_t shmwin_window_control_bytes(int ranks, size_t data_bytes)
 int shmwin_window_map(struct shmwin_window *window, int fd, uint64_t id, size_t bytes,
                       size_t alignment)
 {
-    // Nobody touches the segment before all ranks have agreed, unless it is to place pages.
-    int error = window->rank == 0 || !window->exposures ? shmwin_file_grow(fd, bytes) : 0;
+    int error = shmwin_file_grow(fd, bytes);
     return error ? error : shmwin_segment_map(fd, id, bytes, alignment, &window->segment);
 }
 

@@ -160,6 +160,16 @@ int shmwin_inbox_serve(void)
     return served;
 }
 
+void shmwin_inbox_hold(void)
+{
+    shmwin_mutex_lock(&mutex);
+}
+
+void shmwin_inbox_let_go(void)
+{
+    shmwin_mutex_unlock(&mutex);
+}
+
 void shmwin_inbox_reset(void)
 {
     watch_list = NULL;

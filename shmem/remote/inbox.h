@@ -6,6 +6,10 @@
 // time; it waits for nothing but stripes.
 int shmwin_inbox_serve(void);
 
+// Between these two, no thread serves and no other is between them.
+void shmwin_inbox_hold(void);
+void shmwin_inbox_let_go(void);
+
 void shmwin_inbox_reset(void);
 
 #endif

@@ -64,13 +64,9 @@ static void free_link(void *node)
     free(link);
 }
 
-static int map_office(struct shmwin_link *link)
+static int map_office(struct shmwin_link *link, int fd)
 {
-    int fd = shmwin_file_open(link->ticket);
-    if (fd < 0)
-        return fd;
     int error = shmwin_segment_map(fd, link->ticket.id, sizeof *link->office, 0, &link->segment);
-    close(fd);
     if (!error)
         link->office = (void *)link->segment->base;
     return error;
@@ -85,30 +81,27 @@ static int sign_in(struct shmwin_link *link)
     return 0;
 }
 
-static int add_link(struct shmwin_ticket ticket, struct shmwin_link **added)
+static int add_link(struct shmwin_ticket ticket, int fd)
 {
     struct shmwin_link *link = calloc(1, sizeof *link);
     if (!link)
         return -ENOMEM;
     link->ticket = ticket;
     link->vm = may_use_vm ? SHMWIN_VM_UNTRIED : SHMWIN_VM_DENIED;
-    int error = map_office(link);
+    int error = map_office(link, fd);
     if (!error)
         error = sign_in(link);
     if (!error && !tsearch(link, &links, by_id))
         error = -ENOMEM;
     if (error)
         free_link(link);
-    else
-        *added = link;
     return error;
 }
 
-int shmwin_office_link(struct shmwin_ticket ticket, struct shmwin_link **link)
+int shmwin_office_link(struct shmwin_ticket ticket, int fd)
 {
     pthread_mutex_lock(&mutex);
-    *link = find_link(ticket.id);
-    int error = *link ? 0 : add_link(ticket, link);
+    int error = find_link(ticket.id) ? 0 : add_link(ticket, fd);
     pthread_mutex_unlock(&mutex);
     return error;
 }

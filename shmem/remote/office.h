@@ -7,7 +7,7 @@
 #include "shmem/memory/segment.h"
 #include "shmem/remote/lane.h"
 
-enum { SHMWIN_LANES = 32, SHMWIN_MOST_CALLERS = 4096 };
+enum { SHMWIN_LANES = 32, SHMWIN_MOST_CALLERS = 4096, SHMWIN_OFFICE_SEALED = 1 << 30 };
 
 struct shmwin_caller {
     _Atomic uint64_t id;   // of its office
@@ -17,7 +17,8 @@ struct shmwin_caller {
 struct shmwin_office {
     alignas(SHMWIN_LINE) _Atomic uint64_t doorbell; // bit i: a caller whose index is i modulo 64
     alignas(SHMWIN_LINE) _Atomic uint32_t caller_count;
-    uintptr_t proof_address; // of a private word of the owner that holds the office's id
+    _Atomic uint32_t intruders; // peers inside process_vm_*, and SHMWIN_OFFICE_SEALED
+    uintptr_t proof_address;    // of a private word of the owner that holds the office's id
     struct shmwin_caller callers[SHMWIN_MOST_CALLERS];
     struct shmwin_lane lanes[SHMWIN_LANES];
 };
@@ -49,8 +50,9 @@ extern uint64_t shmwin_own_office_id __attribute__((visibility("hidden")));
 // functions are thread-safe, and return 0 or a negative errno.
 int shmwin_office_open(bool process_vm, struct shmwin_ticket *ticket);
 
-// Finds or makes the link to another office. Both sides link before either sends.
-int shmwin_office_link(struct shmwin_ticket ticket, struct shmwin_link **link);
+// Links to another office, whose file is `fd`, unless there is a link. Both sides link before
+// either sends.
+int shmwin_office_link(struct shmwin_ticket ticket, int fd);
 struct shmwin_link *shmwin_office_find(uint64_t id);
 
 // Reset the inbox and the outbox first.

@@ -5,6 +5,7 @@
 #include "shmem/data/transfer.h"
 #include "shmem/remote/inbox.h"
 #include "shmem/remote/outbox.h"
+#include "shmem/remote/vm.h"
 
 enum {
     MOST_STEPS = 64,
@@ -36,8 +37,9 @@ static void take_chunk(struct chunk *chunk, struct shmwin_cursor *target, size_t
                        size_t element)
 {
     chunk->bytes = chunk->length = 0;
-    while (chunk->bytes < most_bytes && chunk->length < MOST_STEPS)
+    do
         take_strip(chunk, target, most_bytes - chunk->bytes);
+    while (chunk->bytes < most_bytes && chunk->length < MOST_STEPS);
     while (element > 1 && chunk->bytes % element)
         take_strip(chunk, target, element - chunk->bytes % element);
 }
@@ -132,6 +134,20 @@ int shmwin_remote_progress(void)
     if (count % PROGRESS_PER_NUDGE == 0)
         shmwin_outbox_nudge();
     return shmwin_inbox_serve();
+}
+
+void shmwin_remote_suspend(void)
+{
+    shmwin_inbox_hold();
+    if (shmwin_own_office)
+        shmwin_vm_seal(shmwin_own_office);
+}
+
+void shmwin_remote_resume(void)
+{
+    if (shmwin_own_office)
+        shmwin_vm_unseal(shmwin_own_office);
+    shmwin_inbox_let_go();
 }
 
 void shmwin_remote_stop(void)

@@ -38,6 +38,10 @@ void shmwin_remote_flush(const struct shmwin_guard *guard, const struct shmwin_r
 // Returns the number of messages served.
 int shmwin_remote_progress(void);
 
+// Between these two, no peer's operation touches this process's private memory.
+void shmwin_remote_suspend(void);
+void shmwin_remote_resume(void);
+
 // Forgets all peers and pending operations, and closes the office.
 void shmwin_remote_stop(void);
 

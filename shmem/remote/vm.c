@@ -1,18 +1,46 @@
 #include "shmem/remote/vm.h"
 
+#include "shmem/sync/wait.h"
+
 #include <errno.h>
 
 #define MOST_BYTES ((size_t)1 << 30) // a system call moves less than 2 GiB
+
+// We count ourselves in and then look for the seal; the owner seals and then reads the count.
+static void intrude(struct shmwin_office *office)
+{
+    struct shmwin_waiter waiter = {.quiet = true};
+    while (atomic_fetch_add(&office->intruders, 1) & SHMWIN_OFFICE_SEALED) {
+        atomic_fetch_sub(&office->intruders, 1);
+        while (atomic_load(&office->intruders) & SHMWIN_OFFICE_SEALED)
+            shmwin_wait(&waiter, NULL);
+    }
+}
+
+void shmwin_vm_seal(struct shmwin_office *office)
+{
+    struct shmwin_waiter waiter = {.quiet = true};
+    atomic_fetch_or(&office->intruders, SHMWIN_OFFICE_SEALED);
+    while (atomic_load(&office->intruders) != SHMWIN_OFFICE_SEALED)
+        shmwin_wait(&waiter, NULL);
+}
+
+void shmwin_vm_unseal(struct shmwin_office *office)
+{
+    atomic_fetch_and(&office->intruders, ~(uint32_t)SHMWIN_OFFICE_SEALED);
+}
 
 // The kernel allocates a little for a long call; half an accumulate could not be made good.
 static bool call_kernel(const struct shmwin_vm_batch *batch)
 {
     const struct shmwin_vm_side *here = &batch->here, *there = &batch->there;
     ssize_t moved;
+    intrude(batch->link->office);
     do
         moved = (batch->writes ? process_vm_writev : process_vm_readv)(
             batch->link->ticket.pid, here->blocks, here->count, there->blocks, there->count, 0);
     while (moved < 0 && errno == ENOMEM);
+    atomic_fetch_sub(&batch->link->office->intruders, 1);
     return moved == (ssize_t)batch->bytes;
 }
 

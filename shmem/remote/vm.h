@@ -24,6 +24,10 @@ struct shmwin_vm_batch {
 // first call finds out. Any later failure ends the use of process_vm_* on this link.
 bool shmwin_vm_is_allowed(struct shmwin_link *link);
 
+// Keeps peers out of the memory of the caller, whose office this is. One thread at a time.
+void shmwin_vm_seal(struct shmwin_office *office);
+void shmwin_vm_unseal(struct shmwin_office *office);
+
 void shmwin_vm_begin(struct shmwin_vm_batch *batch, struct shmwin_link *link, bool writes);
 void shmwin_vm_add(struct shmwin_vm_batch *batch, struct shmwin_cursor *here,
                    struct shmwin_cursor *there, size_t bytes);

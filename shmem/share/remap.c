@@ -172,6 +172,14 @@ static struct shmwin_tract *tract_of(const struct shmwin_place *place)
     return tract;
 }
 
+bool shmwin_remap_made(const struct shmwin_place *place)
+{
+    pthread_mutex_lock(&mirror.mutex);
+    bool made = !shmwin_place_is_private(place) && place->file.id == mirror.file.id;
+    pthread_mutex_unlock(&mirror.mutex);
+    return made;
+}
+
 void shmwin_remap_close(const struct shmwin_place *place)
 {
     if (shmwin_place_is_private(place))

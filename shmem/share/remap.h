@@ -14,6 +14,9 @@ enum { SHMWIN_REMAP_MOST = 1024 };
 // is in the way. Pages that were never touched stay so. Regions may overlap.
 struct shmwin_place shmwin_remap_open(const void *base, size_t bytes);
 
+// Whether an open place came from shmwin_remap_open.
+bool shmwin_remap_made(const struct shmwin_place *place);
+
 // Makes the place's pages ordinary again, but for those that another open place covers. Does
 // nothing for a place that did not come from shmwin_remap_open.
 void shmwin_remap_close(const struct shmwin_place *place);

@@ -23,10 +23,10 @@ struct limit {
     long spares[6];     // from none to enough for any window
 };
 
-static unsigned lowered_resource;
+static __rlimit_resource_t lowered_resource;
 static struct rlimit original_limit;
 
-static void lower(unsigned resource, long value)
+static void lower(__rlimit_resource_t resource, long value)
 {
     lowered_resource = resource;
     CHECK(getrlimit(resource, &original_limit) == 0);

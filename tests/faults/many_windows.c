@@ -1,8 +1,9 @@
-// 50,000 windows of each flavor live at once, stay distinct, hold no descriptor and give their
+// 50,000 windows live at once, stay distinct, hold no descriptor and give their
 // mappings back.
 #include <stdlib.h>
 
 #include "tests/faults/support/census.h"
+#include "tests/faults/support/exercise.h"
 #include "tests/mpi/support/suite.h"
 
 enum { WINDOWS = 50000, SPARE_DESCRIPTORS = 8, SPARE_MAPPED_BYTES = 16 << 20 };
@@ -23,6 +24,7 @@ static void put_own_index(const struct window *window, long index)
 static void live_at_once(const struct kind *kind)
 {
     struct window *windows = check_calloc(WINDOWS, sizeof *windows);
+    exercise_new_window(kind, 64); // the queues and the pool stay once they are open
     long descriptors = census_take().descriptors, mapped = mapped_outside_heap();
     for (long i = 0; i < WINDOWS; i++) {
         windows[i] = window_open(kind, sizeof i);

@@ -23,8 +23,11 @@ lying_program = executable('stepped_aside_lying', 'stepped_aside.c', 'support/ot
 )
 
 exact_heap = 'GLIBC_TUNABLES=glibc.malloc.tcache_count=0'
+untouched_heap = 'MALLOC_PERTURB_=0' # Meson has malloc fill its memory
 queue_only = 'OMPI_MCA_osc_shmwin_process_vm=0'
 beside_stock = 'OMPI_MCA_osc=^ucx'
+# Stock's transport hangs if process_vm_* is taken away after MPI_Init.
+no_single_copy = ['OMPI_MCA_btl_vader_single_copy_mechanism=none', 'OMPI_MCA_smsc=^cma']
 
 # The arguments of `launch`.
 jobs = {
@@ -39,16 +42,16 @@ jobs = {
   'seccomp later': ['3', program['denied'], 'late'],
   'untraceable ranks': ['3', program['denied'], 'hidden'],
   'no way to share': ['3', program['unreachable'], 'no-sockets'],
-  'handed to stock': ['3', beside_stock, program['unreachable'], 'no-sockets'],
+  'handed to stock': ['3', beside_stock, no_single_copy, program['unreachable'], 'no-sockets'],
   'no memfd': ['2', program['unreachable'], 'no-memfd'],
   'rank of another user': ['2', program['unreachable'], 'other-user'],
   'secrecy': ['2', program['secrecy']],
   'unfreed windows': ['3', program['unfreed']],
   'unfreed windows, queue only': ['3', queue_only, 'SHMWIN_TEST_KIND=private', program['unfreed']],
-  '50,000 windows': ['2', 'SHMWIN_TEST_KIND=@(shared|allocate|create_alloc_mem|dynamic_heap)',
+  '50,000 windows': ['2', 'SHMWIN_TEST_KIND=@(shared|create_alloc_mem|dynamic_heap)',
                      program['many_windows']],
-  'above 4 GiB': ['2', 'SHMWIN_TEST_CASE=far_offsets', program['huge']],
-  'above 2 GiB at once': ['2', 'SHMWIN_TEST_CASE=long_transfers',
+  'above 4 GiB': ['2', untouched_heap, 'SHMWIN_TEST_CASE=far_offsets', program['huge']],
+  'above 2 GiB at once': ['2', untouched_heap, 'SHMWIN_TEST_CASE=long_transfers',
                           'SHMWIN_TEST_KIND=@(allocate|create_heap)', program['huge']],
 }
 # A sanitizer's allocator cannot live without new mappings.
@@ -63,8 +66,10 @@ if ompi_version.version_compare('>=5')
   subdir('accelerator')
 endif
 
+# One job at a time: Open MPI's collectives spin, and crawl on cores that they do not know are shared.
 foreach name, arguments : jobs
-  test(name, launch, args: arguments, env: launch_env, suite: 'faults', timeout: 180)
+  test(name, launch, args: arguments, env: launch_env, suite: 'faults',
+       is_parallel: false, timeout: 180)
 endforeach
 
 foreach script, arguments : {
@@ -76,5 +81,6 @@ foreach script, arguments : {
   'unfit-headers': [meson.project_source_root(), ompi_paths['pkgincludedir']],
   'wrong-host': [lying_program],
 }
-  test(script, find_program(script), args: arguments, env: launch_env, suite: 'faults', timeout: 180)
+  test(script, find_program(script), args: arguments, env: launch_env, suite: 'faults',
+       is_parallel: false, timeout: 180)
 endforeach

@@ -67,7 +67,7 @@ static void attached_blocks_share_a_view(void)
         exchange(win, blocks[i], BYTES, address_on_next_rank(blocks[i]));
     }
     CHECK(census_mappings() < mappings + 10);
-    CHECK_EQUAL(census_descriptors(), 1);
+    CHECK_EQUAL(census_descriptors(), 1 + QUEUE_DESCRIPTORS);
     MPI_Win_free(&win);
     for (int i = 0; i < COUNT; i++)
         MPI_Free_mem(blocks[i]);

@@ -8,6 +8,9 @@
 #include "tests/core/share/census.h"
 #include "tests/mpi/support/suite.h"
 
+// From its first created or dynamic window on, a process has one file for all its queues.
+enum { QUEUE_DESCRIPTORS = 1 };
+
 static inline MPI_Win create_window(void *base, size_t bytes, const char *hints)
 {
     MPI_Win win;

@@ -17,13 +17,14 @@ static void memory_moves_only_on_request(void)
     char *memory = whole_pages(MIB, 0);
     MPI_Win win = create_window(memory, MIB, NULL);
     CHECK(!census_is_shared(memory));
-    CHECK_EQUAL(census_descriptors(), 0);
+    CHECK_EQUAL(census_descriptors(), QUEUE_DESCRIPTORS);
     MPI_Win_free(&win);
     free(memory);
 }
 
 static void contents_survive_both_moves(void)
 {
+    size_t queue_bytes = census_file_bytes();
     char *memory = whole_pages(2 * MIB, 0xff);
     MPI_Win win = create_window(memory, 2 * MIB, REMAP);
     CHECK_HINT(win, "shmwin_route", "direct");
@@ -33,7 +34,7 @@ static void contents_survive_both_moves(void)
     unsigned char received = (unsigned char)memory[0];
     MPI_Win_free(&win);
     CHECK(!census_is_shared(memory));
-    CHECK_EQUAL(census_file_bytes(), 0);
+    CHECK_EQUAL(census_file_bytes(), queue_bytes);
 
     char *grown = realloc(memory, 64 * MIB);
     CHECK(grown);
@@ -92,6 +93,37 @@ static void detach_and_free_move_regions_back(void)
     free(memory);
 }
 
+// Rank 1 counts through a window of private memory, while rank 0 moves that memory to and fro.
+static void moves_lose_no_queued_update(void)
+{
+    enum { MOVES = 100 };
+    char *memory = whole_pages(MIB, 0);
+    MPI_Win queued = create_window(memory, MIB, NULL), moving;
+    MPI_Info info = hints_create(REMAP);
+    MPI_Win_create_dynamic(info, MPI_COMM_WORLD, &moving);
+    MPI_Info_free(&info);
+    CHECK_SERVED(moving);
+    for (int i = 0; world.rank == 0 && i < MOVES; i++) {
+        MPI_Win_attach(moving, memory, (MPI_Aint)MIB);
+        MPI_Win_detach(moving, memory);
+    }
+    MPI_Request finished;
+    MPI_Ibarrier(MPI_COMM_WORLD, &finished);
+    MPI_Win_lock_all(0, queued);
+    int done = 0;
+    for (long count = 0, one = 1, old; world.rank == 1 && !done; count++) {
+        MPI_Fetch_and_op(&one, &old, MPI_LONG, 0, 0, MPI_SUM, queued);
+        MPI_Win_flush(0, queued);
+        CHECK_EQUAL(old, count);
+        MPI_Test(&finished, &done, MPI_STATUS_IGNORE);
+    }
+    MPI_Wait(&finished, MPI_STATUS_IGNORE);
+    MPI_Win_unlock_all(queued);
+    MPI_Win_free(&moving);
+    MPI_Win_free(&queued);
+    free(memory);
+}
+
 int main(void)
 {
     suite_start(MPI_THREAD_SINGLE);
@@ -100,6 +132,7 @@ int main(void)
     RUN(partial_pages_stay_private);
     RUN(the_last_of_overlapping_windows_moves_it_back);
     RUN(detach_and_free_move_regions_back);
+    RUN(moves_lose_no_queued_update);
     int status = suite_finish();
     CHECK_EQUAL(census_descriptors(), 0);
     CHECK_EQUAL(census_mappings(), 0);

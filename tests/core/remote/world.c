@@ -65,8 +65,13 @@ static void join(struct world *world, struct directory *directory)
                                          .guard_there = directory->ranks[peer].guard,
                                          .key_bias = shmwin_guard_bias(peer)};
         world->bases[peer] = directory->ranks[peer].base;
-        if (peer != rank)
-            assert_int_equal(shmwin_office_link(directory->ranks[peer].ticket, &remote->link), 0);
+        if (peer == rank)
+            continue;
+        struct shmwin_ticket office = directory->ranks[peer].ticket;
+        int fd = shmwin_file_open(office);
+        assert_int_equal(shmwin_office_link(office, fd), 0);
+        close(fd);
+        remote->link = shmwin_office_find(office.id);
     }
     team_barrier();
 }

@@ -1,0 +1,14 @@
+// How each rank gets hold of rank 0's file for the window, and of its peers' offices if they have
+// any: through /proc, or else over sockets.
+#ifndef SHMWIN_INTRODUCTION_H
+#define SHMWIN_INTRODUCTION_H
+
+#include "osc_sm/assembly.h"
+
+// Local. Tells whether this rank has everything. `fd` is the window's file, or negative.
+bool shmwin_introduce_by_proc(const struct shmwin_assembly *assembly, int *fd);
+
+// Collective, for when any rank `lacks` something. Failures are noted, but not agreed on.
+void shmwin_introduce_by_courier(struct shmwin_assembly *assembly, bool lacks, int *fd);
+
+#endif
