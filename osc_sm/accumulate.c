@@ -1,25 +1,28 @@
-// The entry points of the accumulate family, with their small path: arrays of one predefined type,
-// mapped here, in an open epoch. All else, errors included, is update.c's.
+// The entry points of the accumulate family, with two short cuts for a target that is mapped here
+// in an open epoch: one word, and arrays of a predefined type. All else, errors included, is
+// update.c's.
 #include "osc_sm/datatype/operand.h"
 #include "osc_sm/module.h"
 #include "osc_sm/update.h"
 #include "shmem/atomic/single.h"
+#include "shmem/atomic/word.h"
 
-SHMWIN_NOINLINE static void update_array(struct shmwin_update update, void *target,
-                                         const void *origin, void *result, size_t count)
-{
-    if (count == 1)
-        shmwin_update_one(&update, target, origin, result);
-    else
-        shmwin_update_run(&update, target, origin, result, count);
-}
-
-SHMWIN_INLINE bool try_update(const void *origin, void *result, int count,
-                              const ompi_datatype_t *type, int rank, ptrdiff_t disp,
-                              const ompi_op_t *op, const ompi_win_t *win)
+SHMWIN_INLINE bool try_word(const void *origin, void *result, const ompi_datatype_t *type, int rank,
+                            ptrdiff_t disp, const ompi_op_t *op, const ompi_win_t *win)
 {
     struct shmwin_window *window = shmwin_window_of(win);
-    const struct shmwin_peer *peer = &window->peers[rank];
+    const struct shmwin_peer *peer = shmwin_peer_of(window, rank);
+    char *target;
+    return shmwin_reach(window, peer, disp, 0, type->super.size, &target) &&
+           shmwin_try_update_word(&window->guard, peer->key_bias,
+                                  shmwin_operand_word_code(op, type), target, origin, result);
+}
+
+static bool try_array(const void *origin, void *result, int count, const ompi_datatype_t *type,
+                      int rank, ptrdiff_t disp, const ompi_op_t *op, const ompi_win_t *win)
+{
+    struct shmwin_window *window = shmwin_window_of(win);
+    const struct shmwin_peer *peer = shmwin_peer_of(window, rank);
     if (SHMWIN_UNLIKELY(!op || !ompi_datatype_is_predefined(type) ||
                         !shmwin_layout_is_run(type, 2)))
         return false;
@@ -30,9 +33,10 @@ SHMWIN_INLINE bool try_update(const void *origin, void *result, int count,
     if (SHMWIN_UNLIKELY(!shmwin_operand_allows(update.op, type) ||
                         !shmwin_reach(window, peer, disp, 0, size * (size_t)count, &target)))
         return false;
-    if (SHMWIN_UNLIKELY(count != 1 ||
-                        !shmwin_try_update_one(&update, size, target, origin, result)))
-        update_array(update, target, origin, result, (size_t)count);
+    if (count == 1)
+        shmwin_update_one(&update, target, origin, result);
+    else
+        shmwin_update_run(&update, target, origin, result, (size_t)count);
     return true;
 }
 
@@ -55,28 +59,31 @@ SHMWIN_INLINE bool try_update(const void *origin, void *result, int count,
 SHMWIN_INLINE bool try_accumulate(ORIGIN_PARAMETERS, TARGET_PARAMETERS)
 {
     return SHMWIN_LIKELY(type == target_type && count == target_count && op != MPI_NO_OP) &&
-           try_update(origin, NULL, count, type, rank, disp, op, win);
+           try_array(origin, NULL, count, type, rank, disp, op, win);
 }
 
 SHMWIN_INLINE bool try_get_accumulate(ORIGIN_PARAMETERS, RESULT_PARAMETERS, TARGET_PARAMETERS)
 {
     return (op == MPI_NO_OP || (type == target_type && count == target_count)) &&
            result_type == target_type && result_count == target_count &&
-           try_update(origin, result, target_count, target_type, rank, disp, op, win);
+           try_array(origin, result, target_count, target_type, rank, disp, op, win);
 }
 
-// The general paths are functions of their own, so that the small ones need no stack frame.
+// The general paths are functions of their own, so that those for a word need no stack frame.
 SHMWIN_NOINLINE static int accumulate_generally(ORIGIN_PARAMETERS, TARGET_PARAMETERS)
 {
+    if (try_accumulate(origin, count, type, TARGET_ARGUMENTS))
+        return MPI_SUCCESS;
     const struct shmwin_call call = CALL("MPI_Accumulate", ACCUMULATE_FIELDS);
     return shmwin_update(&call, false);
 }
 
 int shmwin_accumulate(ORIGIN_PARAMETERS, TARGET_PARAMETERS)
 {
-    if (try_accumulate(origin, count, type, TARGET_ARGUMENTS))
+    if (SHMWIN_LIKELY(count == 1 && target_count == 1 && type == target_type && op != MPI_NO_OP &&
+                      try_word(origin, NULL, type, rank, disp, op, win)))
         return MPI_SUCCESS;
-    return accumulate_generally(origin, count, type, TARGET_ARGUMENTS);
+    return shmwin_not_a_tail_call(accumulate_generally(origin, count, type, TARGET_ARGUMENTS));
 }
 
 int shmwin_get_accumulate(ORIGIN_PARAMETERS, RESULT_PARAMETERS, TARGET_PARAMETERS)
@@ -126,16 +133,18 @@ SHMWIN_NOINLINE static int fetch_and_op_generally(const void *origin, void *resu
                              "the datatype must be predefined");
     if (!result || (!origin && op != MPI_NO_OP))
         return refuse_null(&call);
-    return shmwin_update(&call, true);
+    return try_array(origin, result, 1, type, rank, disp, op, win) ? MPI_SUCCESS
+                                                                   : shmwin_update(&call, true);
 }
 
 int shmwin_fetch_and_op(const void *origin, void *result, ompi_datatype_t *type, int rank,
                         ptrdiff_t disp, ompi_op_t *op, ompi_win_t *win)
 {
-    if (SHMWIN_LIKELY(result && (origin || op == MPI_NO_OP)) &&
-        try_update(origin, result, 1, type, rank, disp, op, win))
+    if (SHMWIN_LIKELY(result && op && (SHMWIN_LIKELY(origin) || op == MPI_NO_OP) &&
+                      try_word(origin, result, type, rank, disp, op, win)))
         return MPI_SUCCESS;
-    return fetch_and_op_generally(origin, result, type, rank, disp, op, win);
+    return shmwin_not_a_tail_call(
+        fetch_and_op_generally(origin, result, type, rank, disp, op, win));
 }
 
 SHMWIN_NOINLINE static int swap_generally(const void *origin, const void *compare, void *result,
@@ -146,17 +155,25 @@ SHMWIN_NOINLINE static int swap_generally(const void *origin, const void *compar
     return origin && compare && result ? shmwin_swap(&call, compare) : refuse_null(&call);
 }
 
+SHMWIN_INLINE bool try_swap(size_t size, const void *origin, const void *compare, void *result,
+                            int rank, ptrdiff_t disp, const ompi_win_t *win)
+{
+    struct shmwin_window *window = shmwin_window_of(win);
+    const struct shmwin_peer *peer = shmwin_peer_of(window, rank);
+    char *target;
+    return shmwin_reach(window, peer, disp, 0, size, &target) &&
+           shmwin_try_swap_word(&window->guard, peer->key_bias, size, target, compare, origin,
+                                result);
+}
+
 int shmwin_compare_and_swap(const void *origin, const void *compare, void *result,
                             ompi_datatype_t *type, int rank, ptrdiff_t disp, ompi_win_t *win)
 {
-    const struct shmwin_window *window = shmwin_window_of(win);
-    const struct shmwin_peer *peer = &window->peers[rank];
-    size_t size = type->super.size;
-    char *target;
-    if (SHMWIN_LIKELY(origin && compare && result && shmwin_operand_swappable(type) &&
-                      shmwin_reach(window, peer, disp, 0, size, &target) &&
-                      shmwin_try_swap_one(&window->guard, peer->key_bias, size, target, compare,
-                                          origin, result)))
+    size_t size =
+        origin && compare && result && shmwin_operand_swappable(type) ? type->super.size : 0;
+    if (SHMWIN_LIKELY(size == 8)
+            ? try_swap(8, origin, compare, result, rank, disp, win)
+            : size == 4 && try_swap(4, origin, compare, result, rank, disp, win))
         return MPI_SUCCESS;
-    return swap_generally(origin, compare, result, type, rank, disp, win);
+    return shmwin_not_a_tail_call(swap_generally(origin, compare, result, type, rank, disp, win));
 }

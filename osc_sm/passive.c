@@ -18,69 +18,153 @@ static int result_of(int status)
     return status == NOTHING_TO_DO ? MPI_SUCCESS : status;
 }
 
-SHMWIN_INLINE int open_lock(struct shmwin_window *window, struct shmwin_peer *peer)
+// The short cuts below are for a process with one thread. Their only calls are tail calls, so that
+// they need no stack frame.
+SHMWIN_INLINE bool is_alone(void)
 {
-    enum shmwin_epoch epoch = shmwin_epoch_of(window);
-    if (SHMWIN_UNLIKELY(peer->locked || window->all_access))
-        return unless_refused(
-            shmwin_refuse_epoch(window, "MPI_Win_lock", "the target is locked already"));
-    if (SHMWIN_UNLIKELY(epoch > SHMWIN_EPOCH_AFTER_FENCE && epoch != SHMWIN_EPOCH_LOCKS &&
-                        shmwin_window_checks(window)))
-        return shmwin_refuse_epoch(window, "MPI_Win_lock", "access epochs cannot overlap");
+    return SHMWIN_LIKELY(!*shmwin_threads_in_use);
+}
+
+SHMWIN_NOINLINE static int wake_and_go_on(struct shmwin_window *window, struct shmwin_bell *bell)
+{
+    shmwin_bell_wake(bell);
+    return shmwin_progress_sometimes(window);
+}
+
+SHMWIN_INLINE int unlock_and_go_on(struct shmwin_window *window, int index, enum shmwin_hold hold)
+{
+    struct shmwin_bell *bell = shmwin_unlock_silently(&window->locks, index, hold);
+    return shmwin_bell_is_armed(bell) ? wake_and_go_on(window, bell)
+                                      : shmwin_progress_sometimes(window);
+}
+
+SHMWIN_INLINE bool admits_locks(enum shmwin_epoch epoch)
+{
+    return epoch <= SHMWIN_EPOCH_AFTER_FENCE || epoch == SHMWIN_EPOCH_LOCKS;
+}
+
+SHMWIN_INLINE void note_lock(struct shmwin_window *window, struct shmwin_peer *peer)
+{
     peer->locked = true;
     window->locks_held++;
     shmwin_set_epoch(window, SHMWIN_EPOCH_LOCKS);
+}
+
+SHMWIN_INLINE void note_unlock(struct shmwin_window *window, struct shmwin_peer *peer)
+{
+    shmwin_set_access(peer, 0);
+    peer->locked = false;
+    if (SHMWIN_LIKELY(--window->locks_held == 0))
+        shmwin_set_epoch(window, SHMWIN_EPOCH_NONE);
+}
+
+SHMWIN_NOINLINE static int wait_for_shared(struct shmwin_window *window, int target)
+{
+    shmwin_set_access(&window->peers[target],
+                      (int)shmwin_lock_shared_slowly(&window->locks, target));
+    return MPI_SUCCESS;
+}
+
+SHMWIN_NOINLINE static int wait_for_exclusive(struct shmwin_window *window, int target,
+                                              bool has_word)
+{
+    shmwin_lock_exclusive_slowly(&window->locks, target, has_word);
+    shmwin_set_access(&window->peers[target], SHMWIN_HOLD_WRITE);
+    return MPI_SUCCESS;
+}
+
+SHMWIN_INLINE int acquire(struct shmwin_window *window, struct shmwin_peer *peer, int target,
+                          int lock_type)
+{
+    bool has_word;
+    if (lock_type != MPI_LOCK_EXCLUSIVE) {
+        if (!shmwin_lock_shared_quickly(&window->locks, target))
+            return wait_for_shared(window, target);
+        shmwin_set_access(peer, SHMWIN_HOLD_MARK);
+    } else {
+        if (!shmwin_lock_exclusive_quickly(&window->locks, target, &has_word))
+            return wait_for_exclusive(window, target, has_word);
+        shmwin_set_access(peer, SHMWIN_HOLD_WRITE);
+    }
+    return MPI_SUCCESS;
+}
+
+static int open_lock(struct shmwin_window *window, struct shmwin_peer *peer)
+{
+    if (peer->locked || window->all_access)
+        return unless_refused(
+            shmwin_refuse_epoch(window, "MPI_Win_lock", "the target is locked already"));
+    if (!admits_locks(shmwin_epoch_of(window)) && shmwin_window_checks(window))
+        return shmwin_refuse_epoch(window, "MPI_Win_lock", "access epochs cannot overlap");
+    note_lock(window, peer);
+    return MPI_SUCCESS;
+}
+
+SHMWIN_NOINLINE static int lock_generally(int lock_type, int target, int asserts,
+                                          struct shmwin_window *window)
+{
+    if (target == MPI_PROC_NULL) // if the host does not check parameters
+        return MPI_SUCCESS;
+    struct shmwin_peer *peer = &window->peers[target];
+    shmwin_mutex_lock(&window->mutex);
+    int status = open_lock(window, peer);
+    shmwin_mutex_unlock(&window->mutex);
+    if (status != MPI_SUCCESS)
+        return result_of(status);
+    if (!(asserts & MPI_MODE_NOCHECK))
+        return acquire(window, peer, target, lock_type);
+    atomic_thread_fence(memory_order_acquire); // pairs with the fence of earlier unlocks
+    shmwin_set_access(peer, SHMWIN_ACCESS_UNCHECKED);
     return MPI_SUCCESS;
 }
 
 int shmwin_win_lock(int lock_type, int target, int asserts, ompi_win_t *win)
 {
-    if (SHMWIN_UNLIKELY(target == MPI_PROC_NULL)) // if the host does not check parameters
-        return MPI_SUCCESS;
     struct shmwin_window *window = shmwin_window_of(win);
-    struct shmwin_peer *peer = &window->peers[target];
-    shmwin_mutex_lock(&window->mutex);
-    int status = open_lock(window, peer);
-    shmwin_mutex_unlock(&window->mutex);
-    if (SHMWIN_UNLIKELY(status != MPI_SUCCESS))
-        return result_of(status);
-
-    if (SHMWIN_UNLIKELY(asserts & MPI_MODE_NOCHECK)) {
-        atomic_thread_fence(memory_order_acquire); // pairs with the fence of earlier unlocks
-        shmwin_set_access(peer, SHMWIN_ACCESS_UNCHECKED);
-    } else if (lock_type == MPI_LOCK_EXCLUSIVE) {
-        shmwin_set_access(peer, (int)shmwin_lock_exclusive(&window->locks, target));
-    } else {
-        shmwin_set_access(peer, (int)shmwin_lock_shared(&window->locks, target));
-    }
-    return MPI_SUCCESS;
+    if (SHMWIN_UNLIKELY(target < 0 || asserts || !is_alone()))
+        return lock_generally(lock_type, target, asserts, window);
+    struct shmwin_peer *peer = shmwin_peer_of(window, target);
+    if (SHMWIN_UNLIKELY(peer->locked || window->all_access ||
+                        !admits_locks(shmwin_epoch_of(window))))
+        return lock_generally(lock_type, target, 0, window);
+    note_lock(window, peer);
+    return acquire(window, peer, target, lock_type);
 }
 
-int shmwin_win_unlock(int target, ompi_win_t *win)
+SHMWIN_NOINLINE static int unlock_generally(int target, struct shmwin_window *window)
 {
-    if (SHMWIN_UNLIKELY(target == MPI_PROC_NULL))
+    if (target == MPI_PROC_NULL)
         return MPI_SUCCESS;
-    struct shmwin_window *window = shmwin_window_of(win);
     struct shmwin_peer *peer = &window->peers[target];
     int access = shmwin_access_of(peer);
-    if (SHMWIN_UNLIKELY(!access || access == SHMWIN_ACCESS_STARTED))
+    if (!access || access == SHMWIN_ACCESS_STARTED)
         return shmwin_refuse_target(window, "MPI_Win_unlock", "MPI_Win_lock", target);
     shmwin_complete_to(window, target, false);
-    if (SHMWIN_UNLIKELY(access == SHMWIN_ACCESS_UNCHECKED))
+    if (access == SHMWIN_ACCESS_UNCHECKED)
         shmwin_fence_full();
     else
         shmwin_unlock(&window->locks, target, (enum shmwin_hold)access);
 
     shmwin_mutex_lock(&window->mutex);
-    shmwin_set_access(peer, 0);
-    peer->locked = false;
-    if (--window->locks_held == 0)
-        shmwin_set_epoch(window, SHMWIN_EPOCH_NONE);
+    note_unlock(window, peer);
     shmwin_mutex_unlock(&window->mutex);
     return shmwin_progress_sometimes(window);
 }
 
-SHMWIN_INLINE int open_lock_all(struct shmwin_window *window, int asserts)
+int shmwin_win_unlock(int target, ompi_win_t *win)
+{
+    struct shmwin_window *window = shmwin_window_of(win);
+    if (SHMWIN_UNLIKELY(target < 0 || window->has_queues || !is_alone()))
+        return unlock_generally(target, window);
+    struct shmwin_peer *peer = shmwin_peer_of(window, target);
+    int access = shmwin_access_of(peer);
+    if (SHMWIN_UNLIKELY(access < SHMWIN_HOLD_MARK || access > SHMWIN_HOLD_WRITE))
+        return unlock_generally(target, window);
+    note_unlock(window, peer);
+    return unlock_and_go_on(window, target, (enum shmwin_hold)access);
+}
+
+static int open_lock_all(struct shmwin_window *window, int asserts)
 {
     if (SHMWIN_UNLIKELY(shmwin_epoch_of(window) > SHMWIN_EPOCH_AFTER_FENCE &&
                         shmwin_window_checks(window)))
@@ -95,9 +179,8 @@ SHMWIN_INLINE int open_lock_all(struct shmwin_window *window, int asserts)
     return MPI_SUCCESS;
 }
 
-int shmwin_win_lock_all(int asserts, ompi_win_t *win)
+SHMWIN_NOINLINE static int lock_all_generally(int asserts, struct shmwin_window *window)
 {
-    struct shmwin_window *window = shmwin_window_of(win);
     shmwin_mutex_lock(&window->mutex);
     int status = open_lock_all(window, asserts);
     shmwin_mutex_unlock(&window->mutex);
@@ -112,9 +195,27 @@ int shmwin_win_lock_all(int asserts, ompi_win_t *win)
     return MPI_SUCCESS;
 }
 
-int shmwin_win_unlock_all(ompi_win_t *win)
+SHMWIN_NOINLINE static int wait_for_all(struct shmwin_window *window)
+{
+    shmwin_lock_all_slowly(&window->locks);
+    return MPI_SUCCESS;
+}
+
+int shmwin_win_lock_all(int asserts, ompi_win_t *win)
 {
     struct shmwin_window *window = shmwin_window_of(win);
+    if (SHMWIN_UNLIKELY(asserts || !is_alone() ||
+                        shmwin_epoch_of(window) > SHMWIN_EPOCH_AFTER_FENCE || window->all_access ||
+                        window->locks_held))
+        return lock_all_generally(asserts, window);
+    window->all_access = SHMWIN_HOLD_MARK;
+    shmwin_set_epoch(window, SHMWIN_EPOCH_LOCK_ALL);
+    return shmwin_lock_shared_quickly(&window->locks, window->locks.ranks) ? MPI_SUCCESS
+                                                                           : wait_for_all(window);
+}
+
+SHMWIN_NOINLINE static int unlock_all_generally(struct shmwin_window *window)
+{
     if (SHMWIN_UNLIKELY(!window->all_access || shmwin_epoch_of(window) == SHMWIN_EPOCH_LOCKING_ALL))
         return shmwin_refuse_epoch(window, "MPI_Win_unlock_all", "there was no MPI_Win_lock_all");
     shmwin_complete_all(window);
@@ -128,4 +229,15 @@ int shmwin_win_unlock_all(ompi_win_t *win)
     shmwin_set_epoch(window, SHMWIN_EPOCH_NONE);
     shmwin_mutex_unlock(&window->mutex);
     return shmwin_progress_sometimes(window);
+}
+
+int shmwin_win_unlock_all(ompi_win_t *win)
+{
+    struct shmwin_window *window = shmwin_window_of(win);
+    if (SHMWIN_UNLIKELY(!is_alone() || window->all_access != SHMWIN_HOLD_MARK ||
+                        window->has_queues))
+        return unlock_all_generally(window);
+    window->all_access = 0;
+    shmwin_set_epoch(window, SHMWIN_EPOCH_NONE);
+    return unlock_and_go_on(window, window->locks.ranks, SHMWIN_HOLD_MARK);
 }

@@ -18,11 +18,21 @@ static int poll_queues(void)
     return served;
 }
 
-static bool progress(void)
+static bool progress(bool asked)
 {
+    if (!asked) {
+        opal_progress();
+        return false;
+    }
     unsigned before = atomic_load_explicit(&busy_polls, memory_order_relaxed);
     return shmwin_host_progress() ||
            atomic_load_explicit(&busy_polls, memory_order_relaxed) != before;
+}
+
+int shmwin_progress_now(void)
+{
+    shmwin_wait_poll();
+    return MPI_SUCCESS;
 }
 
 void shmwin_progress_start(void)

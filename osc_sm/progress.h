@@ -10,16 +10,16 @@ void shmwin_progress_start(void);
 int shmwin_progress_start_queues(void);
 void shmwin_progress_stop_queues(void);
 
+// Returns MPI_SUCCESS, so that it can be a tail call.
+int shmwin_progress_now(void);
+
 // Calls that never block end with this, so that a loop of them keeps MPI's progress going.
 SHMWIN_INLINE int shmwin_progress_sometimes(struct shmwin_window *window)
 {
-    enum { CALLS_PER_POLL = 128 };
-    // Threads may lose counts.
+    // Once in 256 calls. Threads may lose counts.
     uint8_t polls = (uint8_t)(atomic_load_explicit(&window->polls, memory_order_relaxed) + 1);
     atomic_store_explicit(&window->polls, polls, memory_order_relaxed);
-    if (SHMWIN_UNLIKELY(polls % CALLS_PER_POLL == 0))
-        shmwin_wait_poll();
-    return MPI_SUCCESS;
+    return SHMWIN_UNLIKELY(polls == 0) ? shmwin_progress_now() : MPI_SUCCESS;
 }
 
 #endif

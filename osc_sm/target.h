@@ -40,14 +40,24 @@ SHMWIN_INLINE bool shmwin_reach(const struct shmwin_window *window, const struct
                                 ptrdiff_t disp, ptrdiff_t lb, size_t bytes, char **address)
 {
     ptrdiff_t offset;
-    size_t left;
-    if (SHMWIN_UNLIKELY(__builtin_mul_overflow(disp, peer->disp_unit, &offset) ||
+    size_t end;
+    if (SHMWIN_UNLIKELY(!shmwin_may_access(window, peer) ||
+                        __builtin_mul_overflow(disp, peer->disp_unit, &offset) ||
                         __builtin_add_overflow(offset, lb, &offset)))
         return false;
     size_t index = (size_t)offset - (size_t)peer->first;
+    if (SHMWIN_UNLIKELY(__builtin_add_overflow(index, bytes, &end) || end > peer->reach))
+        return false;
     *address = (char *)((uintptr_t)peer->direct + index);
-    return SHMWIN_LIKELY(!__builtin_sub_overflow(peer->reach, index, &left) && bytes <= left &&
-                         shmwin_may_access(window, peer));
+    return true;
+}
+
+// The small paths end in `return shmwin_not_a_tail_call(general_path(...))`. For a tail call, GCC
+// would hold all stack arguments in registers throughout, only to store them back.
+SHMWIN_INLINE int shmwin_not_a_tail_call(int status)
+{
+    __asm__("" : "+r"(status));
+    return status;
 }
 
 // Checks the call's epoch. Every call begins with this, and then opens its target unless it is

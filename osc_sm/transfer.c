@@ -102,7 +102,7 @@ static int transfer(const struct shmwin_call *call, const struct shmwin_buffer *
 
 // The small path: the same one run on both sides, mapped here, in an open epoch.
 SHMWIN_INLINE bool try_copy(bool puts, struct shmwin_buffer buffer, int rank, ptrdiff_t disp,
-                            struct shmwin_buffer target, const struct shmwin_window *window)
+                            struct shmwin_buffer target, struct shmwin_window *window)
 {
     const opal_datatype_t *type = &target.type->super;
     size_t bytes;
@@ -111,7 +111,7 @@ SHMWIN_INLINE bool try_copy(bool puts, struct shmwin_buffer buffer, int rank, pt
             buffer.type != target.type || buffer.count != target.count ||
             !shmwin_layout_is_run(target.type, (size_t)target.count) ||
             __builtin_mul_overflow(type->size, (size_t)target.count, &bytes) ||
-            !shmwin_reach(window, &window->peers[rank], disp, type->true_lb, bytes, &far)))
+            !shmwin_reach(window, shmwin_peer_of(window, rank), disp, type->true_lb, bytes, &far)))
         return false;
     char *near = (char *)((uintptr_t)buffer.address + (uintptr_t)type->true_lb);
     shmwin_copy(puts ? far : near, puts ? near : far, bytes);
@@ -135,7 +135,7 @@ SHMWIN_INLINE bool try_copy(bool puts, struct shmwin_buffer buffer, int rank, pt
         } \
     }
 
-// Apart from the small path, so that it needs no stack frame.
+// Apart from the small paths, so that they need no stack frame.
 SHMWIN_NOINLINE static int put_generally(const void *address, TRANSFER_PARAMETERS)
 {
     const struct shmwin_call call = CALL("MPI_Put", origin);
@@ -148,14 +148,60 @@ SHMWIN_NOINLINE static int get_generally(void *address, TRANSFER_PARAMETERS)
     return transfer(&call, &call.result);
 }
 
-int shmwin_put(const void *address, TRANSFER_PARAMETERS)
+SHMWIN_NOINLINE static int put_run(const void *address, TRANSFER_PARAMETERS)
 {
     return TRY_COPY(true) ? MPI_SUCCESS : put_generally(TRANSFER_ARGUMENTS);
 }
 
-int shmwin_get(void *address, TRANSFER_PARAMETERS)
+SHMWIN_NOINLINE static int get_run(void *address, TRANSFER_PARAMETERS)
 {
     return TRY_COPY(false) ? MPI_SUCCESS : get_generally(TRANSFER_ARGUMENTS);
+}
+
+SHMWIN_NOINLINE static int copy_and_succeed(void *to, const void *from, size_t bytes)
+{
+    shmwin_copy(to, from, bytes);
+    return MPI_SUCCESS;
+}
+
+SHMWIN_INLINE int copy_last(void *to, const void *from, size_t bytes)
+{
+    if (SHMWIN_UNLIKELY(bytes > SHMWIN_SHORT_COPY))
+        return copy_and_succeed(to, from, bytes);
+    shmwin_copy(to, from, bytes);
+    return MPI_SUCCESS;
+}
+
+// The smallest path: the same items of a basic type on both sides, which has no bounds or gaps to
+// look at and no size that could overflow. With `far`, it tells how many bytes they are.
+SHMWIN_INLINE bool reach_basic(size_t *bytes, char **far, TRANSFER_PARAMETERS)
+{
+    if (SHMWIN_UNLIKELY(type != target_type || count != target_count ||
+                        !opal_datatype_is_predefined(&type->super)))
+        return false;
+    struct shmwin_window *window = shmwin_window_of(win);
+    *bytes = type->super.size * (size_t)count;
+    return shmwin_reach(window, shmwin_peer_of(window, rank), disp, 0, *bytes, far);
+}
+
+int shmwin_put(const void *address, TRANSFER_PARAMETERS)
+{
+    size_t bytes;
+    char *far;
+    if (SHMWIN_LIKELY(
+            reach_basic(&bytes, &far, count, type, rank, disp, target_count, target_type, win)))
+        return copy_last(far, address, bytes);
+    return shmwin_not_a_tail_call(put_run(TRANSFER_ARGUMENTS));
+}
+
+int shmwin_get(void *address, TRANSFER_PARAMETERS)
+{
+    size_t bytes;
+    char *far;
+    if (SHMWIN_LIKELY(
+            reach_basic(&bytes, &far, count, type, rank, disp, target_count, target_type, win)))
+        return copy_last(address, far, bytes);
+    return shmwin_not_a_tail_call(get_run(TRANSFER_ARGUMENTS));
 }
 
 int shmwin_rput(const void *address, TRANSFER_PARAMETERS, ompi_request_t **request)

@@ -95,6 +95,15 @@ SHMWIN_INLINE struct shmwin_window *shmwin_window_of(const ompi_win_t *win)
     return (struct shmwin_window *)win->w_osc_module;
 }
 
+// The small paths find their peer with this. Left to itself, GCC works its address out anew for
+// each field, in registers that it must first save.
+SHMWIN_INLINE struct shmwin_peer *shmwin_peer_of(struct shmwin_window *window, int rank)
+{
+    struct shmwin_peer *peer = &window->peers[(unsigned)rank];
+    __asm__("" : "+r"(peer));
+    return peer;
+}
+
 SHMWIN_INLINE bool shmwin_window_checks(const struct shmwin_window *window)
 {
     return window->hints.of[SHMWIN_HINT_CHECK];

@@ -1,5 +1,6 @@
 #include "osc_sm/datatype/operand.h"
 
+#include "shmem/atomic/word.h"
 #include "shmem/data/reduce.h"
 
 #include <opal/class/opal_pointer_array.h>
@@ -100,7 +101,10 @@ static struct shmwin_operand describe(const ompi_datatype_t *datatype)
     for (enum shmwin_op op = SHMWIN_MAX; op < SHMWIN_REPLACE; op++)
         if (host_allows(op, datatype) && shmwin_reducer_for(op, type))
             ops |= 1U << op;
-    return (struct shmwin_operand){(uint16_t)type, (uint16_t)ops};
+    struct shmwin_operand operand = {.type = (uint16_t)type, .ops = (uint16_t)ops};
+    for (enum shmwin_op op = SHMWIN_MAX; op < SHMWIN_OPS; op++)
+        operand.word_codes[op] = ops >> op & 1 ? shmwin_word_code(op, type) : 0;
+    return operand;
 }
 
 void shmwin_operands_init(void)

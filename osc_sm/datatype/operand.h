@@ -8,8 +8,9 @@
 #include <ompi/datatype/ompi_datatype_internal.h>
 
 struct shmwin_operand {
-    uint16_t type; // enum shmwin_type
-    uint16_t ops;  // bit `op` is set if the op is allowed
+    uint16_t type;                  // enum shmwin_type
+    uint16_t ops;                   // bit `op` is set if the op is allowed
+    uint8_t word_codes[SHMWIN_OPS]; // as shmwin_word_code gives them; 0 if not allowed
 };
 
 // By the id of a predefined datatype.
@@ -39,6 +40,15 @@ SHMWIN_INLINE enum shmwin_type shmwin_operand_type(const ompi_datatype_t *predef
     if (SHMWIN_UNLIKELY(predefined == &ompi_mpi_real16.dt))
         return SHMWIN_F128;
     return (enum shmwin_type)shmwin_operands[predefined->id].type;
+}
+
+// For the small path. Any op and any datatype may be given.
+SHMWIN_INLINE uint8_t shmwin_operand_word_code(const ompi_op_t *op, const ompi_datatype_t *datatype)
+{
+    size_t index = (unsigned)op->o_f_to_c_index - OMPI_OP_BASE_FORTRAN_MAX;
+    return SHMWIN_LIKELY(index < SHMWIN_OPS && ompi_datatype_is_predefined(datatype))
+               ? shmwin_operands[datatype->id].word_codes[index]
+               : 0;
 }
 
 // As for Open MPI's own MPI_Accumulate, with REPLACE and NO_OP for every type. False for

@@ -131,15 +131,10 @@ SHMWIN_NOINLINE static void update_strided(struct job *job, const struct sides *
     }
 }
 
-// NULL if the stripe is owned, or open to visitors: either would take a wait.
 SHMWIN_INLINE struct shmwin_stripe *try_to_own(const struct shmwin_guard *guard, uintptr_t key)
 {
     struct shmwin_stripe *stripe = &guard->stripes[shmwin_guard_index(guard, key)];
-    uint32_t closed = SHMWIN_STRIPE_CLOSED;
-    // Acquires from the last owner's release.
-    return atomic_compare_exchange_strong(&stripe->state, &closed, closed | SHMWIN_STRIPE_OWNED)
-               ? stripe
-               : NULL;
+    return shmwin_stripe_try_own(stripe) ? stripe : NULL;
 }
 
 // A little data in several granules, such as a patch of a matrix, is done in one go if all their

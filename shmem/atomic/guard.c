@@ -28,6 +28,7 @@ void shmwin_guard_init(struct shmwin_guard *guard, void *shared, int ranks, size
         .stripes = (struct shmwin_stripe *)(visitors + ranks),
         .self = &visitors[rank],
         .hash_shift = 64 - (unsigned)__builtin_ctzl(count_stripes(ranks, window_bytes)),
+        .tag = (uint16_t)(4U * (unsigned)rank + 2),
         .ranks = ranks,
         .visitors = visitors,
     };
@@ -44,15 +45,25 @@ static void await_visitors(const struct shmwin_guard *guard, uint32_t index)
 // Owners and visitors wait for nothing but each other, so these waits need no progress.
 uint32_t shmwin_guard_own_index(const struct shmwin_guard *guard, uint32_t index)
 {
-    _Atomic uint32_t *state = &guard->stripes[index].state;
+    struct shmwin_stripe *stripe = &guard->stripes[index];
     struct shmwin_waiter waiter = {.competing = true, .quiet = true};
-    uint32_t before = atomic_load_explicit(state, memory_order_relaxed);
-    while (before & SHMWIN_STRIPE_OWNED ||
-           !atomic_compare_exchange_strong(state, &before, before | SHMWIN_STRIPE_OWNED)) {
+    uint32_t before = shmwin_stripe_peek(stripe);
+    while (before & SHMWIN_STRIPE_OWNED || !shmwin_stripe_seize(stripe, before)) {
         shmwin_wait(&waiter, NULL);
-        before = atomic_load_explicit(state, memory_order_relaxed);
+        before = shmwin_stripe_peek(stripe);
     }
     if (before == SHMWIN_STRIPE_OPEN)
         await_visitors(guard, index);
     return before;
+}
+
+void shmwin_guard_release_single(const struct shmwin_guard *guard, struct shmwin_stripe *stripe,
+                                 uint32_t before)
+{
+    uint32_t handovers = before & (SHMWIN_STRIPE_OPEN - SHMWIN_STRIPE_HANDOVER);
+    if ((uint16_t)before != guard->tag)
+        handovers += SHMWIN_STRIPE_HANDOVER;
+    atomic_store_explicit(&guard->self->visits, 0, memory_order_relaxed);
+    shmwin_stripe_release(stripe,
+                          handovers == SHMWIN_STRIPE_OPEN ? handovers : handovers | guard->tag);
 }

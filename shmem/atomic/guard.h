@@ -1,11 +1,12 @@
-// Keeps one-element CPU atomics and bulk updates of the same memory apart.
+// Keeps all updates of the same memory apart.
 //
 // Every byte of a window has a key that all ranks agree on. Keys fall into granules, and granules
-// hash to stripes; an element belongs to the granule of its first byte. A bulk update owns the
-// stripe and uses plain loads and stores. A one-element update visits it: it announces itself on
-// its rank's own line, checks that the stripe is open and uses a CPU atomic. An owner who finds the
-// stripe open closes it and waits for the visitors to leave. It stays closed until some one-element
-// updates in a row have had to own it, so that this scan is rare. Zeroed state is valid.
+// hash to stripes; an element belongs to the granule of its first byte. An update usually owns the
+// stripe, which costs one CPU atomic, and uses plain loads and stores. A stripe that keeps changing
+// hands between one-element updates opens, and these then visit it: each announces itself on its
+// rank's own line, checks that the stripe is open and uses a CPU atomic, so that none waits for
+// another. An owner who finds the stripe open closes it and waits for the visitors to leave. Zeroed
+// state is valid.
 #ifndef SHMWIN_ATOMIC_GUARD_H
 #define SHMWIN_ATOMIC_GUARD_H
 
@@ -16,9 +17,10 @@
 #define SHMWIN_GRANULE ((uintptr_t)16384)
 #define SHMWIN_MOST_STRIPES 4096
 
-// A stripe's state: 0 is open, the low bit is "owned", and the rest counts down to reopening.
-enum { SHMWIN_STRIPE_OPEN = 0, SHMWIN_STRIPE_OWNED = 1, SHMWIN_STRIPE_CREDIT = 2 };
-enum { SHMWIN_STRIPE_CLOSED = 64 * SHMWIN_STRIPE_CREDIT };
+// A stripe's state. Its low half has the tag of the last owner's rank and the bit "owned"; its high
+// half counts the one-element updates since the last bulk one that found another rank's tag.
+enum { SHMWIN_STRIPE_OWNED = 1, SHMWIN_STRIPE_HANDOVER = 1 << 16 };
+enum { SHMWIN_STRIPE_OPEN = 64 * SHMWIN_STRIPE_HANDOVER };
 
 struct shmwin_stripe {
     alignas(SHMWIN_LINE) _Atomic uint32_t state;
@@ -26,6 +28,7 @@ struct shmwin_stripe {
 
 struct shmwin_visitor {
     alignas(SHMWIN_LINE) _Atomic uint32_t stripe; // its index + 1, or 0
+    _Atomic uint16_t visits; // since the rank last owned a stripe for one element; only advice
 };
 
 // One process's view of the shared state.
@@ -33,6 +36,7 @@ struct shmwin_guard {
     struct shmwin_stripe *stripes;
     struct shmwin_visitor *self;
     unsigned hash_shift;
+    uint16_t tag; // even and not 0. It is only advice, so ranks may share one.
     int ranks;
     struct shmwin_visitor *visitors;
 };
@@ -63,33 +67,51 @@ SHMWIN_INLINE uint32_t shmwin_guard_index(const struct shmwin_guard *guard, uint
 // in ascending order.
 uint32_t shmwin_guard_own_index(const struct shmwin_guard *guard, uint32_t index);
 
+// Owns a stripe that is closed and free, if its state is still `seen`.
+SHMWIN_INLINE bool shmwin_stripe_seize(struct shmwin_stripe *stripe, uint32_t seen)
+{
+    // Acquires from the last owner's release.
+    return atomic_compare_exchange_strong(&stripe->state, &seen, seen | SHMWIN_STRIPE_OWNED);
+}
+
+SHMWIN_INLINE void shmwin_stripe_release(struct shmwin_stripe *stripe, uint32_t state)
+{
+    // Pairs with the next owner's compare-and-swap, or with a visitor's check.
+    atomic_store_explicit(&stripe->state, state, memory_order_release);
+}
+
+SHMWIN_INLINE uint32_t shmwin_stripe_peek(const struct shmwin_stripe *stripe)
+{
+    return atomic_load_explicit(&stripe->state, memory_order_relaxed);
+}
+
+// False if the stripe is owned, or open to visitors: either would take a wait.
+SHMWIN_INLINE bool shmwin_stripe_try_own(struct shmwin_stripe *stripe)
+{
+    uint32_t seen = shmwin_stripe_peek(stripe);
+    return !(seen & (SHMWIN_STRIPE_OWNED | SHMWIN_STRIPE_OPEN)) &&
+           shmwin_stripe_seize(stripe, seen);
+}
+
 SHMWIN_INLINE struct shmwin_stripe *shmwin_guard_own(const struct shmwin_guard *guard,
                                                      uintptr_t key)
 {
     uint32_t index = shmwin_guard_index(guard, key);
-    struct shmwin_stripe *stripe = &guard->stripes[index];
-    uint32_t closed = SHMWIN_STRIPE_CLOSED;
-    // Acquires from the last owner's release.
-    if (!atomic_compare_exchange_strong(&stripe->state, &closed, closed | SHMWIN_STRIPE_OWNED))
+    if (!shmwin_stripe_try_own(&guard->stripes[index]))
         shmwin_guard_own_index(guard, index);
-    return stripe;
+    return &guard->stripes[index];
 }
 
+// Leaves the stripe closed, and as far from opening as it can be.
 SHMWIN_INLINE void shmwin_guard_release(const struct shmwin_guard *guard,
                                         struct shmwin_stripe *stripe)
 {
-    (void)guard;
-    // Pairs with the next owner's compare-and-swap.
-    atomic_store_explicit(&stripe->state, SHMWIN_STRIPE_CLOSED, memory_order_release);
+    shmwin_stripe_release(stripe, guard->tag);
 }
 
-// Releases a stripe that was owned for an update which a visit could have made.
-SHMWIN_INLINE void shmwin_guard_release_towards_open(struct shmwin_stripe *stripe, uint32_t before)
-{
-    // Pairs with the next owner's compare-and-swap, or with a visitor's check.
-    atomic_store_explicit(&stripe->state, before ? before - SHMWIN_STRIPE_CREDIT : before,
-                          memory_order_release);
-}
+// Releases a stripe that had the state `before`, after an update that a visit could have made.
+void shmwin_guard_release_single(const struct shmwin_guard *guard, struct shmwin_stripe *stripe,
+                                 uint32_t before);
 
 SHMWIN_INLINE void shmwin_guard_leave(const struct shmwin_guard *guard)
 {
@@ -98,11 +120,15 @@ SHMWIN_INLINE void shmwin_guard_leave(const struct shmwin_guard *guard)
 }
 
 // False if the stripe is closed, or another thread of this rank is on a visit: then own the stripe.
+// Now and then it is false anyway, so that a stripe closes again when the crowd has gone.
 SHMWIN_INLINE bool shmwin_guard_visit(const struct shmwin_guard *guard, uint32_t index)
 {
     uint32_t nowhere = 0;
-    if (SHMWIN_UNLIKELY(!atomic_compare_exchange_strong(&guard->self->stripe, &nowhere, index + 1)))
+    uint16_t visits = atomic_load_explicit(&guard->self->visits, memory_order_relaxed);
+    if (SHMWIN_UNLIKELY(!++visits ||
+                        !atomic_compare_exchange_strong(&guard->self->stripe, &nowhere, index + 1)))
         return false;
+    atomic_store_explicit(&guard->self->visits, visits, memory_order_relaxed);
     // The owner closes and then scans; we announce and then check. One of us sees the other.
     if (SHMWIN_LIKELY(atomic_load(&guard->stripes[index].state) == SHMWIN_STRIPE_OPEN))
         return true;

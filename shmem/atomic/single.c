@@ -1,5 +1,6 @@
 #include "shmem/atomic/single.h"
 
+#include "shmem/atomic/word.h"
 #include "shmem/data/kernels.h"
 
 // The right to use a CPU atomic in a stripe: a visit, or else ownership.
@@ -13,8 +14,7 @@ static struct pass enter(const struct shmwin_update *update, const void *target)
     const struct shmwin_guard *guard = update->guard;
     uint32_t index = shmwin_guard_index(guard, (uintptr_t)target + update->key_bias);
     struct shmwin_stripe *stripe = &guard->stripes[index];
-    if (atomic_load_explicit(&stripe->state, memory_order_relaxed) == SHMWIN_STRIPE_OPEN &&
-        shmwin_guard_visit(guard, index))
+    if (shmwin_stripe_peek(stripe) == SHMWIN_STRIPE_OPEN && shmwin_guard_visit(guard, index))
         return (struct pass){0};
     return (struct pass){stripe, shmwin_guard_own_index(guard, index)};
 }
@@ -22,7 +22,7 @@ static struct pass enter(const struct shmwin_update *update, const void *target)
 static void leave(const struct shmwin_update *update, struct pass pass)
 {
     if (pass.owned)
-        shmwin_guard_release_towards_open(pass.owned, pass.state_before);
+        shmwin_guard_release_single(update->guard, pass.owned, pass.state_before);
     else
         shmwin_guard_leave(update->guard);
 }
@@ -32,27 +32,69 @@ static bool is_aligned_word(enum shmwin_type type, const void *target)
     return shmwin_type_is_word(type) && ((uintptr_t)target & (shmwin_type_size(type) - 1)) == 0;
 }
 
+#define COMPARE_AND_SWAP(bits) \
+    if (size == (bits) / 8) \
+    return atomic_compare_exchange_strong((_Atomic uint##bits##_t *)target, &old->u##bits, \
+                                          value.u##bits)
+
+union word {
+    uint64_t u64;
+    uint32_t u32;
+    uint16_t u16;
+    uint8_t u8;
+};
+
+// Tells in `old` what the word is, if it is not that. Sequentially consistent, as in word.h.
+static bool compare_and_swap(size_t size, void *target, union word *old, union word value)
+{
+    COMPARE_AND_SWAP(64);
+    COMPARE_AND_SWAP(32);
+    COMPARE_AND_SWAP(16);
+    COMPARE_AND_SWAP(8);
+    return false;
+}
+
+static union word load(size_t size, void *target)
+{
+    if (size == 8)
+        return (union word){.u64 = atomic_load((_Atomic uint64_t *)target)};
+    if (size == 4)
+        return (union word){.u32 = atomic_load((_Atomic uint32_t *)target)};
+    if (size == 2)
+        return (union word){.u16 = atomic_load((_Atomic uint16_t *)target)};
+    return (union word){.u8 = atomic_load((_Atomic uint8_t *)target)};
+}
+
+static union word combined(const struct shmwin_update *update, union word value, const void *origin)
+{
+    size_t size = shmwin_type_size(update->type);
+    if (update->op == SHMWIN_REPLACE)
+        memcpy(&value, origin, size);
+    else
+        shmwin_scalar_reducers[update->type][update->op]((uintptr_t)&value, 0, (uintptr_t)origin, 0,
+                                                         size, 1);
+    return value;
+}
+
 void shmwin_update_one(const struct shmwin_update *update, void *target, const void *origin,
                        void *result)
 {
+    if (shmwin_try_update_word(update->guard, update->key_bias,
+                               shmwin_word_code(update->op, update->type), target, origin, result))
+        return;
     if (!is_aligned_word(update->type, target)) {
         shmwin_update_run(update, target, origin, result, 1);
         return;
     }
-    shmwin_reducer *reducer = shmwin_update_is_usual(update->op, update->type)
-                                  ? NULL
-                                  : shmwin_scalar_reducers[update->type][update->op];
-    struct pass pass = enter(update, target);
     size_t size = shmwin_type_size(update->type);
-    if (size == 8)
-        shmwin_update_word64(update, reducer, target, origin, result);
-    else if (size == 4)
-        shmwin_update_word32(update, reducer, target, origin, result);
-    else if (size == 2)
-        shmwin_update_word16(update, reducer, target, origin, result);
-    else
-        shmwin_update_word8(update, reducer, target, origin, result);
+    struct pass pass = enter(update, target);
+    union word old = load(size, target);
+    while (update->op != SHMWIN_NO_OP &&
+           !compare_and_swap(size, target, &old, combined(update, old, origin))) {
+    }
     leave(update, pass);
+    if (result)
+        memcpy(result, &old, size);
 }
 
 void shmwin_swap_one(const struct shmwin_update *update, void *target, const void *compare,
@@ -66,14 +108,11 @@ void shmwin_swap_one(const struct shmwin_update *update, void *target, const voi
         shmwin_guard_release(update->guard, stripe);
         return;
     }
+    union word old = {0}, value = {0};
+    memcpy(&old, compare, size);
+    memcpy(&value, origin, size);
     struct pass pass = enter(update, target);
-    if (size == 8)
-        shmwin_swap_word64(target, compare, origin, result);
-    else if (size == 4)
-        shmwin_swap_word32(target, compare, origin, result);
-    else if (size == 2)
-        shmwin_swap_word16(target, compare, origin, result);
-    else
-        shmwin_swap_word8(target, compare, origin, result);
+    compare_and_swap(size, target, &old, value);
     leave(update, pass);
+    memcpy(result, &old, size);
 }

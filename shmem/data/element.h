@@ -50,7 +50,6 @@ __extension__ typedef _Float16 _Complex shmwin_complex_f16;
     X(U32, uint32_t) \
     X(U64, uint64_t)
 
-// F32 and F64 follow the integers, for shmwin_update_is_usual.
 #define SHMWIN_REAL_TYPES(X) \
     X(F32, float) \
     X(F64, double) \

@@ -95,8 +95,15 @@ static bool try_shared(struct attempt *attempt)
     return blocked(attempt, lock, false);
 }
 
+static void take_back_mark(const struct shmwin_locks *locks, int index)
+{
+    if (atomic_load(&locks->own_marks[index / 64]) >> index % 64 & 1)
+        shmwin_unlock(locks, index, SHMWIN_HOLD_MARK);
+}
+
 enum shmwin_hold shmwin_lock_shared_slowly(const struct shmwin_locks *locks, int target)
 {
+    take_back_mark(locks, target);
     struct attempt attempt = {.lock = &locks->locks[target]};
     while (!try_shared(&attempt))
         wait_for_turn(&attempt);
@@ -208,6 +215,7 @@ static bool try_all(const struct shmwin_locks *locks, struct attempt *attempt)
 
 void shmwin_lock_all_slowly(const struct shmwin_locks *locks)
 {
+    take_back_mark(locks, locks->ranks);
     struct attempt attempt = {.lock = locks->gate};
     while (!try_all(locks, &attempt))
         wait_for_turn(&attempt);

@@ -59,65 +59,72 @@ SHMWIN_INLINE void shmwin_lock_unmark(const struct shmwin_locks *locks, int inde
 {
     atomic_fetch_and(&locks->own_marks[(unsigned)index / 64],
                      ~(UINT64_C(1) << (unsigned)index % 64));
-    shmwin_fence_after_update();
-    shmwin_bell_ring(&locks->locks[index].bell);
 }
 
-SHMWIN_INLINE bool shmwin_lock_try_biased(const struct shmwin_locks *locks, int index)
+// The quick halves make no call. After false, the slow half must follow, which takes back what
+// they have done. This one serves the gate too.
+SHMWIN_INLINE bool shmwin_lock_shared_quickly(const struct shmwin_locks *locks, int index)
 {
     _Atomic uint32_t *word = &locks->locks[index].word;
-    if (atomic_load_explicit(word, memory_order_relaxed) & SHMWIN_LOCK_REVOKED)
+    if (SHMWIN_UNLIKELY(atomic_load_explicit(word, memory_order_relaxed) & SHMWIN_LOCK_REVOKED))
         return false;
     shmwin_lock_mark(locks, index);
-    if (SHMWIN_LIKELY(!(atomic_load(word) & SHMWIN_LOCK_REVOKED)))
-        return true;
-    shmwin_lock_unmark(locks, index);
-    return false;
+    return SHMWIN_LIKELY(!(atomic_load(word) & SHMWIN_LOCK_REVOKED));
+}
+
+SHMWIN_INLINE bool shmwin_lock_exclusive_quickly(const struct shmwin_locks *locks, int target,
+                                                 bool *has_word)
+{
+    struct shmwin_lock *lock = &locks->locks[target], *gate = locks->gate;
+    uint32_t idle = SHMWIN_LOCK_IDLE;
+    *has_word = atomic_compare_exchange_strong(&lock->word, &idle, idle | SHMWIN_LOCK_WRITER);
+    return SHMWIN_LIKELY(*has_word && atomic_load(&gate->word) == SHMWIN_LOCK_IDLE &&
+                         !shmwin_claim_stands(&lock->claim) && !shmwin_claim_stands(&gate->claim));
 }
 
 SHMWIN_INLINE enum shmwin_hold shmwin_lock_shared(const struct shmwin_locks *locks, int target)
 {
-    if (SHMWIN_LIKELY(shmwin_lock_try_biased(locks, target)))
-        return SHMWIN_HOLD_MARK;
-    return shmwin_lock_shared_slowly(locks, target);
+    return shmwin_lock_shared_quickly(locks, target) ? SHMWIN_HOLD_MARK
+                                                     : shmwin_lock_shared_slowly(locks, target);
 }
 
 SHMWIN_INLINE enum shmwin_hold shmwin_lock_exclusive(const struct shmwin_locks *locks, int target)
 {
-    struct shmwin_lock *lock = &locks->locks[target];
-    uint32_t idle = SHMWIN_LOCK_IDLE;
-    bool has_word = atomic_compare_exchange_strong(&lock->word, &idle, idle | SHMWIN_LOCK_WRITER);
-    if (SHMWIN_UNLIKELY(!has_word || atomic_load(&locks->gate->word) != SHMWIN_LOCK_IDLE ||
-                        shmwin_claim_stands(&lock->claim) ||
-                        shmwin_claim_stands(&locks->gate->claim)))
+    bool has_word;
+    if (!shmwin_lock_exclusive_quickly(locks, target, &has_word))
         shmwin_lock_exclusive_slowly(locks, target, has_word);
     return SHMWIN_HOLD_WRITE;
 }
 
 SHMWIN_INLINE void shmwin_lock_all(const struct shmwin_locks *locks)
 {
-    if (SHMWIN_UNLIKELY(!shmwin_lock_try_biased(locks, locks->ranks)))
+    if (!shmwin_lock_shared_quickly(locks, locks->ranks))
         shmwin_lock_all_slowly(locks);
 }
 
-// Both ways to unlock are full fences.
+// A full fence. Returns the bell that the caller must ring.
+SHMWIN_INLINE struct shmwin_bell *shmwin_unlock_silently(const struct shmwin_locks *locks,
+                                                         int index, enum shmwin_hold hold)
+{
+    struct shmwin_lock *lock = &locks->locks[index];
+    if (hold == SHMWIN_HOLD_MARK)
+        shmwin_lock_unmark(locks, index);
+    else
+        atomic_fetch_sub(&lock->word,
+                         hold == SHMWIN_HOLD_WRITE ? SHMWIN_LOCK_WRITER : SHMWIN_LOCK_READER);
+    shmwin_fence_after_update();
+    return &lock->bell;
+}
+
 SHMWIN_INLINE void shmwin_unlock(const struct shmwin_locks *locks, int target,
                                  enum shmwin_hold hold)
 {
-    struct shmwin_lock *lock = &locks->locks[target];
-    if (hold == SHMWIN_HOLD_MARK) {
-        shmwin_lock_unmark(locks, target);
-        return;
-    }
-    atomic_fetch_sub(&lock->word,
-                     hold == SHMWIN_HOLD_WRITE ? SHMWIN_LOCK_WRITER : SHMWIN_LOCK_READER);
-    shmwin_fence_after_update();
-    shmwin_bell_ring(&lock->bell);
+    shmwin_bell_ring(shmwin_unlock_silently(locks, target, hold));
 }
 
 SHMWIN_INLINE void shmwin_unlock_all(const struct shmwin_locks *locks)
 {
-    shmwin_lock_unmark(locks, locks->ranks);
+    shmwin_unlock(locks, locks->ranks, SHMWIN_HOLD_MARK);
 }
 
 #endif

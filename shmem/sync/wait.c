@@ -20,17 +20,18 @@ enum {
     POLLS_PER_PROBE = 64,
 };
 
-static bool no_progress(void)
+static bool no_progress(bool asked)
 {
+    (void)asked;
     return false;
 }
 
-static bool (*host_progress)(void) = no_progress;
+static bool (*host_progress)(bool) = no_progress;
 
 // Learnt from yielding, since a launcher knows nothing of CPU quotas or other jobs.
 static atomic_bool core_is_shared;
 
-void shmwin_wait_set_progress(bool (*progress)(void))
+void shmwin_wait_set_progress(bool (*progress)(bool asked))
 {
     host_progress = progress;
 }
@@ -57,15 +58,15 @@ static void yield_core(uint64_t now)
 
 static bool make_progress(const struct shmwin_waiter *waiter)
 {
-    return !waiter->quiet && host_progress();
+    return !waiter->quiet && host_progress(true);
 }
 
 static void spin(struct shmwin_waiter *waiter)
 {
     for (int i = waiter->competing ? COMPETING_STRIDE : 1; i > 0; i--) {
         shmwin_pause();
-        if (++waiter->steps % STEPS_PER_PROGRESS == 0)
-            make_progress(waiter);
+        if (++waiter->steps % STEPS_PER_PROGRESS == 0 && !waiter->quiet)
+            host_progress(false);
     }
 }
 
@@ -112,7 +113,7 @@ void shmwin_wait(struct shmwin_waiter *waiter, struct shmwin_bell *bell)
 void shmwin_wait_poll(void)
 {
     static _Thread_local unsigned polls;
-    host_progress();
+    host_progress(false);
     if (is_crowded() || ++polls % POLLS_PER_PROBE == 0)
         yield_core(shmwin_now_ns());
 }

@@ -24,8 +24,8 @@ struct shmwin_waiter {
     uint64_t awake_since;
 };
 
-// `progress` advances the host's other business and tells whether there was any.
-void shmwin_wait_set_progress(bool (*progress)(void));
+// `progress` advances the host's other business. If `asked`, it tells whether there was any.
+void shmwin_wait_set_progress(bool (*progress)(bool asked));
 
 // Lets a little time pass. Without a bell, only the timeout ends a sleep.
 void shmwin_wait(struct shmwin_waiter *waiter, struct shmwin_bell *bell);
@@ -38,11 +38,16 @@ uint64_t shmwin_now_ns(void);
 
 void shmwin_bell_wake(struct shmwin_bell *bell);
 
-// Call it after a sequentially consistent update of what the sleepers wait for. The load pairs with
-// the sleeper's arming: either it sees the bit, or the sleeper's next check sees the update.
+// Ask or ring after a sequentially consistent update of what the sleepers wait for. The load pairs
+// with the sleeper's arming: either it sees the bit, or the sleeper's next check sees the update.
+SHMWIN_INLINE bool shmwin_bell_is_armed(struct shmwin_bell *bell)
+{
+    return SHMWIN_UNLIKELY(atomic_load(&bell->rings) & 1);
+}
+
 SHMWIN_INLINE void shmwin_bell_ring(struct shmwin_bell *bell)
 {
-    if (SHMWIN_UNLIKELY(atomic_load(&bell->rings) & 1))
+    if (shmwin_bell_is_armed(bell))
         shmwin_bell_wake(bell);
 }
 

@@ -1,12 +1,11 @@
 // shmem/atomic/guard.h: visitors and owners of two stripes. Threads 0 and 1 share rank 0 and so its
-// announcement. A stripe reopens after two one-element updates in place of 64.
+// announcement. Tags and counts only advise, so a one-element update may leave a stripe in either state.
 
 #define THREADS 3
 #define RANK (_pid / 2)
-#define OPEN 0
+#define CLOSED 0
 #define OWNED 1
-#define CREDIT 2
-#define CLOSED (2 * CREDIT)
+#define OPEN 2
 
 byte state[2];
 byte visiting[2]; // by rank: a stripe's index + 1, or 0
@@ -55,7 +54,7 @@ inline visit(stripe)
         :: else
         fi;
         visiting[RANK] = 0
-    :: else
+    :: true // another thread is on a visit, or the rank has made enough of them
     fi
 }
 
@@ -66,8 +65,11 @@ inline update_one(stripe)
     :: atomic { done; done = false }
     :: else ->
         own(stripe);
-        use_cpu_atomic(stripe);
-        atomic { state[stripe] = (before -> before - CREDIT : OPEN); before = 0 }
+        use_plainly(stripe);
+        if
+        :: release(stripe)
+        :: atomic { state[stripe] = OPEN; before = 0 }
+        fi
     fi
 }
 

@@ -43,9 +43,9 @@ static void probe_process_vm(int rank, int size, void *context)
     team_barrier();
 }
 
-static bool make_progress(void)
+static bool make_progress(bool asked)
 {
-    return shmwin_remote_progress() > 0;
+    return shmwin_remote_progress() > 0 && asked;
 }
 
 static void join(struct world *world, struct directory *directory)

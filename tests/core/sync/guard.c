@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include "shmem/atomic/single.h"
+#include "shmem/atomic/word.h"
 
 enum { RANKS = 3, MEMBERS = 5, STATE_BYTES = 4096, ROUNDS = 20000 };
 enum { WORDS = 32, DATA_BYTES = 2 * SHMWIN_GRANULE };
+enum { HANDOVERS = SHMWIN_STRIPE_OPEN / SHMWIN_STRIPE_HANDOVER };
 
 struct scene {
     alignas(SHMWIN_LINE) char state[STATE_BYTES];
@@ -47,19 +49,34 @@ static uint64_t value_at(struct scene *scene, size_t index)
 static void add_one(const struct shmwin_update *update, void *word)
 {
     const uint64_t one = 1;
-    if (!shmwin_try_update_one(update, sizeof one, word, &one, NULL))
-        shmwin_update_one(update, word, &one, NULL);
+    shmwin_update_one(update, word, &one, NULL);
 }
 
 static void add_one_by_swaps(const struct shmwin_update *update, void *word)
 {
     for (uint64_t guess = 0, old;; guess = old) {
         uint64_t next = guess + 1;
-        if (!shmwin_try_swap_one(update->guard, update->key_bias, sizeof old, word, &guess, &next,
-                                 &old))
+        if (!shmwin_try_swap_word(update->guard, update->key_bias, sizeof old, word, &guess, &next,
+                                  &old))
             shmwin_swap_one(update, word, &guess, &next, &old);
         if (old == guess)
             return;
+    }
+}
+
+static bool is_open(struct scene *scene)
+{
+    struct shmwin_guard guard = view(scene, 0);
+    return shmwin_stripe_peek(&guard.stripes[shmwin_guard_index(&guard, 0)]) == SHMWIN_STRIPE_OPEN;
+}
+
+// Adds to the word with this index `count` times, as each of the first `ranks` ranks in turn.
+static void add_in_turns(struct scene *scene, size_t index, int ranks, int count)
+{
+    for (int i = 0; i < count; i++) {
+        struct shmwin_guard guard = view(scene, i % ranks);
+        struct shmwin_update update = sum(scene, &guard);
+        add_one(&update, word_at(scene, index));
     }
 }
 
@@ -79,6 +96,11 @@ static void add_at_random(int rank, int size, void *context)
         if (rng_below(&rng, 200) == 0) {
             shmwin_update_run(&update, word_at(scene, 0), ones, NULL, WORDS);
             bulks++;
+        }
+        // Ranks that share a core would otherwise seldom hand a stripe over.
+        if (rng_below(&rng, 400) == 0) {
+            add_in_turns(scene, 0, RANKS, HANDOVERS);
+            added[0] += HANDOVERS;
         }
         size_t index = rng_below(&rng, WORDS);
         (round % 4 ? add_one : add_one_by_swaps)(&update, word_at(scene, index));
@@ -115,6 +137,7 @@ static void bulk_meets_visitor(int rank, int size, void *context)
     struct shmwin_guard guard = view(scene, RANKS - 1 - rank);
     struct shmwin_update update = sum(scene, &guard);
     if (rank == 0) {
+        add_in_turns(scene, 2, RANKS, HANDOVERS);
         assert_true(shmwin_guard_visit(&guard, shmwin_guard_index(&guard, 0)));
         expect_no_update_for_a_while(scene);
         shmwin_guard_leave(&guard);
@@ -154,20 +177,32 @@ static void each_kind_waits_for_the_other(void **state)
     }
 }
 
-static void a_stripe_reopens_after_a_run_of_single_updates(void **state)
+static void a_stripe_is_open_only_while_ranks_take_turns(void **state)
+{
+    (void)state;
+    struct scene *scene = shared_alloc(sizeof *scene);
+    add_in_turns(scene, 0, 1, 10 * HANDOVERS);
+    assert_false(is_open(scene));
+    add_in_turns(scene, 0, 2, HANDOVERS);
+    assert_true(is_open(scene));
+    add_in_turns(scene, 0, 1, UINT16_MAX + 1);
+    assert_false(is_open(scene));
+    assert_int_equal(value_at(scene, 0), 11 * HANDOVERS + UINT16_MAX + 1);
+    shared_free(scene, sizeof *scene);
+}
+
+static void a_rank_makes_one_visit_at_a_time(void **state)
 {
     (void)state;
     struct scene *scene = shared_alloc(sizeof *scene);
     struct shmwin_guard guard = view(scene, 0);
-    struct shmwin_update update = sum(scene, &guard);
     uint32_t index = shmwin_guard_index(&guard, 0);
-    shmwin_guard_release(&guard, shmwin_guard_own(&guard, 0));
-    for (int i = 0; i < SHMWIN_STRIPE_CLOSED / SHMWIN_STRIPE_CREDIT; i++) {
-        assert_false(shmwin_guard_visit(&guard, index));
-        add_one(&update, word_at(scene, 0));
-    }
+    assert_false(shmwin_guard_visit(&guard, index));
+    add_in_turns(scene, 0, 2, HANDOVERS);
     assert_true(shmwin_guard_visit(&guard, index));
-    assert_false(shmwin_guard_visit(&guard, index)); // as for a second thread of the rank
+    assert_false(shmwin_guard_visit(&guard, index));
+    shmwin_guard_leave(&guard);
+    assert_true(shmwin_guard_visit(&guard, index));
     shared_free(scene, sizeof *scene);
 }
 
@@ -176,7 +211,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         BOTH_WAYS(no_update_is_lost),
         BOTH_WAYS(each_kind_waits_for_the_other),
-        cmocka_unit_test(a_stripe_reopens_after_a_run_of_single_updates),
+        cmocka_unit_test(a_stripe_is_open_only_while_ranks_take_turns),
+        cmocka_unit_test(a_rank_makes_one_visit_at_a_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -253,7 +253,9 @@ static void a_repeated_exclusive_lock_scans_no_marks(void **state)
     (void)state;
     size_t half = shmwin_round_up(STATE_BYTES, (size_t)getpagesize());
     char *pages = shared_alloc(2 * half);
-    struct shmwin_locks locks = view(pages + half - (RANKS + 1) * sizeof(struct shmwin_lock), 0);
+    // The second half starts with the marks of rank 1, and this is rank 0.
+    char *shared = pages + half - SHMWIN_LINE - (RANKS + 1) * sizeof(struct shmwin_lock);
+    struct shmwin_locks locks = view(shared, RANKS - 1);
     pass_through(&locks, EXCLUSIVE, TARGET);
     assert_int_equal(mprotect(pages + half, half, PROT_NONE), 0);
     pass_through(&locks, EXCLUSIVE, TARGET);

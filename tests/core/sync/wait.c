@@ -12,8 +12,9 @@ enum { SLEEPS = 5 };
 
 static _Thread_local unsigned progress_calls;
 
-static bool count_progress(void)
+static bool count_progress(bool asked)
 {
+    (void)asked;
     progress_calls++;
     return false;
 }
