@@ -9,6 +9,9 @@ model_lib = static_library('model', 'model/element.c', 'model/typemap.c',
 
 # A run is a number of ranks, or a variant with its own launch arguments.
 variants = {
+  # When a session follows the last one's end, Open MPI's shared-memory transport now and then misses
+  # its own file, and crashes.
+  'over TCP': ['OMPI_MCA_btl=self,tcp', 'OMPI_MCA_btl_tcp_if_include=lo'],
   'queue only': ['OMPI_MCA_osc_shmwin_process_vm=0', 'SHMWIN_TEST_KIND=private'],
   'chosen by priority': ['OMPI_MCA_osc=^ucx'],
   'four flavors': ['SHMWIN_TEST_KIND=@(shared|allocate|create_by_rank|dynamic_heap)'],
@@ -36,7 +39,7 @@ conformance = {
   'crowd': ['128, four flavors'],
 }
 if ompi_version.version_compare('>=5')
-  conformance += {'sessions': ['1', '3']}
+  conformance += {'sessions': ['1', '3, over TCP']}
 endif
 
 programs = {}

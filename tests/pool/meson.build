@@ -18,7 +18,7 @@ pool_runs = {
   'pool_without_osc_plugin': ['1', 'OMPI_MCA_osc=sm', without_pool, 'idle'],
 }
 if 'sessions' in pool_programs
-  pool_runs += {'pool_in_sessions': ['2', pool_programs['sessions']]}
+  pool_runs += {'pool_in_sessions': ['2', variants['over TCP'], pool_programs['sessions']]}
 endif
 foreach name, args : pool_runs
   test(name, launch, args: args, env: launch_env, depends: [osc_plugin, mpool_plugin],

@@ -137,10 +137,13 @@ static void attached_on_device(void)
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
     int code = MPI_Win_attach(win, memory, sizeof host);
     MPI_Win_set_errhandler(win, MPI_ERRORS_ARE_FATAL);
-    if (code == MPI_SUCCESS)
-        put_and_get(win, memory, next);
-    else
+    // What another component makes of a mock device is its own affair, but it must get the window.
+    bool is_ours = hint_of_window(win, "shmwin_version").value[0];
+    CHECK_EQUAL(is_ours, !strcmp(getenv("OMPI_MCA_osc"), "shmwin"));
+    if (is_ours)
         CHECK_CLASS(code, MPI_ERR_RMA_ATTACH);
+    else if (code == MPI_SUCCESS)
+        put_and_get(win, memory, next);
     MPI_Win_free(&win);
 }
 
