@@ -14,7 +14,7 @@
 #define SHMWIN_INLINE static inline __attribute__((always_inline))
 #define SHMWIN_NOINLINE __attribute__((noinline))
 #define SHMWIN_COLD __attribute__((cold, noinline))
-#define SHMWIN_COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define SHMWIN_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 static inline size_t shmwin_min(size_t a, size_t b)
 {
