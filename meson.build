@@ -14,9 +14,6 @@ strict_args = ['-Wpedantic', '-Wshadow', '-Wconversion', '-Wstrict-prototypes',
                '-Wmissing-prototypes', '-Wvla']
 # Calls into libc skip the PLT: a small operation is only some tens of instructions.
 tuning_args = ['-fno-plt']
-# Skylake and Cascade Lake decode a jump anew each time if it touches a 32-byte boundary.
-tuning_args += cc.first_supported_argument('-mbranches-within-32B-boundaries',
-                                           '-Wa,-mbranches-within-32B-boundaries')
 
 with_mpi = not get_option('mpi').disabled()
 cmocka_dep = dependency('cmocka', required: get_option('tests'))
