@@ -14,6 +14,10 @@ strict_args = ['-Wpedantic', '-Wshadow', '-Wconversion', '-Wstrict-prototypes',
                '-Wmissing-prototypes', '-Wvla']
 # Calls into libc skip the PLT: a small operation is only some tens of instructions.
 tuning_args = ['-fno-plt']
+# Checks that always pass are cheaper as branches than merged into one.
+if cc.get_id() == 'gcc'
+  tuning_args += '--param=logical-op-non-short-circuit=0'
+endif
 
 with_mpi = not get_option('mpi').disabled()
 cmocka_dep = dependency('cmocka', required: get_option('tests'))

@@ -1,22 +1,9 @@
-// The entry points of the accumulate family, with two short cuts for a target that is mapped here
-// in an open epoch: one word, and arrays of a predefined type. All else, errors included, is
-// update.c's.
-#include "osc_sm/datatype/operand.h"
+// The accumulates of any count, with a short cut for arrays of a predefined type whose target is
+// mapped here in an open epoch. All else, errors included, is update.c's.
 #include "osc_sm/module.h"
 #include "osc_sm/update.h"
+#include "osc_sm/word.h"
 #include "shmem/atomic/single.h"
-#include "shmem/atomic/word.h"
-
-SHMWIN_INLINE bool try_word(const void *origin, void *result, const ompi_datatype_t *type, int rank,
-                            ptrdiff_t disp, const ompi_op_t *op, const ompi_win_t *win)
-{
-    struct shmwin_window *window = shmwin_window_of(win);
-    const struct shmwin_peer *peer = shmwin_peer_of(window, rank);
-    char *target;
-    return shmwin_reach(window, peer, disp, 0, type->super.size, &target) &&
-           shmwin_try_update_word(&window->guard, peer->key_bias,
-                                  shmwin_operand_word_code(op, type), target, origin, result);
-}
 
 static bool try_array(const void *origin, void *result, int count, const ompi_datatype_t *type,
                       int rank, ptrdiff_t disp, const ompi_op_t *op, const ompi_win_t *win)
@@ -27,12 +14,13 @@ static bool try_array(const void *origin, void *result, int count, const ompi_da
                         !shmwin_layout_is_run(type, 2)))
         return false;
     struct shmwin_update update = {shmwin_operand_op(op), shmwin_operand_type(type), &window->guard,
-                                   peer->key_bias};
+                                   peer->key - peer->address};
     size_t size = type->super.size;
-    char *target;
+    uintptr_t offset;
     if (SHMWIN_UNLIKELY(!shmwin_operand_allows(update.op, type) ||
-                        !shmwin_reach(window, peer, disp, 0, size * (size_t)count, &target)))
+                        !shmwin_reach(window, peer, disp, 0, size * (size_t)count, &offset)))
         return false;
+    char *target = shmwin_address_in(peer, offset);
     if (count == 1)
         shmwin_update_one(&update, target, origin, result);
     else
@@ -69,7 +57,6 @@ SHMWIN_INLINE bool try_get_accumulate(ORIGIN_PARAMETERS, RESULT_PARAMETERS, TARG
            try_array(origin, result, target_count, target_type, rank, disp, op, win);
 }
 
-// The general paths are functions of their own, so that those for a word need no stack frame.
 SHMWIN_NOINLINE static int accumulate_generally(ORIGIN_PARAMETERS, TARGET_PARAMETERS)
 {
     if (try_accumulate(origin, count, type, TARGET_ARGUMENTS))
@@ -78,12 +65,20 @@ SHMWIN_NOINLINE static int accumulate_generally(ORIGIN_PARAMETERS, TARGET_PARAME
     return shmwin_update(&call, false);
 }
 
+SHMWIN_NOINLINE static int accumulate_one(SHMWIN_WORD_PARAMETERS)
+{
+    (void)result;
+    return accumulate_generally(origin, 1, type, shmwin_rank_of(peer), disp, 1, type, op,
+                                peer->window->win);
+}
+
 int shmwin_accumulate(ORIGIN_PARAMETERS, TARGET_PARAMETERS)
 {
-    if (SHMWIN_LIKELY(count == 1 && target_count == 1 && type == target_type && op != MPI_NO_OP &&
-                      try_word(origin, NULL, type, rank, disp, op, win)))
-        return MPI_SUCCESS;
-    return shmwin_not_a_tail_call(accumulate_generally(origin, count, type, TARGET_ARGUMENTS));
+    if (SHMWIN_UNLIKELY(count != 1 || target_count != 1 || type != target_type))
+        return accumulate_generally(origin, count, type, TARGET_ARGUMENTS);
+    struct shmwin_window *window = shmwin_window_of(win);
+    return shmwin_word_or(accumulate_one, window, origin, NULL, type, shmwin_peer_of(window, rank),
+                          disp, op);
 }
 
 int shmwin_get_accumulate(ORIGIN_PARAMETERS, RESULT_PARAMETERS, TARGET_PARAMETERS)
@@ -123,10 +118,10 @@ static int refuse_null(const struct shmwin_call *call)
     return shmwin_refuse(call->window, call->name, MPI_ERR_BUFFER, "a buffer's address is NULL");
 }
 
-SHMWIN_NOINLINE static int fetch_and_op_generally(const void *origin, void *result,
-                                                  ompi_datatype_t *type, int rank, ptrdiff_t disp,
-                                                  ompi_op_t *op, ompi_win_t *win)
+SHMWIN_NOINLINE static int fetch_and_op_generally(SHMWIN_WORD_PARAMETERS)
 {
+    const ompi_win_t *win = peer->window->win;
+    int rank = shmwin_rank_of(peer);
     const struct shmwin_call call = CALL("MPI_Fetch_and_op", ONE_ELEMENT_FIELDS, .op = op);
     if (!ompi_datatype_is_predefined(type))
         return shmwin_refuse(call.window, call.name, MPI_ERR_TYPE,
@@ -140,40 +135,33 @@ SHMWIN_NOINLINE static int fetch_and_op_generally(const void *origin, void *resu
 int shmwin_fetch_and_op(const void *origin, void *result, ompi_datatype_t *type, int rank,
                         ptrdiff_t disp, ompi_op_t *op, ompi_win_t *win)
 {
-    if (SHMWIN_LIKELY(result && op && (SHMWIN_LIKELY(origin) || op == MPI_NO_OP) &&
-                      try_word(origin, result, type, rank, disp, op, win)))
-        return MPI_SUCCESS;
-    return shmwin_not_a_tail_call(
-        fetch_and_op_generally(origin, result, type, rank, disp, op, win));
+    struct shmwin_window *window = shmwin_window_of(win);
+    const struct shmwin_peer *peer = shmwin_peer_of(window, rank);
+    if (SHMWIN_UNLIKELY(!result))
+        return fetch_and_op_generally(SHMWIN_WORD_ARGUMENTS);
+    return shmwin_word_or(fetch_and_op_generally, window, SHMWIN_WORD_ARGUMENTS);
 }
 
 SHMWIN_NOINLINE static int swap_generally(const void *origin, const void *compare, void *result,
-                                          ompi_datatype_t *type, int rank, ptrdiff_t disp,
-                                          ompi_win_t *win)
+                                          ompi_datatype_t *type, ptrdiff_t disp,
+                                          const struct shmwin_peer *peer)
 {
+    const ompi_win_t *win = peer->window->win;
+    int rank = shmwin_rank_of(peer);
     const struct shmwin_call call = CALL("MPI_Compare_and_swap", ONE_ELEMENT_FIELDS);
     return origin && compare && result ? shmwin_swap(&call, compare) : refuse_null(&call);
-}
-
-SHMWIN_INLINE bool try_swap(size_t size, const void *origin, const void *compare, void *result,
-                            int rank, ptrdiff_t disp, const ompi_win_t *win)
-{
-    struct shmwin_window *window = shmwin_window_of(win);
-    const struct shmwin_peer *peer = shmwin_peer_of(window, rank);
-    char *target;
-    return shmwin_reach(window, peer, disp, 0, size, &target) &&
-           shmwin_try_swap_word(&window->guard, peer->key_bias, size, target, compare, origin,
-                                result);
 }
 
 int shmwin_compare_and_swap(const void *origin, const void *compare, void *result,
                             ompi_datatype_t *type, int rank, ptrdiff_t disp, ompi_win_t *win)
 {
-    size_t size =
-        origin && compare && result && shmwin_operand_swappable(type) ? type->super.size : 0;
-    if (SHMWIN_LIKELY(size == 8)
-            ? try_swap(8, origin, compare, result, rank, disp, win)
-            : size == 4 && try_swap(4, origin, compare, result, rank, disp, win))
-        return MPI_SUCCESS;
-    return shmwin_not_a_tail_call(swap_generally(origin, compare, result, type, rank, disp, win));
+    struct shmwin_window *window = shmwin_window_of(win);
+    const struct shmwin_peer *peer = shmwin_peer_of(window, rank);
+    uintptr_t offset;
+    if (SHMWIN_LIKELY(origin && compare && result)) {
+        unsigned code = shmwin_operand_word_code(SHMWIN_OPERAND_SWAP, type);
+        SHMWIN_RETURN_IF_WORD(SHMWIN_COMPARE, 8, compare);
+        SHMWIN_RETURN_IF_WORD(SHMWIN_COMPARE, 4, compare);
+    }
+    return swap_generally(origin, compare, result, type, disp, peer);
 }

@@ -25,20 +25,18 @@ static void describe_peer(struct shmwin_window *window, int rank, struct shmwin_
                           struct shmwin_stretch stretch)
 {
     struct shmwin_peer *peer = &window->peers[rank];
-    char *file = window->segment->base;
     bool keeps_address = window->contiguous && stretch.bytes &&
                          window->hints.of[SHMWIN_HINT_ZERO_SIZE_BASE] == SHMWIN_ZERO_SIZE_ADDRESS;
-    peer->base = piece.bytes || keeps_address ? file + piece.offset : NULL;
+    peer->has_base = piece.bytes || keeps_address;
+    peer->address = (uintptr_t)window->segment->base + piece.offset;
     if (window->contiguous) {
         // Any rank reaches the whole run, so a byte's key cannot depend on the target.
-        peer->direct = file + stretch.begin;
         peer->first = (ptrdiff_t)stretch.begin - (ptrdiff_t)piece.offset;
         peer->reach = stretch.bytes;
-        peer->key_bias = -(uintptr_t)peer->direct;
+        peer->key = piece.offset - stretch.begin;
     } else {
-        peer->direct = file + piece.offset;
         peer->reach = piece.bytes;
-        peer->key_bias = shmwin_guard_bias(rank) - (uintptr_t)peer->direct;
+        peer->key = shmwin_guard_bias(rank);
     }
 }
 

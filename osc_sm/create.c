@@ -154,7 +154,7 @@ static void deliver(const struct shmwin_order *order, struct shmwin_window *wind
     order->win->w_osc_module = &window->module;
     *order->model = MPI_WIN_UNIFIED;
     if (allocates(order))
-        memcpy(order->base, &window->peers[window->rank].base, sizeof(void *));
+        shmwin_tell_base(&window->peers[window->rank], order->base);
     shmwin_hints_publish(order->win);
 }
 

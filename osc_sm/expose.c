@@ -78,18 +78,18 @@ static void map_peer(struct shmwin_window *window, int rank, const struct shmwin
     exposure->region = (struct shmwin_region){offer->base, offer->bytes, offer->place};
     uintptr_t start = offer->base, end = offer->base + offer->bytes;
     if (rank == window->rank) {
-        peer->direct = (char *)start;
+        peer->address = start;
     } else if (shmwin_view_open(&offer->place, &exposure->view)) {
         start = offer->place.start;
         end = offer->place.end;
-        peer->direct = exposure->view.at;
+        peer->address = (uintptr_t)exposure->view.at - (start - offer->base);
     } else {
         return;
     }
     peer->first = (ptrdiff_t)(start - offer->base);
     peer->reach = end - start;
-    peer->key_bias = exposure->remote.key_bias + start - (uintptr_t)peer->direct;
-    peer->base = peer->reach && peer->reach == peer->bytes ? peer->direct : NULL;
+    peer->key = exposure->remote.key_bias + offer->base;
+    peer->has_base = peer->reach && peer->reach == peer->bytes;
 }
 
 static enum shmwin_route find_route(const struct shmwin_window *window)

@@ -7,10 +7,9 @@ SHMWIN_INLINE int order_and_go_on(struct shmwin_window *window, bool local)
 {
     // A flush completes the user's own stores too, and pairs with a peer's flush: of two ranks that
     // each put, flush and get, one must see the other's put. A local one only orders earlier gets.
-    if (local)
-        atomic_thread_fence(memory_order_acquire);
-    else
-        shmwin_fence_full();
+    if (!local)
+        return shmwin_fence_and_progress_sometimes(window);
+    atomic_thread_fence(memory_order_acquire);
     return shmwin_progress_sometimes(window);
 }
 
@@ -30,8 +29,10 @@ SHMWIN_NOINLINE static int flush_generally(int target, struct shmwin_window *win
 
 SHMWIN_INLINE int flush_one(int target, struct shmwin_window *window, bool local)
 {
-    if (SHMWIN_UNLIKELY((unsigned)target >= (unsigned)window->ranks ||
-                        !shmwin_is_locked(window, &window->peers[target]) || window->has_queues))
+    if (SHMWIN_UNLIKELY((unsigned)target >=
+                        atomic_load_explicit(&window->flushable, memory_order_relaxed)) &&
+        ((unsigned)target >= (unsigned)window->ranks ||
+         !shmwin_is_locked(window, &window->peers[target]) || window->has_queues))
         return flush_generally(target, window, local);
     return order_and_go_on(window, local);
 }

@@ -34,13 +34,14 @@ SHMWIN_NOINLINE static int wake_and_go_on(struct shmwin_window *window, struct s
 SHMWIN_INLINE int unlock_and_go_on(struct shmwin_window *window, int index, enum shmwin_hold hold)
 {
     struct shmwin_bell *bell = shmwin_unlock_silently(&window->locks, index, hold);
-    return shmwin_bell_is_armed(bell) ? wake_and_go_on(window, bell)
-                                      : shmwin_progress_sometimes(window);
+    if (shmwin_bell_is_armed(bell))
+        return wake_and_go_on(window, bell);
+    return SHMWIN_UNLIKELY(--window->lone_polls == 0) ? shmwin_progress_now() : MPI_SUCCESS;
 }
 
 SHMWIN_INLINE bool admits_locks(enum shmwin_epoch epoch)
 {
-    return epoch <= SHMWIN_EPOCH_AFTER_FENCE || epoch == SHMWIN_EPOCH_LOCKS;
+    return SHMWIN_LIKELY(epoch <= SHMWIN_EPOCH_AFTER_FENCE) || epoch == SHMWIN_EPOCH_LOCKS;
 }
 
 SHMWIN_INLINE void note_lock(struct shmwin_window *window, struct shmwin_peer *peer)
@@ -56,6 +57,20 @@ SHMWIN_INLINE void note_unlock(struct shmwin_window *window, struct shmwin_peer 
     peer->locked = false;
     if (SHMWIN_LIKELY(--window->locks_held == 0))
         shmwin_set_epoch(window, SHMWIN_EPOCH_NONE);
+}
+
+SHMWIN_INLINE void note_lock_all(struct shmwin_window *window)
+{
+    shmwin_set_epoch(window, SHMWIN_EPOCH_LOCK_ALL);
+    atomic_store_explicit(&window->flushable, window->has_queues ? 0 : (unsigned)window->ranks,
+                          memory_order_relaxed);
+}
+
+SHMWIN_INLINE void note_unlock_all(struct shmwin_window *window)
+{
+    window->all_access = 0;
+    shmwin_set_epoch(window, SHMWIN_EPOCH_NONE);
+    atomic_store_explicit(&window->flushable, 0, memory_order_relaxed);
 }
 
 SHMWIN_NOINLINE static int wait_for_shared(struct shmwin_window *window, int target)
@@ -76,14 +91,15 @@ SHMWIN_NOINLINE static int wait_for_exclusive(struct shmwin_window *window, int 
 SHMWIN_INLINE int acquire(struct shmwin_window *window, struct shmwin_peer *peer, int target,
                           int lock_type)
 {
-    bool has_word;
     if (lock_type != MPI_LOCK_EXCLUSIVE) {
         if (!shmwin_lock_shared_quickly(&window->locks, target))
             return wait_for_shared(window, target);
         shmwin_set_access(peer, SHMWIN_HOLD_MARK);
     } else {
-        if (!shmwin_lock_exclusive_quickly(&window->locks, target, &has_word))
-            return wait_for_exclusive(window, target, has_word);
+        if (!shmwin_lock_take_word(&window->locks, target))
+            return wait_for_exclusive(window, target, false);
+        if (!shmwin_lock_is_clear(&window->locks, target))
+            return wait_for_exclusive(window, target, true);
         shmwin_set_access(peer, SHMWIN_HOLD_WRITE);
     }
     return MPI_SUCCESS;
@@ -158,10 +174,14 @@ int shmwin_win_unlock(int target, ompi_win_t *win)
         return unlock_generally(target, window);
     struct shmwin_peer *peer = shmwin_peer_of(window, target);
     int access = shmwin_access_of(peer);
-    if (SHMWIN_UNLIKELY(access < SHMWIN_HOLD_MARK || access > SHMWIN_HOLD_WRITE))
+    if (SHMWIN_LIKELY(access == SHMWIN_HOLD_WRITE)) {
+        note_unlock(window, peer);
+        return unlock_and_go_on(window, target, SHMWIN_HOLD_WRITE);
+    }
+    if (access != SHMWIN_HOLD_MARK)
         return unlock_generally(target, window);
     note_unlock(window, peer);
-    return unlock_and_go_on(window, target, (enum shmwin_hold)access);
+    return unlock_and_go_on(window, target, SHMWIN_HOLD_MARK);
 }
 
 static int open_lock_all(struct shmwin_window *window, int asserts)
@@ -191,7 +211,7 @@ SHMWIN_NOINLINE static int lock_all_generally(int asserts, struct shmwin_window 
         shmwin_lock_all(&window->locks);
     else
         atomic_thread_fence(memory_order_acquire); // pairs with the fence of earlier unlocks
-    shmwin_set_epoch(window, SHMWIN_EPOCH_LOCK_ALL);
+    note_lock_all(window);
     return MPI_SUCCESS;
 }
 
@@ -209,7 +229,7 @@ int shmwin_win_lock_all(int asserts, ompi_win_t *win)
                         window->locks_held))
         return lock_all_generally(asserts, window);
     window->all_access = SHMWIN_HOLD_MARK;
-    shmwin_set_epoch(window, SHMWIN_EPOCH_LOCK_ALL);
+    note_lock_all(window);
     return shmwin_lock_shared_quickly(&window->locks, window->locks.ranks) ? MPI_SUCCESS
                                                                            : wait_for_all(window);
 }
@@ -225,8 +245,7 @@ SHMWIN_NOINLINE static int unlock_all_generally(struct shmwin_window *window)
         shmwin_fence_full();
 
     shmwin_mutex_lock(&window->mutex);
-    window->all_access = 0;
-    shmwin_set_epoch(window, SHMWIN_EPOCH_NONE);
+    note_unlock_all(window);
     shmwin_mutex_unlock(&window->mutex);
     return shmwin_progress_sometimes(window);
 }
@@ -237,7 +256,6 @@ int shmwin_win_unlock_all(ompi_win_t *win)
     if (SHMWIN_UNLIKELY(!is_alone() || window->all_access != SHMWIN_HOLD_MARK ||
                         window->has_queues))
         return unlock_all_generally(window);
-    window->all_access = 0;
-    shmwin_set_epoch(window, SHMWIN_EPOCH_NONE);
+    note_unlock_all(window);
     return unlock_and_go_on(window, window->locks.ranks, SHMWIN_HOLD_MARK);
 }

@@ -17,9 +17,17 @@ int shmwin_progress_now(void);
 SHMWIN_INLINE int shmwin_progress_sometimes(struct shmwin_window *window)
 {
     // Once in 256 calls. Threads may lose counts.
-    uint8_t polls = (uint8_t)(atomic_load_explicit(&window->polls, memory_order_relaxed) + 1);
+    uint8_t polls = (uint8_t)(atomic_load_explicit(&window->polls, memory_order_relaxed) - 1);
     atomic_store_explicit(&window->polls, polls, memory_order_relaxed);
     return SHMWIN_UNLIKELY(polls == 0) ? shmwin_progress_now() : MPI_SUCCESS;
+}
+
+// The same after a full fence, which the count can supply.
+SHMWIN_INLINE int shmwin_fence_and_progress_sometimes(struct shmwin_window *window)
+{
+    bool is_due = atomic_fetch_sub(&window->polls, 1) == 1;
+    shmwin_fence_after_update();
+    return SHMWIN_UNLIKELY(is_due) ? shmwin_progress_now() : MPI_SUCCESS;
 }
 
 #endif

@@ -105,8 +105,8 @@ static int open_fixed(struct shmwin_target *target, const struct shmwin_call *ca
     if (!contains(valid, touched) && shmwin_window_checks(window))
         return refuse_range(call, touched, valid);
     if (!window->exposures) {
-        target->address = (uintptr_t)peer->direct - (uintptr_t)peer->first + (uintptr_t)offset;
-        target->key_bias = peer->key_bias;
+        target->address = peer->address + (uintptr_t)offset;
+        target->key_bias = peer->key - peer->address;
         return MPI_SUCCESS;
     }
     const struct shmwin_exposure *exposure = &window->exposures[call->rank];

@@ -34,30 +34,26 @@ struct shmwin_target {
     struct shmwin_view view; // held for this call alone
 };
 
-// The address of `bytes` at `disp` and a further `lb`, if they may be accessed now by the direct
+// The offset of `bytes` at `disp` and a further `lb`, if they may be accessed now by the direct
 // path. Anything else, errors included, is for shmwin_target_open.
 SHMWIN_INLINE bool shmwin_reach(const struct shmwin_window *window, const struct shmwin_peer *peer,
-                                ptrdiff_t disp, ptrdiff_t lb, size_t bytes, char **address)
+                                ptrdiff_t disp, ptrdiff_t lb, size_t bytes, uintptr_t *offset)
 {
-    ptrdiff_t offset;
     size_t end;
+    // With the usual unit, the address need not wait for a product.
     if (SHMWIN_UNLIKELY(!shmwin_may_access(window, peer) ||
-                        __builtin_mul_overflow(disp, peer->disp_unit, &offset) ||
-                        __builtin_add_overflow(offset, lb, &offset)))
+                        (SHMWIN_UNLIKELY(peer->disp_unit != 1) &&
+                         __builtin_mul_overflow(disp, peer->disp_unit, &disp)) ||
+                        __builtin_add_overflow(disp, lb, &disp)))
         return false;
-    size_t index = (size_t)offset - (size_t)peer->first;
-    if (SHMWIN_UNLIKELY(__builtin_add_overflow(index, bytes, &end) || end > peer->reach))
-        return false;
-    *address = (char *)((uintptr_t)peer->direct + index);
-    return true;
+    *offset = (uintptr_t)disp;
+    return SHMWIN_LIKELY(!__builtin_add_overflow(*offset - (size_t)peer->first, bytes, &end) &&
+                         end <= peer->reach);
 }
 
-// The small paths end in `return shmwin_not_a_tail_call(general_path(...))`. For a tail call, GCC
-// would hold all stack arguments in registers throughout, only to store them back.
-SHMWIN_INLINE int shmwin_not_a_tail_call(int status)
+SHMWIN_INLINE char *shmwin_address_in(const struct shmwin_peer *peer, uintptr_t offset)
 {
-    __asm__("" : "+r"(status));
-    return status;
+    return (char *)(peer->address + offset);
 }
 
 // Checks the call's epoch. Every call begins with this, and then opens its target unless it is

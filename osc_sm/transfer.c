@@ -105,14 +105,15 @@ SHMWIN_INLINE bool try_copy(bool puts, struct shmwin_buffer buffer, int rank, pt
                             struct shmwin_buffer target, struct shmwin_window *window)
 {
     const opal_datatype_t *type = &target.type->super;
+    const struct shmwin_peer *peer = shmwin_peer_of(window, rank);
     size_t bytes;
-    char *far;
-    if (SHMWIN_UNLIKELY(
-            buffer.type != target.type || buffer.count != target.count ||
-            !shmwin_layout_is_run(target.type, (size_t)target.count) ||
-            __builtin_mul_overflow(type->size, (size_t)target.count, &bytes) ||
-            !shmwin_reach(window, shmwin_peer_of(window, rank), disp, type->true_lb, bytes, &far)))
+    uintptr_t offset;
+    if (SHMWIN_UNLIKELY(buffer.type != target.type || buffer.count != target.count ||
+                        !shmwin_layout_is_run(target.type, (size_t)target.count) ||
+                        __builtin_mul_overflow(type->size, (size_t)target.count, &bytes) ||
+                        !shmwin_reach(window, peer, disp, type->true_lb, bytes, &offset)))
         return false;
+    char *far = shmwin_address_in(peer, offset);
     char *near = (char *)((uintptr_t)buffer.address + (uintptr_t)type->true_lb);
     shmwin_copy(puts ? far : near, puts ? near : far, bytes);
     return true;
@@ -166,42 +167,57 @@ SHMWIN_NOINLINE static int copy_and_succeed(void *to, const void *from, size_t b
 
 SHMWIN_INLINE int copy_last(void *to, const void *from, size_t bytes)
 {
-    if (SHMWIN_UNLIKELY(bytes > SHMWIN_SHORT_COPY))
+    if (SHMWIN_UNLIKELY(bytes != 8) && bytes > SHMWIN_SHORT_COPY)
         return copy_and_succeed(to, from, bytes);
     shmwin_copy(to, from, bytes);
     return MPI_SUCCESS;
 }
 
-// The smallest path: the same items of a basic type on both sides, which has no bounds or gaps to
-// look at and no size that could overflow. With `far`, it tells how many bytes they are.
-SHMWIN_INLINE bool reach_basic(size_t *bytes, char **far, TRANSFER_PARAMETERS)
+// The ways out of the smallest path. Their arguments fit in registers, so that it can jump to them.
+SHMWIN_NOINLINE static int put_basic(const void *address, int count, ompi_datatype_t *type,
+                                     const struct shmwin_peer *peer, ptrdiff_t disp)
 {
-    if (SHMWIN_UNLIKELY(type != target_type || count != target_count ||
-                        !opal_datatype_is_predefined(&type->super)))
-        return false;
-    struct shmwin_window *window = shmwin_window_of(win);
-    *bytes = type->super.size * (size_t)count;
-    return shmwin_reach(window, shmwin_peer_of(window, rank), disp, 0, *bytes, far);
+    return put_generally(address, count, type, shmwin_rank_of(peer), disp, count, type,
+                         peer->window->win);
 }
+
+SHMWIN_NOINLINE static int get_basic(void *address, int count, ompi_datatype_t *type,
+                                     const struct shmwin_peer *peer, ptrdiff_t disp)
+{
+    return get_generally(address, count, type, shmwin_rank_of(peer), disp, count, type,
+                         peer->window->win);
+}
+
+// The smallest path: the same items of a basic type on both sides, which has no bounds or gaps to
+// look at and no size that could overflow.
+#define IS_BASIC() \
+    SHMWIN_LIKELY(type == target_type && count == target_count && \
+                  opal_datatype_is_predefined(&type->super))
 
 int shmwin_put(const void *address, TRANSFER_PARAMETERS)
 {
-    size_t bytes;
-    char *far;
-    if (SHMWIN_LIKELY(
-            reach_basic(&bytes, &far, count, type, rank, disp, target_count, target_type, win)))
-        return copy_last(far, address, bytes);
-    return shmwin_not_a_tail_call(put_run(TRANSFER_ARGUMENTS));
+    if (!IS_BASIC())
+        return put_run(TRANSFER_ARGUMENTS);
+    struct shmwin_window *window = shmwin_window_of(win);
+    const struct shmwin_peer *peer = shmwin_peer_of(window, rank);
+    size_t bytes = type->super.size * (unsigned)count;
+    uintptr_t offset;
+    if (!shmwin_reach(window, peer, disp, 0, bytes, &offset))
+        return put_basic(address, count, type, peer, disp);
+    return copy_last(shmwin_address_in(peer, offset), address, bytes);
 }
 
 int shmwin_get(void *address, TRANSFER_PARAMETERS)
 {
-    size_t bytes;
-    char *far;
-    if (SHMWIN_LIKELY(
-            reach_basic(&bytes, &far, count, type, rank, disp, target_count, target_type, win)))
-        return copy_last(address, far, bytes);
-    return shmwin_not_a_tail_call(get_run(TRANSFER_ARGUMENTS));
+    if (!IS_BASIC())
+        return get_run(TRANSFER_ARGUMENTS);
+    struct shmwin_window *window = shmwin_window_of(win);
+    const struct shmwin_peer *peer = shmwin_peer_of(window, rank);
+    size_t bytes = type->super.size * (unsigned)count;
+    uintptr_t offset;
+    if (!shmwin_reach(window, peer, disp, 0, bytes, &offset))
+        return get_basic(address, count, type, peer, disp);
+    return copy_last(address, shmwin_address_in(peer, offset), bytes);
 }
 
 int shmwin_rput(const void *address, TRANSFER_PARAMETERS, ompi_request_t **request)

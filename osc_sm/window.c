@@ -26,6 +26,8 @@ struct shmwin_window *shmwin_window_new(ompi_win_t *win, struct shmwin_hints hin
     window->win = win;
     window->fortran_index = -1;
     window->hints = hints;
+    for (size_t rank = 0; rank < ranks; rank++)
+        window->peers[rank].window = window;
     return window;
 }
 
@@ -114,7 +116,7 @@ int shmwin_free(ompi_win_t *win)
 
 static bool is_mapped(const struct shmwin_peer *peer)
 {
-    return peer->bytes && peer->base;
+    return peer->bytes && peer->has_base;
 }
 
 int shmwin_shared_query(ompi_win_t *win, int rank, size_t *size, int *disp_unit, void *baseptr)
@@ -131,6 +133,6 @@ int shmwin_shared_query(ompi_win_t *win, int rank, size_t *size, int *disp_unit,
     const struct shmwin_peer *peer = &window->peers[rank];
     *size = is_mapped(peer) ? peer->bytes : 0;
     *disp_unit = (int)peer->disp_unit;
-    memcpy(baseptr, &peer->base, sizeof peer->base);
+    shmwin_tell_base(peer, baseptr);
     return MPI_SUCCESS;
 }

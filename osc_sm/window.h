@@ -30,12 +30,12 @@ enum shmwin_epoch {
 // All that a small operation reads of its target. Offsets are bytes from the target's base.
 struct shmwin_peer {
     alignas(SHMWIN_LINE) ptrdiff_t disp_unit;
-    ptrdiff_t first; // the `reach` bytes from this offset on are mapped at `direct`
+    ptrdiff_t first; // the `reach` bytes from this offset on are mapped here
     size_t reach;
-    char *direct;
-    uintptr_t key_bias; // for addresses here
+    uintptr_t address, key; // that offset 0 has here and for the guard, mapped or not
     size_t bytes;
-    char *base; // as MPI_Win_shared_query gives it
+    struct shmwin_window *window;
+    bool has_base; // MPI_Win_shared_query gives `address`, not NULL
     _Atomic uint8_t access;
     bool locked; // or about to be
     bool post_parity;
@@ -63,7 +63,9 @@ struct shmwin_window {
     // Epochs belong to the process. They change under `mutex`, which nobody holds while waiting.
     _Atomic uint8_t epoch;
     bool has_queues;
-    _Atomic uint8_t polls;
+    _Atomic uint8_t polls;      // count down to the next progress
+    uint8_t lone_polls;         // the same, where there is only one thread
+    _Atomic unsigned flushable; // `ranks` while a flush has nothing to check or wait for, else 0
     int rank, ranks;
     struct shmwin_guard guard;
     struct shmwin_locks locks;
@@ -102,6 +104,17 @@ SHMWIN_INLINE struct shmwin_peer *shmwin_peer_of(struct shmwin_window *window, i
     struct shmwin_peer *peer = &window->peers[(unsigned)rank];
     __asm__("" : "+r"(peer));
     return peer;
+}
+
+SHMWIN_INLINE int shmwin_rank_of(const struct shmwin_peer *peer)
+{
+    return (int)(peer - peer->window->peers);
+}
+
+// Stores the peer's base as MPI does, through a pointer of no particular type.
+SHMWIN_INLINE void shmwin_tell_base(const struct shmwin_peer *peer, void *baseptr)
+{
+    memcpy(baseptr, &(void *){peer->has_base ? (void *)peer->address : NULL}, sizeof(void *));
 }
 
 SHMWIN_INLINE bool shmwin_window_checks(const struct shmwin_window *window)

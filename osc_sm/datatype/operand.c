@@ -22,6 +22,7 @@ SAME_ORDER(REPLACE);
 SAME_ORDER(NO_OP);
 
 struct shmwin_operand shmwin_operands[OMPI_DATATYPE_MPI_MAX_PREDEFINED];
+uint8_t shmwin_word_codes[SHMWIN_OPERAND_SWAP + 1][OMPI_DATATYPE_MPI_MAX_PREDEFINED];
 
 // The first of the types from `first` to `last` with that size, or SHMWIN_TYPES.
 static enum shmwin_type sized(enum shmwin_type first, enum shmwin_type last, size_t size)
@@ -101,15 +102,23 @@ static struct shmwin_operand describe(const ompi_datatype_t *datatype)
     for (enum shmwin_op op = SHMWIN_MAX; op < SHMWIN_REPLACE; op++)
         if (host_allows(op, datatype) && shmwin_reducer_for(op, type))
             ops |= 1U << op;
-    struct shmwin_operand operand = {.type = (uint16_t)type, .ops = (uint16_t)ops};
+    return (struct shmwin_operand){.type = (uint16_t)type, .ops = (uint16_t)ops};
+}
+
+static void enter(int id, const ompi_datatype_t *datatype)
+{
+    struct shmwin_operand operand = shmwin_operands[id] = describe(datatype);
     for (enum shmwin_op op = SHMWIN_MAX; op < SHMWIN_OPS; op++)
-        operand.word_codes[op] = ops >> op & 1 ? shmwin_word_code(op, type) : 0;
-    return operand;
+        shmwin_word_codes[op][id] = operand.ops >> op & 1 ? shmwin_word_code(op, operand.type) : 0;
+    size_t size = datatype->super.size;
+    if (operand.ops & SHMWIN_SWAPPABLE_OPS && (size == 4 || size == 8))
+        shmwin_word_codes[SHMWIN_OPERAND_SWAP][id] =
+            (uint8_t)SHMWIN_WORD_CODE(SHMWIN_COMPARE, size);
 }
 
 void shmwin_operands_init(void)
 {
     for (int id = 0; id < OMPI_DATATYPE_MAX_PREDEFINED; id++)
         if (ompi_datatype_basicDatatypes[id])
-            shmwin_operands[id] = describe(ompi_datatype_basicDatatypes[id]);
+            enter(id, ompi_datatype_basicDatatypes[id]);
 }

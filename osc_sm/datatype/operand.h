@@ -8,13 +8,15 @@
 #include <ompi/datatype/ompi_datatype_internal.h>
 
 struct shmwin_operand {
-    uint16_t type;                  // enum shmwin_type
-    uint16_t ops;                   // bit `op` is set if the op is allowed
-    uint8_t word_codes[SHMWIN_OPS]; // as shmwin_word_code gives them; 0 if not allowed
+    uint16_t type; // enum shmwin_type
+    uint16_t ops;  // bit `op` is set if the op is allowed
 };
 
-// By the id of a predefined datatype.
+enum { SHMWIN_OPERAND_SWAP = SHMWIN_OPS }; // compare-and-swap, in place of an op
+
+// By the id of a predefined datatype. The codes are those of shmem/atomic/word.h, or 0.
 extern struct shmwin_operand shmwin_operands[OMPI_DATATYPE_MPI_MAX_PREDEFINED];
+extern uint8_t shmwin_word_codes[SHMWIN_OPERAND_SWAP + 1][OMPI_DATATYPE_MPI_MAX_PREDEFINED];
 
 // Fills the table. Open MPI's datatypes and ops must be ready, as they are in osc_init.
 void shmwin_operands_init(void);
@@ -42,12 +44,11 @@ SHMWIN_INLINE enum shmwin_type shmwin_operand_type(const ompi_datatype_t *predef
     return (enum shmwin_type)shmwin_operands[predefined->id].type;
 }
 
-// For the small path. Any op and any datatype may be given.
-SHMWIN_INLINE uint8_t shmwin_operand_word_code(const ompi_op_t *op, const ompi_datatype_t *datatype)
+// For the small path. Any datatype may be given.
+SHMWIN_INLINE unsigned shmwin_operand_word_code(unsigned op, const ompi_datatype_t *datatype)
 {
-    size_t index = (unsigned)op->o_f_to_c_index - OMPI_OP_BASE_FORTRAN_MAX;
-    return SHMWIN_LIKELY(index < SHMWIN_OPS && ompi_datatype_is_predefined(datatype))
-               ? shmwin_operands[datatype->id].word_codes[index]
+    return SHMWIN_LIKELY(ompi_datatype_is_predefined(datatype))
+               ? shmwin_word_codes[op][datatype->id]
                : 0;
 }
 
@@ -58,11 +59,13 @@ SHMWIN_INLINE bool shmwin_operand_allows(enum shmwin_op op, const ompi_datatype_
     return shmwin_operands[predefined->id].ops >> op & 1;
 }
 
+#define SHMWIN_SWAPPABLE_OPS (1U << SHMWIN_BAND | 1U << SHMWIN_LAND)
+
 // Whether MPI_Compare_and_swap takes the datatype: a predefined integer, logical or byte.
 SHMWIN_INLINE bool shmwin_operand_swappable(const ompi_datatype_t *datatype)
 {
     return ompi_datatype_is_predefined(datatype) &&
-           shmwin_operands[datatype->id].ops & (1U << SHMWIN_BAND | 1U << SHMWIN_LAND);
+           shmwin_operands[datatype->id].ops & SHMWIN_SWAPPABLE_OPS;
 }
 
 #endif

@@ -133,7 +133,7 @@ SHMWIN_NOINLINE static void update_strided(struct job *job, const struct sides *
 
 SHMWIN_INLINE struct shmwin_stripe *try_to_own(const struct shmwin_guard *guard, uintptr_t key)
 {
-    struct shmwin_stripe *stripe = &guard->stripes[shmwin_guard_index(guard, key)];
+    struct shmwin_stripe *stripe = shmwin_guard_stripe(guard, key);
     return shmwin_stripe_try_own(stripe) ? stripe : NULL;
 }
 

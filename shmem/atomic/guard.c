@@ -4,6 +4,8 @@
 
 enum { FEWEST_STRIPES = 16, STRIPES_PER_USER = 2 };
 
+#define GOLDEN_SECTION UINT32_C(0x9e3779b9) // of 2^32
+
 // Enough that ranks at work in different granules seldom meet on a stripe.
 static size_t count_stripes(int ranks, size_t window_bytes)
 {
@@ -24,10 +26,12 @@ void shmwin_guard_init(struct shmwin_guard *guard, void *shared, int ranks, size
                        int rank)
 {
     struct shmwin_visitor *visitors = shared;
+    size_t table_bytes = count_stripes(ranks, window_bytes) * sizeof(struct shmwin_stripe);
     *guard = (struct shmwin_guard){
         .stripes = (struct shmwin_stripe *)(visitors + ranks),
         .self = &visitors[rank],
-        .hash_shift = 64 - (unsigned)__builtin_ctzl(count_stripes(ranks, window_bytes)),
+        .multiplier = table_bytes * GOLDEN_SECTION,
+        .offset_mask = (uint32_t)(table_bytes - sizeof(struct shmwin_stripe)),
         .tag = (uint16_t)(4U * (unsigned)rank + 2),
         .ranks = ranks,
         .visitors = visitors,

@@ -35,7 +35,8 @@ struct shmwin_visitor {
 struct shmwin_guard {
     struct shmwin_stripe *stripes;
     struct shmwin_visitor *self;
-    unsigned hash_shift;
+    uint64_t multiplier;
+    uint32_t offset_mask;
     uint16_t tag; // even and not 0. It is only advice, so ranks may share one.
     int ranks;
     struct shmwin_visitor *visitors;
@@ -46,10 +47,12 @@ size_t shmwin_guard_bytes(int ranks, size_t window_bytes);
 void shmwin_guard_init(struct shmwin_guard *guard, void *shared, int ranks, size_t window_bytes,
                        int rank);
 
-// Added to an offset or address in the memory of `rank`, gives its key.
+// Added to an offset or address in the memory of `rank`, gives its key. Keys need not be unique.
 SHMWIN_INLINE uintptr_t shmwin_guard_bias(int rank)
 {
-    return (uintptr_t)rank << 48;
+    // So many granules are the square root of 2, less 1, of a turn through the stripes. That keeps
+    // ranks apart at equal offsets, and is out of step with the golden section between granules.
+    return (uintptr_t)rank * 26839 * SHMWIN_GRANULE;
 }
 
 SHMWIN_INLINE int shmwin_guard_rank(const struct shmwin_guard *guard)
@@ -57,10 +60,18 @@ SHMWIN_INLINE int shmwin_guard_rank(const struct shmwin_guard *guard)
     return (int)(guard->self - guard->visitors);
 }
 
+// Fibonacci hashing, which spreads power-of-two strides too.
+SHMWIN_INLINE struct shmwin_stripe *shmwin_guard_stripe(const struct shmwin_guard *guard,
+                                                        uintptr_t key)
+{
+    uint32_t offset =
+        (uint32_t)(key / SHMWIN_GRANULE * guard->multiplier >> 32) & guard->offset_mask;
+    return (struct shmwin_stripe *)(void *)((char *)guard->stripes + offset);
+}
+
 SHMWIN_INLINE uint32_t shmwin_guard_index(const struct shmwin_guard *guard, uintptr_t key)
 {
-    // Fibonacci hashing spreads equal offsets of different ranks, and power-of-two strides.
-    return (uint32_t)((key / SHMWIN_GRANULE * 0x9e3779b97f4a7c15) >> guard->hash_shift);
+    return (uint32_t)(shmwin_guard_stripe(guard, key) - guard->stripes);
 }
 
 // Waits for the stripe and returns the state that it had. Whoever owns several at once takes them
@@ -71,7 +82,7 @@ uint32_t shmwin_guard_own_index(const struct shmwin_guard *guard, uint32_t index
 SHMWIN_INLINE bool shmwin_stripe_seize(struct shmwin_stripe *stripe, uint32_t seen)
 {
     // Acquires from the last owner's release.
-    return atomic_compare_exchange_strong(&stripe->state, &seen, seen | SHMWIN_STRIPE_OWNED);
+    return atomic_compare_exchange_strong(&stripe->state, &seen, seen + SHMWIN_STRIPE_OWNED);
 }
 
 SHMWIN_INLINE void shmwin_stripe_release(struct shmwin_stripe *stripe, uint32_t state)
@@ -96,10 +107,10 @@ SHMWIN_INLINE bool shmwin_stripe_try_own(struct shmwin_stripe *stripe)
 SHMWIN_INLINE struct shmwin_stripe *shmwin_guard_own(const struct shmwin_guard *guard,
                                                      uintptr_t key)
 {
-    uint32_t index = shmwin_guard_index(guard, key);
-    if (!shmwin_stripe_try_own(&guard->stripes[index]))
-        shmwin_guard_own_index(guard, index);
-    return &guard->stripes[index];
+    struct shmwin_stripe *stripe = shmwin_guard_stripe(guard, key);
+    if (!shmwin_stripe_try_own(stripe))
+        shmwin_guard_own_index(guard, (uint32_t)(stripe - guard->stripes));
+    return stripe;
 }
 
 // Leaves the stripe closed, and as far from opening as it can be.
@@ -125,7 +136,8 @@ SHMWIN_INLINE bool shmwin_guard_visit(const struct shmwin_guard *guard, uint32_t
 {
     uint32_t nowhere = 0;
     uint16_t visits = atomic_load_explicit(&guard->self->visits, memory_order_relaxed);
-    if (SHMWIN_UNLIKELY(!++visits ||
+    if (SHMWIN_UNLIKELY(shmwin_stripe_peek(&guard->stripes[index]) != SHMWIN_STRIPE_OPEN ||
+                        !++visits ||
                         !atomic_compare_exchange_strong(&guard->self->stripe, &nowhere, index + 1)))
         return false;
     atomic_store_explicit(&guard->self->visits, visits, memory_order_relaxed);

@@ -1,1 +1,1 @@
-shmem_sources += files('bulk.c', 'guard.c', 'single.c')
+shmem_sources += files('bulk.c', 'guard.c', 'single.c', 'word.c')

@@ -14,7 +14,7 @@ static struct pass enter(const struct shmwin_update *update, const void *target)
     const struct shmwin_guard *guard = update->guard;
     uint32_t index = shmwin_guard_index(guard, (uintptr_t)target + update->key_bias);
     struct shmwin_stripe *stripe = &guard->stripes[index];
-    if (shmwin_stripe_peek(stripe) == SHMWIN_STRIPE_OPEN && shmwin_guard_visit(guard, index))
+    if (shmwin_guard_visit(guard, index))
         return (struct pass){0};
     return (struct pass){stripe, shmwin_guard_own_index(guard, index)};
 }
@@ -44,7 +44,7 @@ union word {
     uint8_t u8;
 };
 
-// Tells in `old` what the word is, if it is not that. Sequentially consistent, as in word.h.
+// Tells in `old` what the word is, if it is not that. Sequentially consistent, as in word.c.
 static bool compare_and_swap(size_t size, void *target, union word *old, union word value)
 {
     COMPARE_AND_SWAP(64);
@@ -79,9 +79,12 @@ static union word combined(const struct shmwin_update *update, union word value,
 void shmwin_update_one(const struct shmwin_update *update, void *target, const void *origin,
                        void *result)
 {
-    if (shmwin_try_update_word(update->guard, update->key_bias,
-                               shmwin_word_code(update->op, update->type), target, origin, result))
+    unsigned code = shmwin_word_code(update->op, update->type);
+    if (code) {
+        shmwin_update_word(update->guard, (uintptr_t)target + update->key_bias, code,
+                           (struct shmwin_word_buffers){target, result, origin, NULL});
         return;
+    }
     if (!is_aligned_word(update->type, target)) {
         shmwin_update_run(update, target, origin, result, 1);
         return;

@@ -72,13 +72,18 @@ SHMWIN_INLINE bool shmwin_lock_shared_quickly(const struct shmwin_locks *locks, 
     return SHMWIN_LIKELY(!(atomic_load(word) & SHMWIN_LOCK_REVOKED));
 }
 
-SHMWIN_INLINE bool shmwin_lock_exclusive_quickly(const struct shmwin_locks *locks, int target,
-                                                 bool *has_word)
+// A writer's quick half is these two in turn.
+SHMWIN_INLINE bool shmwin_lock_take_word(const struct shmwin_locks *locks, int target)
 {
-    struct shmwin_lock *lock = &locks->locks[target], *gate = locks->gate;
     uint32_t idle = SHMWIN_LOCK_IDLE;
-    *has_word = atomic_compare_exchange_strong(&lock->word, &idle, idle | SHMWIN_LOCK_WRITER);
-    return SHMWIN_LIKELY(*has_word && atomic_load(&gate->word) == SHMWIN_LOCK_IDLE &&
+    return SHMWIN_LIKELY(atomic_compare_exchange_strong(&locks->locks[target].word, &idle,
+                                                        idle | SHMWIN_LOCK_WRITER));
+}
+
+SHMWIN_INLINE bool shmwin_lock_is_clear(const struct shmwin_locks *locks, int target)
+{
+    const struct shmwin_lock *lock = &locks->locks[target], *gate = locks->gate;
+    return SHMWIN_LIKELY(atomic_load(&gate->word) == SHMWIN_LOCK_IDLE &&
                          !shmwin_claim_stands(&lock->claim) && !shmwin_claim_stands(&gate->claim));
 }
 
@@ -90,8 +95,8 @@ SHMWIN_INLINE enum shmwin_hold shmwin_lock_shared(const struct shmwin_locks *loc
 
 SHMWIN_INLINE enum shmwin_hold shmwin_lock_exclusive(const struct shmwin_locks *locks, int target)
 {
-    bool has_word;
-    if (!shmwin_lock_exclusive_quickly(locks, target, &has_word))
+    bool has_word = shmwin_lock_take_word(locks, target);
+    if (!has_word || !shmwin_lock_is_clear(locks, target))
         shmwin_lock_exclusive_slowly(locks, target, has_word);
     return SHMWIN_HOLD_WRITE;
 }

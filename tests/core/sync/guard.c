@@ -49,15 +49,21 @@ static uint64_t value_at(struct scene *scene, size_t index)
 static void add_one(const struct shmwin_update *update, void *word)
 {
     const uint64_t one = 1;
-    shmwin_update_one(update, word, &one, NULL);
+    if (!shmwin_try_word(update->guard, (uintptr_t)word + update->key_bias,
+                         SHMWIN_WORD_CODE(SHMWIN_ADD_INTEGER, 8),
+                         (struct shmwin_word_buffers){.target = word, .origin = &one}))
+        shmwin_update_one(update, word, &one, NULL);
 }
 
 static void add_one_by_swaps(const struct shmwin_update *update, void *word)
 {
     for (uint64_t guess = 0, old;; guess = old) {
         uint64_t next = guess + 1;
-        if (!shmwin_try_swap_word(update->guard, update->key_bias, sizeof old, word, &guess, &next,
-                                  &old))
+        if (guess % 2)
+            shmwin_update_word(update->guard, (uintptr_t)word + update->key_bias,
+                               SHMWIN_WORD_CODE(SHMWIN_COMPARE, 8),
+                               (struct shmwin_word_buffers){word, &old, &next, &guess});
+        else
             shmwin_swap_one(update, word, &guess, &next, &old);
         if (old == guess)
             return;
@@ -206,6 +212,33 @@ static void a_rank_makes_one_visit_at_a_time(void **state)
     shared_free(scene, sizeof *scene);
 }
 
+// The distinct stripes among `count` keys that are `step` apart.
+static size_t count_stripes_hit(int ranks, size_t window_bytes, uintptr_t step, size_t count)
+{
+    static struct shmwin_visitor shared[256];
+    struct shmwin_guard guard;
+    bool hit[SHMWIN_MOST_STRIPES] = {0};
+    size_t distinct = 0;
+    shmwin_guard_init(&guard, shared, ranks, window_bytes, 0);
+    for (size_t i = 0; i < count; i++) {
+        distinct += !hit[shmwin_guard_index(&guard, i * step)];
+        hit[shmwin_guard_index(&guard, i * step)] = true;
+    }
+    return distinct;
+}
+
+static void ranks_and_granules_seldom_share_a_stripe(void **state)
+{
+    (void)state;
+    for (size_t count = 2; count <= 256; count++) {
+        size_t most = count * 9 / 10 + 1;
+        assert_true(count_stripes_hit((int)count, 64 * count, shmwin_guard_bias(1), count) >= most);
+        assert_true(count_stripes_hit(2, count * SHMWIN_GRANULE, SHMWIN_GRANULE, count) >= most);
+    }
+    for (size_t piece = 1 << 20; piece <= (size_t)1 << 34; piece *= 2)
+        assert_true(count_stripes_hit(64, 64 * piece, piece, 64) >= 58);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -213,6 +246,7 @@ int main(void)
         BOTH_WAYS(each_kind_waits_for_the_other),
         cmocka_unit_test(a_stripe_is_open_only_while_ranks_take_turns),
         cmocka_unit_test(a_rank_makes_one_visit_at_a_time),
+        cmocka_unit_test(ranks_and_granules_seldom_share_a_stripe),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,46 @@
+#include "shmem/atomic/word.h"
+
+// For a visitor. Sequentially consistent, since programs build locks from accumulates.
+#define ATOMICALLY(bits) \
+    static uint64_t atomically##bits(struct shmwin_word_update update, \
+                                     _Atomic uint##bits##_t *word) \
+    { \
+        uint##bits##_t operand = (uint##bits##_t)update.operand; \
+        uint##bits##_t old = (uint##bits##_t)update.expected; \
+        if (update.action == SHMWIN_ADD_INTEGER) \
+            return atomic_fetch_add(word, operand); \
+        if (update.action == SHMWIN_EXCHANGE) \
+            return atomic_exchange(word, operand); \
+        if (update.action == SHMWIN_COMPARE) { \
+            atomic_compare_exchange_strong(word, &old, operand); \
+            return old; \
+        } \
+        old = atomic_load(word); \
+        while (update.action == SHMWIN_ADD_REAL && \
+               !atomic_compare_exchange_weak( \
+                   word, &old, (uint##bits##_t)shmwin_add_reals(sizeof old, old, operand))) { \
+        } \
+        return old; \
+    }
+
+ATOMICALLY(32)
+ATOMICALLY(64)
+
+void shmwin_update_word(const struct shmwin_guard *guard, uintptr_t key, unsigned code,
+                        struct shmwin_word_buffers buffers)
+{
+    struct shmwin_word_update update = shmwin_word_decode(code, buffers);
+    uint32_t index = shmwin_guard_index(guard, key);
+    uint64_t old;
+    if (((uintptr_t)buffers.target & (update.size - 1)) == 0 && shmwin_guard_visit(guard, index)) {
+        old = update.size == 8 ? atomically64(update, buffers.target)
+                               : atomically32(update, buffers.target);
+        shmwin_guard_leave(guard);
+    } else {
+        uint32_t before = shmwin_guard_own_index(guard, index);
+        old = shmwin_word_plainly(update, buffers.target);
+        shmwin_guard_release_single(guard, &guard->stripes[index], before);
+    }
+    if (buffers.result)
+        shmwin_word_store(buffers.result, update.size, old);
+}
