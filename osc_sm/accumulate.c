@@ -1,32 +1,9 @@
-// The accumulates of any count, with a short cut for arrays of a predefined type whose target is
-// mapped here in an open epoch. All else, errors included, is update.c's.
+// The entry points of the accumulate family. Each tries its short cuts; all else, errors included,
+// is update.c's.
+#include "osc_sm/array.h"
 #include "osc_sm/module.h"
 #include "osc_sm/update.h"
 #include "osc_sm/word.h"
-#include "shmem/atomic/single.h"
-
-static bool try_array(const void *origin, void *result, int count, const ompi_datatype_t *type,
-                      int rank, ptrdiff_t disp, const ompi_op_t *op, const ompi_win_t *win)
-{
-    struct shmwin_window *window = shmwin_window_of(win);
-    const struct shmwin_peer *peer = shmwin_peer_of(window, rank);
-    if (SHMWIN_UNLIKELY(!op || !ompi_datatype_is_predefined(type) ||
-                        !shmwin_layout_is_run(type, 2)))
-        return false;
-    struct shmwin_update update = {shmwin_operand_op(op), shmwin_operand_type(type), &window->guard,
-                                   peer->key - peer->address};
-    size_t size = type->super.size;
-    uintptr_t offset;
-    if (SHMWIN_UNLIKELY(!shmwin_operand_allows(update.op, type) ||
-                        !shmwin_reach(window, peer, disp, 0, size * (size_t)count, &offset)))
-        return false;
-    char *target = shmwin_address_in(peer, offset);
-    if (count == 1)
-        shmwin_update_one(&update, target, origin, result);
-    else
-        shmwin_update_run(&update, target, origin, result, (size_t)count);
-    return true;
-}
 
 #define CALL(call_name, ...) \
     { \
@@ -46,15 +23,19 @@ static bool try_array(const void *origin, void *result, int count, const ompi_da
 
 SHMWIN_INLINE bool try_accumulate(ORIGIN_PARAMETERS, TARGET_PARAMETERS)
 {
-    return SHMWIN_LIKELY(type == target_type && count == target_count && op != MPI_NO_OP) &&
-           try_array(origin, NULL, count, type, rank, disp, op, win);
+    if (SHMWIN_UNLIKELY(op == MPI_NO_OP))
+        return false;
+    if (type == target_type && count == target_count &&
+        shmwin_try_array(origin, NULL, count, type, rank, disp, op, win))
+        return true;
+    return shmwin_try_patch(origin, count, type, TARGET_ARGUMENTS);
 }
 
 SHMWIN_INLINE bool try_get_accumulate(ORIGIN_PARAMETERS, RESULT_PARAMETERS, TARGET_PARAMETERS)
 {
     return (op == MPI_NO_OP || (type == target_type && count == target_count)) &&
            result_type == target_type && result_count == target_count &&
-           try_array(origin, result, target_count, target_type, rank, disp, op, win);
+           shmwin_try_array(origin, result, target_count, target_type, rank, disp, op, win);
 }
 
 SHMWIN_NOINLINE static int accumulate_generally(ORIGIN_PARAMETERS, TARGET_PARAMETERS)
@@ -128,8 +109,9 @@ SHMWIN_NOINLINE static int fetch_and_op_generally(SHMWIN_WORD_PARAMETERS)
                              "the datatype must be predefined");
     if (!result || (!origin && op != MPI_NO_OP))
         return refuse_null(&call);
-    return try_array(origin, result, 1, type, rank, disp, op, win) ? MPI_SUCCESS
-                                                                   : shmwin_update(&call, true);
+    return shmwin_try_array(origin, result, 1, type, rank, disp, op, win)
+               ? MPI_SUCCESS
+               : shmwin_update(&call, true);
 }
 
 int shmwin_fetch_and_op(const void *origin, void *result, ompi_datatype_t *type, int rank,

@@ -1,12 +1,5 @@
 #include "osc_sm/datatype/flatten.h"
 
-#include <opal/datatype/opal_datatype_internal.h>
-
-static size_t block_bytes(const ddt_elem_desc_t *blocks)
-{
-    return blocks->blocklen * opal_datatype_basicDatatypes[blocks->common.type]->size;
-}
-
 // A loop's `items` is the distance to the entry that ends it.
 static void add_entries(struct shmwin_planner *planner, const dt_elem_desc_t *entry,
                         const dt_elem_desc_t *end)
@@ -22,7 +15,7 @@ static void add_entries(struct shmwin_planner *planner, const dt_elem_desc_t *en
             entry += loop->items;
         } else {
             const ddt_elem_desc_t *blocks = &entry->elem;
-            shmwin_planner_add(planner, blocks->disp, block_bytes(blocks), blocks->count,
+            shmwin_planner_add(planner, blocks->disp, shmwin_block_bytes(blocks), blocks->count,
                                blocks->extent);
         }
     }
@@ -38,10 +31,9 @@ int shmwin_flatten(const ompi_datatype_t *datatype, struct shmwin_step *steps, i
         return MPI_ERR_RMA_RANGE;
 
     bool fits;
-    if (type->opt_desc.used == 1) { // as for most vectors and subarrays
+    if (shmwin_flatten_steps(datatype) == 1) {
         *plan = (struct shmwin_plan){.steps = steps, .length = 1, .extent = extent};
-        fits = shmwin_step_set(steps, first->elem.disp, block_bytes(&first->elem),
-                               first->elem.count, first->elem.extent, &plan->span);
+        fits = shmwin_flatten_one(datatype, steps, &plan->span);
     } else {
         struct shmwin_planner planner;
         shmwin_planner_start(&planner, steps, entries);

@@ -5,6 +5,8 @@
 #include "osc_sm/host/host.h"
 #include "shmem/data/plan.h"
 
+#include <opal/datatype/opal_datatype_internal.h>
+
 // The most steps that the plan can take.
 SHMWIN_INLINE size_t shmwin_flatten_steps(const ompi_datatype_t *datatype)
 {
@@ -15,5 +17,19 @@ SHMWIN_INLINE size_t shmwin_flatten_steps(const ompi_datatype_t *datatype)
 // Returns MPI_SUCCESS, or MPI_ERR_RMA_RANGE if an offset overflows.
 int shmwin_flatten(const ompi_datatype_t *datatype, struct shmwin_step *steps, int32_t *entries,
                    struct shmwin_plan *plan);
+
+SHMWIN_INLINE size_t shmwin_block_bytes(const ddt_elem_desc_t *blocks)
+{
+    return blocks->blocklen * opal_datatype_basicDatatypes[blocks->common.type]->size;
+}
+
+// For a datatype of one step, as most vectors and subarrays are. False on overflow.
+SHMWIN_INLINE bool shmwin_flatten_one(const ompi_datatype_t *datatype, struct shmwin_step *step,
+                                      struct shmwin_span *span)
+{
+    const ddt_elem_desc_t *blocks = &datatype->super.opt_desc.desc->elem;
+    return shmwin_step_set(step, blocks->disp, shmwin_block_bytes(blocks), blocks->count,
+                           blocks->extent, span);
+}
 
 #endif

@@ -348,3 +348,13 @@ void shmwin_update_run(const struct shmwin_update *update, void *target, const v
     update_block(&job, (uintptr_t)target, (uintptr_t)origin, (uintptr_t)result, count * element);
     release(&job);
 }
+
+void shmwin_update_strip(const struct shmwin_update *update, const struct shmwin_strip *target,
+                         uintptr_t origin, ptrdiff_t origin_stride)
+{
+    struct job job = start(update, false);
+    struct shmwin_blocks there = {target->at, target->stride, NULL};
+    update_blocks(&job, (struct sides){there, {origin, origin_stride, NULL}, there}, target->size,
+                  target->count);
+    release(&job);
+}

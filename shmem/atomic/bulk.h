@@ -26,4 +26,8 @@ void shmwin_update_bulk(const struct shmwin_update *update, struct shmwin_cursor
 void shmwin_update_run(const struct shmwin_update *update, void *target, const void *origin,
                        void *result, size_t count);
 
+// The same for one strip of whole elements without gaps, whose operands lie `origin_stride` apart.
+void shmwin_update_strip(const struct shmwin_update *update, const struct shmwin_strip *target,
+                         uintptr_t origin, ptrdiff_t origin_stride);
+
 #endif

@@ -6,6 +6,7 @@
 enum { FEW_BLOCKS = 3, MANY_BLOCKS = 8 };
 
 enum { CROWDED_STRIDE = 1024, IDLE_STORES = 3 };
+enum { RIVAL_STRIDE = 512, RIVAL_BLOCKS = 256, STAGE_BYTES = 512 };
 
 // A block is `width` bytes if `exact`, else between `width` and twice that; any size with width 0.
 struct block_class {
@@ -71,13 +72,39 @@ SHMWIN_NOINLINE static void copy_paced(struct shmwin_blocks to, struct shmwin_bl
     }
 }
 
+// Both sides keep to the same few sets of the cache, and are too long to fit them.
+SHMWIN_INLINE bool are_rivals(const struct shmwin_blocks *to, const struct shmwin_blocks *from,
+                              size_t count)
+{
+    return count >= RIVAL_BLOCKS && !to->list && !from->list &&
+           (to->stride | from->stride) % RIVAL_STRIDE == 0 &&
+           (to->at ^ from->at) % RIVAL_STRIDE < SHMWIN_LINE;
+}
+
+// Rivals evict each other less if they take turns, some blocks at a time.
+SHMWIN_NOINLINE static void copy_staged(struct shmwin_blocks to, struct shmwin_blocks from,
+                                        size_t size, size_t count)
+{
+    alignas(SHMWIN_LINE) char bytes[STAGE_BYTES];
+    const struct shmwin_blocks stage = {.at = (uintptr_t)bytes, .stride = (ptrdiff_t)size};
+    for (size_t some; count; count -= some) {
+        some = shmwin_min(count, sizeof bytes / size);
+        shmwin_transfer_blocks(&stage, &from, size, some);
+        shmwin_transfer_blocks(&to, &stage, size, some);
+        from.at = shmwin_block_at(from, some);
+        to.at = shmwin_block_at(to, some);
+    }
+}
+
 #define COPY_CLASS(width, exact) \
     copy_class(*to, *from, size, count, (struct block_class){width, exact})
 
 void shmwin_transfer_blocks(const struct shmwin_blocks *to, const struct shmwin_blocks *from,
                             size_t size, size_t count)
 {
-    if (size <= SHMWIN_LINE && count > MANY_BLOCKS && (is_crowded(to) || is_crowded(from)))
+    if (size <= SHMWIN_SHORT_COPY && are_rivals(to, from, count))
+        copy_staged(*to, *from, size, count);
+    else if (size <= SHMWIN_LINE && count > MANY_BLOCKS && (is_crowded(to) || is_crowded(from)))
         copy_paced(*to, *from, size, count);
     else if (size == 8)
         COPY_CLASS(8, true);

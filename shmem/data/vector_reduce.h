@@ -11,7 +11,7 @@
 enum { NARROWEST = 16 }; // of all sets' vectors
 
 // In a long block it pays to align the target, and to unroll unless a vector is a whole line.
-enum { LONG_FROM = 8 * WIDTH, UNROLL = WIDTH < SHMWIN_LINE ? 4 : 1 };
+enum { LONG_FROM = 16 * WIDTH, GROUP = WIDTH < SHMWIN_LINE ? 4 * WIDTH : WIDTH };
 
 // A comparison of vectors gives lanes of all ones or all zeros.
 #define CHOOSE(mask, yes, no) \
@@ -35,6 +35,19 @@ TARGET SHMWIN_INLINE vector combined(vector_op *op, uintptr_t target, uintptr_t 
     return op(load(target + at), load(origin + at));
 }
 
+// Goes through whole vectors up to `end`, `step` bytes at a time, at least once.
+TARGET SHMWIN_INLINE void reduce_steps(vector_op *op, uintptr_t target, uintptr_t origin,
+                                       uintptr_t end, size_t step)
+{
+    do {
+        for (size_t at = 0; at < step; at += WIDTH)
+            store(target + at, combined(op, target, origin, at));
+        target += step;
+        origin += step;
+        __asm__("" : "+r"(target), "+r"(origin)); // or GCC derives a register for each access
+    } while (target != end);
+}
+
 // The first and last vector may overlap the others. They are computed before anything is stored, so
 // an element that is stored twice gets the same value both times.
 TARGET SHMWIN_INLINE void reduce_block(vector_op *op, uintptr_t target, uintptr_t origin,
@@ -45,13 +58,9 @@ TARGET SHMWIN_INLINE void reduce_block(vector_op *op, uintptr_t target, uintptr_
     size_t at = WIDTH;
     if (is_long) {
         at -= target & (WIDTH - element); // aligns the target as far as whole elements can
-        for (; at + (UNROLL - 1UL) * WIDTH < last; at += (size_t)UNROLL * WIDTH) {
-            vector values[UNROLL];
-            for (size_t i = 0; i < UNROLL; i++)
-                values[i] = combined(op, target, origin, at + i * WIDTH);
-            for (size_t i = 0; i < UNROLL; i++)
-                store(target + at + i * WIDTH, values[i]);
-        }
+        size_t end = at + (size - at) / GROUP * GROUP;
+        reduce_steps(op, target + at, origin + at, target + end, GROUP);
+        at = end;
     }
     for (; at < last; at += WIDTH)
         store(target + at, combined(op, target, origin, at));
@@ -64,9 +73,12 @@ TARGET SHMWIN_INLINE void reduce_blocks(vector_op *op, size_t element, uintptr_t
                                         ptrdiff_t origin_stride, size_t size, size_t count)
 {
     const size_t to = (size_t)target_stride, from = (size_t)origin_stride;
-    if (size == WIDTH)
+    if (size % GROUP == 0 && (size < LONG_FROM || (target | to) % WIDTH == 0))
         for (; count; count--, target += to, origin += from)
-            store(target, combined(op, target, origin, 0));
+            reduce_steps(op, target, origin, target + size, GROUP);
+    else if (size % WIDTH == 0 && size < LONG_FROM)
+        for (; count; count--, target += to, origin += from)
+            reduce_steps(op, target, origin, target + size, WIDTH);
     else if (size < LONG_FROM)
         for (; count; count--, target += to, origin += from)
             reduce_block(op, target, origin, size, false, element);

@@ -128,6 +128,23 @@ static void blocks_at_crowded_strides(void **state)
     }
 }
 
+static void blocks_in_the_same_cache_sets_on_both_sides(void **state)
+{
+    (void)state;
+    enum { COUNT = 301, PITCH = 512 };
+    static alignas(PITCH) char from[COUNT][PITCH], to[COUNT][2 * PITCH], expected[COUNT][2 * PITCH];
+    struct rng rng = {9};
+    for (size_t size = 1; size <= SHMWIN_LINE; size++) {
+        rng_fill(&rng, from, sizeof from);
+        for (size_t i = 0; i < COUNT; i++)
+            memcpy(expected[COUNT - 1 - i] + 3, from[i], size);
+        shmwin_transfer_blocks(
+            &(struct shmwin_blocks){(uintptr_t)(to[COUNT - 1] + 3), -2L * PITCH, NULL},
+            &(struct shmwin_blocks){(uintptr_t)from, PITCH, NULL}, size, COUNT);
+        assert_int_equal(memcmp(to, expected, sizeof to), 0);
+    }
+}
+
 static void transfers_between_random_layouts(void **state)
 {
     (void)state;
@@ -209,6 +226,7 @@ int main(void)
         cmocka_unit_test(a_copy_larger_than_the_caches),
         cmocka_unit_test(blocks_of_every_size),
         cmocka_unit_test(blocks_at_crowded_strides),
+        cmocka_unit_test(blocks_in_the_same_cache_sets_on_both_sides),
         cmocka_unit_test(transfers_between_random_layouts),
         cmocka_unit_test(transfers_to_the_same_layout),
         cmocka_unit_test(transfers_to_and_from_a_run),
