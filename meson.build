@@ -14,9 +14,13 @@ strict_args = ['-Wpedantic', '-Wshadow', '-Wconversion', '-Wstrict-prototypes',
                '-Wmissing-prototypes', '-Wvla']
 # Calls into libc skip the PLT: a small operation is only some tens of instructions.
 tuning_args = ['-fno-plt']
-# Checks that always pass are cheaper as branches than merged into one.
 if cc.get_id() == 'gcc'
-  tuning_args += '--param=logical-op-non-short-circuit=0'
+  tuning_args += cc.get_supported_arguments(
+    # Checks that always pass are cheaper as branches than merged into one.
+    '--param=logical-op-non-short-circuit=0',
+    # "rep stos" takes longer to start than a small structure takes to clear.
+    '-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign',
+  )
 endif
 
 with_mpi = not get_option('mpi').disabled()

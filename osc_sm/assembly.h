@@ -15,6 +15,7 @@ struct shmwin_offer {
     struct shmwin_seat seat;
     struct shmwin_hints hints;
     struct shmwin_ticket file; // rank 0's, for the window's segment
+    uint64_t spare;            // the id of a segment that may serve in its place, or 0
     uint64_t courier;          // where to send files, for a rank that cannot open them
 
     // Of created and dynamic windows.

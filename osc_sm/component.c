@@ -8,6 +8,7 @@
 #include "osc_sm/progress.h"
 #include "osc_sm/report/summary.h"
 #include "osc_sm/settings.h"
+#include "osc_sm/spare.h"
 
 SHMWIN_EXPORT extern ompi_osc_base_component_t mca_osc_shmwin_component;
 
@@ -38,6 +39,7 @@ static int finalize(void)
     shmwin_hints_stop();
     shmwin_progress_stop_queues();
     shmwin_plan_cache_clear();
+    shmwin_spare_drop();
     shmwin_export_stop();
     return OMPI_SUCCESS;
 }

@@ -6,6 +6,7 @@
 #include "osc_sm/hand_over.h"
 #include "osc_sm/introduction.h"
 #include "osc_sm/message.h"
+#include "osc_sm/spare.h"
 
 #include <errno.h>
 #include <string.h>
@@ -49,6 +50,22 @@ static void prepare(struct creation *creation, struct shmwin_offer *offer)
         shmwin_assembly_note(assembly, creation->fd < 0 ? creation->fd : 0);
     }
     offer->is_ready = assembly->verdict == SHMWIN_READY;
+    if (offer->is_ready &&
+        (creation->window->segment = shmwin_spare_take(creation->window, offer->bytes)))
+        offer->spare = creation->window->segment->id;
+}
+
+// A rank that offers a spare has left its old window, so all may now write to it.
+static void settle_spare(struct shmwin_window *window, const struct shmwin_assembly *assembly)
+{
+    for (int rank = 0; window->segment && rank < assembly->ranks; rank++) {
+        if (assembly->offers[rank].spare != window->segment->id) {
+            shmwin_segment_release(window->segment);
+            window->segment = NULL;
+        }
+    }
+    if (window->segment)
+        shmwin_spare_clear(window);
 }
 
 // Whether every rank is ready. If so, the window has taken in their offers.
@@ -69,6 +86,7 @@ static bool share_offers(struct creation *creation)
         creation->window->peers[rank].disp_unit = offer->disp_unit;
         shmwin_hints_reconcile(&creation->window->hints, &offer->hints, rank);
     }
+    settle_spare(creation->window, assembly);
     return true;
 }
 
@@ -85,7 +103,8 @@ static void furnish(struct creation *creation)
 static void furnish_everywhere(struct creation *creation)
 {
     struct shmwin_assembly *assembly = &creation->assembly;
-    bool lacks = !shmwin_introduce_by_proc(assembly, &creation->fd);
+    bool lacks =
+        !shmwin_introduce_by_proc(assembly, creation->window->segment ? NULL : &creation->fd);
     if (lacks)
         shmwin_assembly_object(assembly, SHMWIN_NEEDS_COURIER, NULL);
     else

@@ -27,9 +27,9 @@ bool shmwin_introduce_by_proc(const struct shmwin_assembly *assembly, int *fd)
             link_office(office, shmwin_file_open(office)))
             return false;
     }
-    if (assembly->rank != 0)
+    if (fd && assembly->rank != 0)
         *fd = shmwin_file_open(assembly->offers[0].file);
-    return *fd >= 0;
+    return !fd || *fd >= 0;
 }
 
 // Returns the socket at which this rank receives, or -1. All ranks learn its address.

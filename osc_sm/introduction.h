@@ -5,7 +5,8 @@
 
 #include "osc_sm/assembly.h"
 
-// Local. Tells whether this rank has everything. `fd` is the window's file, or negative.
+// Local. Tells whether this rank has everything. `fd` is the window's file, or negative; NULL if
+// the window needs none.
 bool shmwin_introduce_by_proc(const struct shmwin_assembly *assembly, int *fd);
 
 // Collective, for when any rank `lacks` something. Failures are noted, but not agreed on.

@@ -1,7 +1,7 @@
 osc_sources = files(
   'accumulate.c', 'active.c', 'allocate.c', 'assembly.c', 'component.c', 'create.c', 'device.c',
   'dynamic.c', 'epoch.c', 'expose.c', 'flush.c', 'hand_over.c', 'hints.c', 'introduction.c',
-  'message.c', 'module.c', 'passive.c', 'progress.c', 'settings.c', 'target.c', 'transfer.c',
+  'message.c', 'module.c', 'passive.c', 'progress.c', 'settings.c', 'spare.c', 'target.c', 'transfer.c',
   'update.c', 'value.c', 'window.c', 'host/fit.c', 'host/host.c',
 )
 subdir('host')

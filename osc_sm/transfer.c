@@ -3,28 +3,6 @@
 #include "osc_sm/target.h"
 #include "shmem/data/copy.h"
 
-static void submit(const struct shmwin_remote *remote, bool puts, struct shmwin_cursor *here,
-                   struct shmwin_cursor *there, size_t bytes)
-{
-    struct shmwin_remote_job job = {.action = puts ? SHMWIN_PUT : SHMWIN_GET,
-                                    .op = SHMWIN_REPLACE,
-                                    .type = SHMWIN_U8,
-                                    .target = there,
-                                    .operand = here,
-                                    .result = here,
-                                    .bytes = bytes};
-    shmwin_remote_submit(remote, &job);
-}
-
-static void submit_run(const struct shmwin_remote *remote, bool puts, uintptr_t here,
-                       uintptr_t there, size_t bytes)
-{
-    struct shmwin_cursor near, far;
-    shmwin_cursor_run(&near, here, bytes);
-    shmwin_cursor_run(&far, there, bytes);
-    submit(remote, puts, &near, &far, bytes);
-}
-
 // Of a remapped region, only the partial pages at the ends need the queue.
 static void move_run(const struct shmwin_target *target, bool puts, uintptr_t here, uintptr_t there,
                      size_t bytes)
@@ -32,11 +10,11 @@ static void move_run(const struct shmwin_target *target, bool puts, uintptr_t he
     uintptr_t start = shmwin_max(there, target->start),
               end = shmwin_min(there + bytes, target->end);
     if (!target->mapped || start >= end) {
-        submit_run(target->remote, puts, here, there, bytes);
+        shmwin_remote_copy(target->remote, puts, here, there, bytes);
         return;
     }
-    submit_run(target->remote, puts, here, there, start - there);
-    submit_run(target->remote, puts, here + (end - there), end, there + bytes - end);
+    shmwin_remote_copy(target->remote, puts, here, there, start - there);
+    shmwin_remote_copy(target->remote, puts, here + (end - there), end, there + bytes - end);
     char *near = (char *)(here + (start - there)), *far = target->mapped + (start - target->start);
     shmwin_copy(puts ? far : near, puts ? near : far, end - start);
 }
@@ -56,7 +34,7 @@ static void move(const struct shmwin_target *target, bool puts, const struct shm
         struct shmwin_cursor here, there;
         shmwin_layout_cursor(own, buffer, &here);
         shmwin_layout_cursor(theirs, target->address, &there);
-        submit(target->remote, puts, &here, &there, bytes);
+        shmwin_remote_transfer(target->remote, puts, &here, &there, bytes);
     }
 }
 
@@ -173,10 +151,28 @@ SHMWIN_INLINE int copy_last(void *to, const void *from, size_t bytes)
     return MPI_SUCCESS;
 }
 
+// For a created window's peer none of whose memory is mapped here.
+SHMWIN_INLINE bool try_queue(bool puts, const void *buffer, size_t bytes,
+                             const struct shmwin_peer *peer, ptrdiff_t disp)
+{
+    const struct shmwin_window *window = peer->window;
+    size_t offset;
+    if (peer->reach || !bytes || bytes > peer->bytes || !shmwin_may_access(window, peer) ||
+        __builtin_mul_overflow(disp, peer->disp_unit, &offset) || offset > peer->bytes - bytes)
+        return false;
+    const struct shmwin_exposure *exposure = &window->exposures[shmwin_rank_of(peer)];
+    shmwin_window_count(window, SHMWIN_QUEUED_CALLS, 1);
+    shmwin_remote_copy(&exposure->remote, puts, (uintptr_t)buffer, exposure->region.base + offset,
+                       bytes);
+    return true;
+}
+
 // The ways out of the smallest path. Their arguments fit in registers, so that it can jump to them.
 SHMWIN_NOINLINE static int put_basic(const void *address, int count, ompi_datatype_t *type,
                                      const struct shmwin_peer *peer, ptrdiff_t disp)
 {
+    if (try_queue(true, address, type->super.size * (unsigned)count, peer, disp))
+        return MPI_SUCCESS;
     return put_generally(address, count, type, shmwin_rank_of(peer), disp, count, type,
                          peer->window->win);
 }
@@ -184,6 +180,8 @@ SHMWIN_NOINLINE static int put_basic(const void *address, int count, ompi_dataty
 SHMWIN_NOINLINE static int get_basic(void *address, int count, ompi_datatype_t *type,
                                      const struct shmwin_peer *peer, ptrdiff_t disp)
 {
+    if (try_queue(false, address, type->super.size * (unsigned)count, peer, disp))
+        return MPI_SUCCESS;
     return get_generally(address, count, type, shmwin_rank_of(peer), disp, count, type,
                          peer->window->win);
 }

@@ -7,6 +7,7 @@
 #include "osc_sm/progress.h"
 #include "osc_sm/report/summary.h"
 #include "osc_sm/settings.h"
+#include "osc_sm/spare.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -59,6 +60,8 @@ size_t shmwin_window_control_bytes(int ranks, size_t data_bytes)
 int shmwin_window_map(struct shmwin_window *window, int fd, uint64_t id, size_t bytes,
                       size_t alignment)
 {
+    if (window->segment)
+        return 0;
     int error = shmwin_file_grow(fd, bytes);
     return error ? error : shmwin_segment_map(fd, id, bytes, alignment, &window->segment);
 }
@@ -109,6 +112,7 @@ int shmwin_free(ompi_win_t *win)
     if (window->fortran_index != -1)
         win->w_f_to_c_index = window->fortran_index;
     win->w_osc_module = NULL;
+    shmwin_spare_keep(window);
     shmwin_window_delete(window);
     shmwin_plan_cache_sweep();
     return MPI_SUCCESS;

@@ -138,7 +138,8 @@ void shmwin_window_delete(struct shmwin_window *window);
 // The shared state of synchronisation, atomics and counters, for a window of `data_bytes` in all.
 size_t shmwin_window_control_bytes(int ranks, size_t data_bytes);
 
-// Makes the file long enough and maps it as the window's segment. Returns 0 or a negative errno.
+// Makes the file long enough and maps it as the window's segment, unless that is a spare. Returns 0
+// or a negative errno.
 int shmwin_window_map(struct shmwin_window *window, int fd, uint64_t id, size_t bytes,
                       size_t alignment);
 

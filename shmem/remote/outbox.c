@@ -210,9 +210,9 @@ static struct shmwin_book *book_with_room(struct shmwin_link *link, uint32_t rin
     }
 }
 
-struct shmwin_draft shmwin_outbox_draft(const struct shmwin_remote *remote,
-                                        struct shmwin_message message,
-                                        struct shmwin_delivery delivery)
+SHMWIN_INLINE struct shmwin_draft draft_message(const struct shmwin_remote *remote,
+                                                struct shmwin_message message,
+                                                struct shmwin_delivery delivery)
 {
     uint32_t ring_bytes = (uint32_t)shmwin_message_ring_bytes(&message);
     shmwin_mutex_lock(&mutex);
@@ -227,12 +227,33 @@ struct shmwin_draft shmwin_outbox_draft(const struct shmwin_remote *remote,
     return (struct shmwin_draft){book, shmwin_lane_payload(book->lane, slot, &message)};
 }
 
+struct shmwin_draft shmwin_outbox_draft(const struct shmwin_remote *remote,
+                                        struct shmwin_message message,
+                                        struct shmwin_delivery delivery)
+{
+    return draft_message(remote, message, delivery);
+}
+
 void shmwin_outbox_post(struct shmwin_draft draft)
 {
     shmwin_lane_post(draft.book->lane, draft.book->posted++);
     pending |= UINT32_C(1) << index_of(draft.book);
     keep_attention(draft.book);
     shmwin_mutex_unlock(&mutex);
+}
+
+// With the draft inline, the message goes from registers straight to its slot.
+void shmwin_outbox_put(const struct shmwin_remote *remote, uintptr_t target, const void *origin,
+                       size_t bytes)
+{
+    struct shmwin_message message = {.action = SHMWIN_PUT,
+                                     .op = SHMWIN_REPLACE,
+                                     .type = SHMWIN_U8,
+                                     .bytes = (uint32_t)bytes,
+                                     .address = target};
+    struct shmwin_draft draft = draft_message(remote, message, (struct shmwin_delivery){0});
+    shmwin_copy(draft.payload.operand, origin, bytes);
+    shmwin_outbox_post(draft);
 }
 
 bool shmwin_outbox_finds_away(const struct shmwin_remote *remote)

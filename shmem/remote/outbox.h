@@ -23,6 +23,10 @@ struct shmwin_draft shmwin_outbox_draft(const struct shmwin_remote *remote,
                                         struct shmwin_delivery delivery);
 void shmwin_outbox_post(struct shmwin_draft draft);
 
+// Drafts and posts a put of one run, of no more than a chunk.
+void shmwin_outbox_put(const struct shmwin_remote *remote, uintptr_t target, const void *origin,
+                       size_t bytes);
+
 // Whether the peer has ignored our last call, and we have been standing in for it.
 bool shmwin_outbox_finds_away(const struct shmwin_remote *remote);
 

@@ -119,6 +119,32 @@ void shmwin_remote_submit(const struct shmwin_remote *remote, const struct shmwi
         shmwin_outbox_flush(remote->guard, remote, true);
 }
 
+void shmwin_remote_transfer(const struct shmwin_remote *remote, bool puts,
+                            struct shmwin_cursor *here, struct shmwin_cursor *there, size_t bytes)
+{
+    struct shmwin_remote_job job = {.action = puts ? SHMWIN_PUT : SHMWIN_GET,
+                                    .op = SHMWIN_REPLACE,
+                                    .type = SHMWIN_U8,
+                                    .target = there,
+                                    .operand = here,
+                                    .result = here,
+                                    .bytes = bytes};
+    shmwin_remote_submit(remote, &job);
+}
+
+void shmwin_remote_copy(const struct shmwin_remote *remote, bool puts, uintptr_t here,
+                        uintptr_t there, size_t bytes)
+{
+    if (puts && bytes && bytes <= LEAST_CHUNK) {
+        shmwin_outbox_put(remote, there, (const void *)here, bytes);
+        return;
+    }
+    struct shmwin_cursor near, far;
+    shmwin_cursor_run(&near, here, bytes);
+    shmwin_cursor_run(&far, there, bytes);
+    shmwin_remote_transfer(remote, puts, &near, &far, bytes);
+}
+
 void shmwin_remote_flush(const struct shmwin_guard *guard, const struct shmwin_remote *remote,
                          bool results_only)
 {

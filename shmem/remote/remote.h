@@ -29,6 +29,14 @@ struct shmwin_remote_job {
 // An update advances the cursors; a put or get uses them up.
 void shmwin_remote_submit(const struct shmwin_remote *remote, const struct shmwin_remote_job *job);
 
+// A put or get of one run.
+void shmwin_remote_copy(const struct shmwin_remote *remote, bool puts, uintptr_t here,
+                        uintptr_t there, size_t bytes);
+
+// The same between cursors, which it uses up.
+void shmwin_remote_transfer(const struct shmwin_remote *remote, bool puts,
+                            struct shmwin_cursor *here, struct shmwin_cursor *there, size_t bytes);
+
 // Waits for the operations in the window of `guard`: to `remote`, or to all peers if that is NULL.
 // With `results_only`, just for those that fetch.
 void shmwin_remote_flush(const struct shmwin_guard *guard, const struct shmwin_remote *remote,

@@ -21,6 +21,7 @@ enum {
 struct trial {
     const struct kind *kind;
     size_t bytes;
+    bool repeats; // the last window exactly, so that it may get its segment
     int victim;
     struct fault fault;
 };
@@ -29,6 +30,8 @@ static long fired, refused;
 
 static struct tally run_trial(const struct trial *trial)
 {
+    if (!trial->repeats)
+        attempt_displace_spare();
     struct attempt attempt = attempt_prepare(MPI_COMM_WORLD, trial->kind, trial->bytes);
     interposer_arm(world.rank == trial->victim ? trial->fault : (struct fault){0});
     attempt_create(&attempt);
@@ -47,16 +50,25 @@ static struct tally run_trial(const struct trial *trial)
     return tally;
 }
 
-// Caches and Open MPI's free lists grow now and then; a leak grows every time.
+// How far `value` is above `peak`, which then includes it.
+static long excess(long *peak, long value)
+{
+    long above = value > *peak ? value - *peak : 0;
+    *peak += above;
+    return above;
+}
+
+// Caches and Open MPI's free lists grow now and then, and the heap's slack comes and goes; a leak
+// reaches a new peak every time.
 static void run_until_nothing_grows(const struct trial *trial)
 {
+    struct census peak = census_take();
     for (int round = 1;; round++) {
-        struct census before = census_take();
         run_trial(trial);
-        struct census after = census_take();
-        long descriptors = after.descriptors - before.descriptors;
-        long mapped = after.mapped_bytes - before.mapped_bytes;
-        long heap = after.heap_bytes - before.heap_bytes;
+        struct census now = census_take();
+        long descriptors = excess(&peak.descriptors, now.descriptors);
+        long mapped = excess(&peak.mapped_bytes, now.mapped_bytes);
+        long heap = excess(&peak.heap_bytes, now.heap_bytes);
 
         bool grew = descriptors > 0 || mapped > 0 || heap > 0;
         CHECK_THAT(!grew || round < LEAK_ROUNDS,
@@ -88,13 +100,14 @@ static void sweep_victim(struct trial trial)
     }
 }
 
-static void sweep(const struct kind *kind, size_t bytes)
+static void sweep(const struct kind *kind, size_t bytes, bool repeats)
 {
     const int victims[] = {0, world.size / 2, world.size - 1};
     fired = refused = 0;
-    run_until_nothing_grows(&(struct trial){.kind = kind, .bytes = bytes});
+    run_until_nothing_grows(&(struct trial){.kind = kind, .bytes = bytes, .repeats = repeats});
     for (int i = 0; i < COUNT_OF(victims); i++)
-        sweep_victim((struct trial){.kind = kind, .bytes = bytes, .victim = victims[i]});
+        sweep_victim(
+            (struct trial){.kind = kind, .bytes = bytes, .repeats = repeats, .victim = victims[i]});
     CHECK_THAT(refused > 0, "no fault had any effect");
     if (world.rank == 0)
         printf("%s of %zu bytes: %ld faults, %ld refusals\n", kind->name, bytes, fired, refused);
@@ -102,14 +115,19 @@ static void sweep(const struct kind *kind, size_t bytes)
 
 static void small_window(const struct kind *kind)
 {
-    sweep(kind, SMALL_BYTES);
+    sweep(kind, SMALL_BYTES, false);
+}
+
+static void repeated_window(void)
+{
+    sweep(kind_named("shared"), SMALL_BYTES, true);
 }
 
 static void large_placed_window(void)
 {
     const struct kind kind = {"placed", MPI_WIN_FLAVOR_ALLOCATE, MEMORY_OWN,
                               "shmwin_placement=interleave;shmwin_huge_pages=true"};
-    sweep(&kind, LARGE_BYTES);
+    sweep(&kind, LARGE_BYTES, false);
 }
 
 int main(int argc, char **argv)
@@ -120,6 +138,7 @@ int main(int argc, char **argv)
     exercise_new_window(kind_named("shared"), SMALL_BYTES);
     interposer_install();
     RUN_ON_KINDS(small_window);
+    RUN(repeated_window);
     RUN(large_placed_window);
     return suite_finish();
 }

@@ -87,6 +87,7 @@ static void lift_mapping_limit(void)
 static bool opens_under(const struct limit *limit, long spare, const struct kind *kind, int victim)
 {
     check_detail("%s with %ld to spare on rank %d", kind->name, spare, victim);
+    attempt_displace_spare();
     struct attempt attempt = attempt_prepare(MPI_COMM_WORLD, kind, BYTES);
     if (world.rank == victim)
         limit->impose(spare);

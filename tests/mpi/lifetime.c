@@ -134,6 +134,37 @@ static void many_windows_live_side_by_side(void)
     }
 }
 
+// The windows are alike, so each may get the memory of an earlier one, which was left dirty.
+static void like_windows_start_empty_and_stay_apart(void)
+{
+    enum { ROUNDS = 12, WORDS = 600 };
+    for (int round = 0; round < ROUNDS; round++) {
+        MPI_Comm comm;
+        MPI_Win win;
+        int rank, size, *words;
+        // Everybody, then pairs that keep their size and ranks but change their partners.
+        int group =
+            round < 3 ? 0 : (world.rank + round / 3 % 2 * 2 * (world.rank % 2)) % world.size / 2;
+        MPI_Comm_split(MPI_COMM_WORLD, group, world.rank % 2, &comm);
+        MPI_Comm_rank(comm, &rank);
+        MPI_Comm_size(comm, &size);
+        MPI_Win_allocate(WORDS * sizeof *words, sizeof *words, MPI_INFO_NULL, comm, &words, &win);
+        CHECK_SERVED(win);
+        for (int i = 0; i < WORDS; i++) {
+            CHECK_EQUAL(words[i], 0);
+            words[i] = -1 - world.rank;
+        }
+        MPI_Barrier(MPI_COMM_WORLD);
+        MPI_Win_fence(0, win);
+        MPI_Accumulate(&round, 1, MPI_INT, (rank + 1) % size, 0, 1, MPI_INT, MPI_REPLACE, win);
+        MPI_Win_fence(0, win);
+        for (int i = 0; i < WORDS; i++)
+            CHECK_EQUAL(words[i], i ? -1 - world.rank : round);
+        MPI_Win_free(&win);
+        MPI_Comm_free(&comm);
+    }
+}
+
 int main(void)
 {
     suite_start(MPI_THREAD_SINGLE);
@@ -142,6 +173,7 @@ int main(void)
     RUN_ON_KINDS(communicator_is_left_alone_and_may_be_freed);
     RUN_ON_KINDS(every_rank_has_a_window_to_itself);
     RUN_ON_KINDS(free_waits_for_every_rank);
+    RUN(like_windows_start_empty_and_stay_apart);
     RUN(many_windows_live_side_by_side);
     return suite_finish();
 }

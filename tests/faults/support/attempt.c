@@ -110,3 +110,11 @@ void attempt_finish(struct attempt *attempt)
     MPI_Info_free(&attempt->info);
     free(window->starts);
 }
+
+void attempt_displace_spare(void)
+{
+    void *base;
+    MPI_Win win;
+    MPI_Win_allocate_shared(1, 1, MPI_INFO_NULL, MPI_COMM_SELF, &base, &win);
+    MPI_Win_free(&win);
+}

@@ -31,4 +31,7 @@ void attempt_finish(struct attempt *attempt);
 // Whether the condition holds on any rank.
 bool on_any_rank(MPI_Comm comm, bool condition);
 
+// Local. The next window cannot take over the segment of the last, and so needs all its resources.
+void attempt_displace_spare(void);
+
 #endif
