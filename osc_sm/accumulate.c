@@ -125,8 +125,8 @@ int shmwin_fetch_and_op(const void *origin, void *result, ompi_datatype_t *type,
 }
 
 SHMWIN_NOINLINE static int swap_generally(const void *origin, const void *compare, void *result,
-                                          ompi_datatype_t *type, ptrdiff_t disp,
-                                          const struct shmwin_peer *peer)
+                                          ompi_datatype_t *type, const struct shmwin_peer *peer,
+                                          ptrdiff_t disp)
 {
     const ompi_win_t *win = peer->window->win;
     int rank = shmwin_rank_of(peer);
@@ -145,5 +145,5 @@ int shmwin_compare_and_swap(const void *origin, const void *compare, void *resul
         SHMWIN_RETURN_IF_WORD(SHMWIN_COMPARE, 8, compare);
         SHMWIN_RETURN_IF_WORD(SHMWIN_COMPARE, 4, compare);
     }
-    return swap_generally(origin, compare, result, type, disp, peer);
+    return swap_generally(origin, compare, result, type, peer, disp);
 }

@@ -170,6 +170,7 @@ static int class_of(enum shmwin_verdict verdict)
 
 static void deliver(const struct shmwin_order *order, struct shmwin_window *window)
 {
+    window->plain_ranks = opal_using_threads() || window->has_queues ? 0 : (unsigned)window->ranks;
     order->win->w_osc_module = &window->module;
     *order->model = MPI_WIN_UNIFIED;
     if (allocates(order))

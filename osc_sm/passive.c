@@ -18,11 +18,11 @@ static int result_of(int status)
     return status == NOTHING_TO_DO ? MPI_SUCCESS : status;
 }
 
-// The short cuts below are for a process with one thread. Their only calls are tail calls, so that
-// they need no stack frame.
-SHMWIN_INLINE bool is_alone(void)
+// The short cuts below are for a plain window. Their only calls are tail calls, so that they need
+// no stack frame. MPI_PROC_NULL is beyond any number of ranks.
+SHMWIN_INLINE bool is_plain(const struct shmwin_window *window, int target)
 {
-    return SHMWIN_LIKELY(!*shmwin_threads_in_use);
+    return SHMWIN_LIKELY((unsigned)target < window->plain_ranks);
 }
 
 SHMWIN_NOINLINE static int wake_and_go_on(struct shmwin_window *window, struct shmwin_bell *bell)
@@ -137,7 +137,7 @@ SHMWIN_NOINLINE static int lock_generally(int lock_type, int target, int asserts
 int shmwin_win_lock(int lock_type, int target, int asserts, ompi_win_t *win)
 {
     struct shmwin_window *window = shmwin_window_of(win);
-    if (SHMWIN_UNLIKELY(target < 0 || asserts || !is_alone()))
+    if (SHMWIN_UNLIKELY(!is_plain(window, target) || asserts))
         return lock_generally(lock_type, target, asserts, window);
     struct shmwin_peer *peer = shmwin_peer_of(window, target);
     if (SHMWIN_UNLIKELY(peer->locked || window->all_access ||
@@ -170,7 +170,7 @@ SHMWIN_NOINLINE static int unlock_generally(int target, struct shmwin_window *wi
 int shmwin_win_unlock(int target, ompi_win_t *win)
 {
     struct shmwin_window *window = shmwin_window_of(win);
-    if (SHMWIN_UNLIKELY(target < 0 || window->has_queues || !is_alone()))
+    if (SHMWIN_UNLIKELY(!is_plain(window, target)))
         return unlock_generally(target, window);
     struct shmwin_peer *peer = shmwin_peer_of(window, target);
     int access = shmwin_access_of(peer);
@@ -224,7 +224,7 @@ SHMWIN_NOINLINE static int wait_for_all(struct shmwin_window *window)
 int shmwin_win_lock_all(int asserts, ompi_win_t *win)
 {
     struct shmwin_window *window = shmwin_window_of(win);
-    if (SHMWIN_UNLIKELY(asserts || !is_alone() ||
+    if (SHMWIN_UNLIKELY(asserts || !is_plain(window, 0) ||
                         shmwin_epoch_of(window) > SHMWIN_EPOCH_AFTER_FENCE || window->all_access ||
                         window->locks_held))
         return lock_all_generally(asserts, window);
@@ -253,8 +253,7 @@ SHMWIN_NOINLINE static int unlock_all_generally(struct shmwin_window *window)
 int shmwin_win_unlock_all(ompi_win_t *win)
 {
     struct shmwin_window *window = shmwin_window_of(win);
-    if (SHMWIN_UNLIKELY(!is_alone() || window->all_access != SHMWIN_HOLD_MARK ||
-                        window->has_queues))
+    if (SHMWIN_UNLIKELY(!is_plain(window, 0) || window->all_access != SHMWIN_HOLD_MARK))
         return unlock_all_generally(window);
     note_unlock_all(window);
     return unlock_and_go_on(window, window->locks.ranks, SHMWIN_HOLD_MARK);

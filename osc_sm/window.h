@@ -66,6 +66,7 @@ struct shmwin_window {
     _Atomic uint8_t polls;      // count down to the next progress
     uint8_t lone_polls;         // the same, where there is only one thread
     _Atomic unsigned flushable; // `ranks` while a flush has nothing to check or wait for, else 0
+    unsigned plain_ranks; // `ranks` if only one thread uses the window and it has no queues, else 0
     int rank, ranks;
     struct shmwin_guard guard;
     struct shmwin_locks locks;

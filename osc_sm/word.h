@@ -14,13 +14,12 @@
         ptrdiff_t disp, ompi_op_t *op
 #define SHMWIN_WORD_ARGUMENTS origin, result, type, peer, disp, op
 
-SHMWIN_NOINLINE static int shmwin_word_slowly(const void *origin, void *result, const void *compare,
-                                              const struct shmwin_peer *peer, uintptr_t offset,
-                                              unsigned code)
+SHMWIN_NOINLINE static int shmwin_word_slowly(const void *origin, const void *compare, void *result,
+                                              unsigned code, const struct shmwin_peer *peer,
+                                              char *target)
 {
-    shmwin_update_word(
-        &peer->window->guard, peer->key + offset, code,
-        (struct shmwin_word_buffers){shmwin_address_in(peer, offset), result, origin, compare});
+    shmwin_update_word(&peer->window->guard, peer->key + ((uintptr_t)target - peer->address), code,
+                       (struct shmwin_word_buffers){target, result, origin, compare});
     return MPI_SUCCESS;
 }
 
@@ -29,11 +28,11 @@ SHMWIN_INLINE int shmwin_word_in(const struct shmwin_window *window, const void 
                                  void *result, const void *compare, const struct shmwin_peer *peer,
                                  uintptr_t offset, unsigned code)
 {
-    if (shmwin_try_word(
-            &window->guard, peer->key + offset, code,
-            (struct shmwin_word_buffers){shmwin_address_in(peer, offset), result, origin, compare}))
+    char *target = shmwin_address_in(peer, offset);
+    if (shmwin_try_word(&window->guard, peer->key + offset, code,
+                        (struct shmwin_word_buffers){target, result, origin, compare}))
         return MPI_SUCCESS;
-    return shmwin_word_slowly(origin, result, compare, peer, offset, code);
+    return shmwin_word_slowly(origin, compare, result, code, peer, target);
 }
 
 // Returns from the caller if `code` is that of this update, and its target is within reach.
@@ -50,8 +49,10 @@ SHMWIN_INLINE int shmwin_word_or(int (*otherwise)(SHMWIN_WORD_PARAMETERS),
     uintptr_t offset;
     if (SHMWIN_LIKELY(op == MPI_SUM && origin)) {
         unsigned code = shmwin_operand_word_code(SHMWIN_SUM, type);
-        SHMWIN_RETURN_IF_WORD(SHMWIN_ADD_INTEGER, 8, NULL);
+        if (result) // counters are fetched, and reals only added to
+            SHMWIN_RETURN_IF_WORD(SHMWIN_ADD_INTEGER, 8, NULL);
         SHMWIN_RETURN_IF_WORD(SHMWIN_ADD_REAL, 8, NULL);
+        SHMWIN_RETURN_IF_WORD(SHMWIN_ADD_INTEGER, 8, NULL);
         SHMWIN_RETURN_IF_WORD(SHMWIN_ADD_INTEGER, 4, NULL);
         SHMWIN_RETURN_IF_WORD(SHMWIN_ADD_REAL, 4, NULL);
     } else if (op == MPI_REPLACE && origin) {

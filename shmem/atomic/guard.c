@@ -32,7 +32,7 @@ void shmwin_guard_init(struct shmwin_guard *guard, void *shared, int ranks, size
         .self = &visitors[rank],
         .multiplier = table_bytes * GOLDEN_SECTION,
         .offset_mask = (uint32_t)(table_bytes - sizeof(struct shmwin_stripe)),
-        .tag = (uint16_t)(4U * (unsigned)rank + 2),
+        .tag = (uint32_t)(rank + 1) * SHMWIN_STRIPE_TAG,
         .ranks = ranks,
         .visitors = visitors,
     };
@@ -64,10 +64,9 @@ uint32_t shmwin_guard_own_index(const struct shmwin_guard *guard, uint32_t index
 void shmwin_guard_release_single(const struct shmwin_guard *guard, struct shmwin_stripe *stripe,
                                  uint32_t before)
 {
-    uint32_t handovers = before & (SHMWIN_STRIPE_OPEN - SHMWIN_STRIPE_HANDOVER);
-    if ((uint16_t)before != guard->tag)
-        handovers += SHMWIN_STRIPE_HANDOVER;
+    stripe->handovers =
+        before == SHMWIN_STRIPE_OPEN ? 0 : stripe->handovers + (before != guard->tag);
     atomic_store_explicit(&guard->self->visits, 0, memory_order_relaxed);
-    shmwin_stripe_release(stripe,
-                          handovers == SHMWIN_STRIPE_OPEN ? handovers : handovers | guard->tag);
+    shmwin_stripe_release(stripe, stripe->handovers == SHMWIN_HANDOVERS_TO_OPEN ? SHMWIN_STRIPE_OPEN
+                                                                                : guard->tag);
 }

@@ -17,13 +17,14 @@
 #define SHMWIN_GRANULE ((uintptr_t)16384)
 #define SHMWIN_MOST_STRIPES 4096
 
-// A stripe's state. Its low half has the tag of the last owner's rank and the bit "owned"; its high
-// half counts the one-element updates since the last bulk one that found another rank's tag.
-enum { SHMWIN_STRIPE_OWNED = 1, SHMWIN_STRIPE_HANDOVER = 1 << 16 };
-enum { SHMWIN_STRIPE_OPEN = 64 * SHMWIN_STRIPE_HANDOVER };
+// A stripe's state is "open" or the tag of the last owner's rank, with or without the bit "owned".
+enum { SHMWIN_STRIPE_OWNED = 1, SHMWIN_STRIPE_OPEN = 2, SHMWIN_STRIPE_TAG = 4 };
+enum { SHMWIN_HANDOVERS_TO_OPEN = 64 };
 
 struct shmwin_stripe {
     alignas(SHMWIN_LINE) _Atomic uint32_t state;
+    // The one-element updates since the last bulk one that found another's tag. Only for the owner.
+    uint32_t handovers;
 };
 
 struct shmwin_visitor {
@@ -37,7 +38,7 @@ struct shmwin_guard {
     struct shmwin_visitor *self;
     uint64_t multiplier;
     uint32_t offset_mask;
-    uint16_t tag; // even and not 0. It is only advice, so ranks may share one.
+    uint32_t tag;
     int ranks;
     struct shmwin_visitor *visitors;
 };
@@ -117,6 +118,7 @@ SHMWIN_INLINE struct shmwin_stripe *shmwin_guard_own(const struct shmwin_guard *
 SHMWIN_INLINE void shmwin_guard_release(const struct shmwin_guard *guard,
                                         struct shmwin_stripe *stripe)
 {
+    stripe->handovers = 0;
     shmwin_stripe_release(stripe, guard->tag);
 }
 

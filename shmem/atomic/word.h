@@ -109,11 +109,12 @@ SHMWIN_INLINE bool shmwin_try_word(const struct shmwin_guard *guard, uintptr_t k
                                    struct shmwin_word_buffers buffers)
 {
     struct shmwin_stripe *stripe = shmwin_guard_stripe(guard, key);
-    uint32_t state = shmwin_stripe_peek(stripe);
-    if (SHMWIN_UNLIKELY((uint16_t)state != guard->tag || !shmwin_stripe_seize(stripe, state)))
+    uint32_t tag = guard->tag;
+    // Without the look, a failed attempt would take an open stripe's line from its visitors.
+    if (SHMWIN_UNLIKELY(shmwin_stripe_peek(stripe) != tag || !shmwin_stripe_seize(stripe, tag)))
         return false;
     uint64_t old = shmwin_word_plainly(shmwin_word_decode(code, buffers), buffers.target);
-    shmwin_stripe_release(stripe, state);
+    shmwin_stripe_release(stripe, guard->tag);
     if (buffers.result)
         shmwin_word_store(buffers.result, SHMWIN_WORD_SIZE(code), old);
     return true;
