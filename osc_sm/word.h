@@ -14,12 +14,12 @@
         ptrdiff_t disp, ompi_op_t *op
 #define SHMWIN_WORD_ARGUMENTS origin, result, type, peer, disp, op
 
-SHMWIN_NOINLINE static int shmwin_word_slowly(const void *origin, const void *compare, void *result,
+SHMWIN_NOINLINE static int shmwin_word_slowly(uint64_t operand, uint64_t expected, void *result,
                                               unsigned code, const struct shmwin_peer *peer,
                                               char *target)
 {
-    shmwin_update_word(&peer->window->guard, peer->key + ((uintptr_t)target - peer->address), code,
-                       (struct shmwin_word_buffers){target, result, origin, compare});
+    shmwin_update_word(&peer->window->guard, peer->key + ((uintptr_t)target - peer->address),
+                       shmwin_word_with(code, operand, expected), target, result);
     return MPI_SUCCESS;
 }
 
@@ -29,10 +29,10 @@ SHMWIN_INLINE int shmwin_word_in(const struct shmwin_window *window, const void 
                                  uintptr_t offset, unsigned code)
 {
     char *target = shmwin_address_in(peer, offset);
-    if (shmwin_try_word(&window->guard, peer->key + offset, code,
-                        (struct shmwin_word_buffers){target, result, origin, compare}))
+    struct shmwin_word_update update = shmwin_word_from(code, origin, compare);
+    if (shmwin_try_word(&window->guard, peer->key + offset, update, target, result))
         return MPI_SUCCESS;
-    return shmwin_word_slowly(origin, compare, result, code, peer, target);
+    return shmwin_word_slowly(update.operand, update.expected, result, code, peer, target);
 }
 
 // Returns from the caller if `code` is that of this update, and its target is within reach.

@@ -81,8 +81,8 @@ void shmwin_update_one(const struct shmwin_update *update, void *target, const v
 {
     unsigned code = shmwin_word_code(update->op, update->type);
     if (code) {
-        shmwin_update_word(update->guard, (uintptr_t)target + update->key_bias, code,
-                           (struct shmwin_word_buffers){target, result, origin, NULL});
+        shmwin_update_word(update->guard, (uintptr_t)target + update->key_bias,
+                           shmwin_word_from(code, origin, NULL), target, result);
         return;
     }
     if (!is_aligned_word(update->type, target)) {

@@ -26,21 +26,19 @@
 ATOMICALLY(32)
 ATOMICALLY(64)
 
-void shmwin_update_word(const struct shmwin_guard *guard, uintptr_t key, unsigned code,
-                        struct shmwin_word_buffers buffers)
+void shmwin_update_word(const struct shmwin_guard *guard, uintptr_t key,
+                        struct shmwin_word_update update, void *target, void *result)
 {
-    struct shmwin_word_update update = shmwin_word_decode(code, buffers);
     uint32_t index = shmwin_guard_index(guard, key);
     uint64_t old;
-    if (((uintptr_t)buffers.target & (update.size - 1)) == 0 && shmwin_guard_visit(guard, index)) {
-        old = update.size == 8 ? atomically64(update, buffers.target)
-                               : atomically32(update, buffers.target);
+    if (((uintptr_t)target & (update.size - 1)) == 0 && shmwin_guard_visit(guard, index)) {
+        old = update.size == 8 ? atomically64(update, target) : atomically32(update, target);
         shmwin_guard_leave(guard);
     } else {
         uint32_t before = shmwin_guard_own_index(guard, index);
-        old = shmwin_word_plainly(update, buffers.target);
+        old = shmwin_word_plainly(update, target);
         shmwin_guard_release_single(guard, &guard->stripes[index], before);
     }
-    if (buffers.result)
-        shmwin_word_store(buffers.result, update.size, old);
+    if (result)
+        shmwin_word_store(result, update.size, old);
 }

@@ -34,12 +34,6 @@ SHMWIN_INLINE uint8_t shmwin_word_code(enum shmwin_op op, enum shmwin_type type)
     return op == SHMWIN_NO_OP ? SHMWIN_WORD_CODE(SHMWIN_FETCH, size) : 0;
 }
 
-// Those that the action does not need are not read.
-struct shmwin_word_buffers {
-    void *target, *result;
-    const void *origin, *compare;
-};
-
 // Values are held in the low bytes.
 struct shmwin_word_update {
     enum shmwin_word_action action;
@@ -64,14 +58,22 @@ SHMWIN_INLINE void shmwin_word_store(void *address, size_t size, uint64_t value)
         memcpy(address, &(uint32_t){(uint32_t)value}, sizeof(uint32_t));
 }
 
-SHMWIN_INLINE struct shmwin_word_update shmwin_word_decode(unsigned code,
-                                                           struct shmwin_word_buffers buffers)
+SHMWIN_INLINE struct shmwin_word_update shmwin_word_with(unsigned code, uint64_t operand,
+                                                         uint64_t expected)
 {
-    enum shmwin_word_action action = (code - 1) / 2;
-    size_t size = SHMWIN_WORD_SIZE(code);
-    return (struct shmwin_word_update){
-        action, size, action == SHMWIN_FETCH ? 0 : shmwin_word_at(buffers.origin, size),
-        action == SHMWIN_COMPARE ? shmwin_word_at(buffers.compare, size) : 0};
+    return (struct shmwin_word_update){(code - 1) / 2, SHMWIN_WORD_SIZE(code), operand, expected};
+}
+
+// A buffer that the action does not need is not read.
+SHMWIN_INLINE struct shmwin_word_update shmwin_word_from(unsigned code, const void *origin,
+                                                         const void *compare)
+{
+    struct shmwin_word_update update = shmwin_word_with(code, 0, 0);
+    if (update.action != SHMWIN_FETCH)
+        update.operand = shmwin_word_at(origin, update.size);
+    if (update.action == SHMWIN_COMPARE)
+        update.expected = shmwin_word_at(compare, update.size);
+    return update;
 }
 
 SHMWIN_INLINE uint64_t shmwin_add_reals(size_t size, uint64_t a, uint64_t b)
@@ -105,23 +107,23 @@ SHMWIN_INLINE uint64_t shmwin_word_plainly(struct shmwin_word_update update, voi
 
 // Succeeds, without a call, if the stripe is free and was last owned by this rank. Otherwise it
 // does nothing, and leaves the update to shmwin_update_word. `result` may be NULL.
-SHMWIN_INLINE bool shmwin_try_word(const struct shmwin_guard *guard, uintptr_t key, unsigned code,
-                                   struct shmwin_word_buffers buffers)
+SHMWIN_INLINE bool shmwin_try_word(const struct shmwin_guard *guard, uintptr_t key,
+                                   struct shmwin_word_update update, void *target, void *result)
 {
     struct shmwin_stripe *stripe = shmwin_guard_stripe(guard, key);
     uint32_t tag = guard->tag;
     // Without the look, a failed attempt would take an open stripe's line from its visitors.
     if (SHMWIN_UNLIKELY(shmwin_stripe_peek(stripe) != tag || !shmwin_stripe_seize(stripe, tag)))
         return false;
-    uint64_t old = shmwin_word_plainly(shmwin_word_decode(code, buffers), buffers.target);
+    uint64_t old = shmwin_word_plainly(update, target);
     shmwin_stripe_release(stripe, guard->tag);
-    if (buffers.result)
-        shmwin_word_store(buffers.result, SHMWIN_WORD_SIZE(code), old);
+    if (result)
+        shmwin_word_store(result, update.size, old);
     return true;
 }
 
 // In any state of the stripe.
-void shmwin_update_word(const struct shmwin_guard *guard, uintptr_t key, unsigned code,
-                        struct shmwin_word_buffers buffers);
+void shmwin_update_word(const struct shmwin_guard *guard, uintptr_t key,
+                        struct shmwin_word_update update, void *target, void *result);
 
 #endif

@@ -1,4 +1,4 @@
-// The fences that C11 cannot spell cheaply.
+// The fences and hints to the CPU that C11 cannot spell cheaply.
 #ifndef SHMWIN_SYNC_FENCE_H
 #define SHMWIN_SYNC_FENCE_H
 
@@ -24,6 +24,16 @@ SHMWIN_INLINE void shmwin_fence_after_update(void)
     atomic_signal_fence(memory_order_seq_cst); // a locked instruction is one already
 #else
     atomic_thread_fence(memory_order_seq_cst);
+#endif
+}
+
+// Starts to fetch a line that the caller is going to write.
+SHMWIN_INLINE void shmwin_prefetch_to_write(const void *address)
+{
+#if defined __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *)address)); // the builtin needs a -march for this
+#else
+    __builtin_prefetch(address, 1);
 #endif
 }
 

@@ -1,9 +1,12 @@
 #include "shmem/sync/signal.h"
 
+#include "shmem/sync/fence.h"
+
 static size_t mailbox_bytes(int ranks)
 {
     size_t words = (size_t)ranks / 64 + 1;
-    return shmwin_round_up(sizeof(struct shmwin_mailbox) + words * sizeof(uint64_t), SHMWIN_LINE);
+    return shmwin_round_up(offsetof(struct shmwin_mailbox, posts) + words * sizeof(uint64_t),
+                           SHMWIN_LINE);
 }
 
 size_t shmwin_signals_bytes(int ranks)
@@ -28,7 +31,7 @@ void shmwin_signal_post(struct shmwin_signals *signals, int origin)
     signals->completions_due++;
     // Pairs with the load in has_posted.
     atomic_fetch_xor(&mailbox->posts[signals->rank / 64], UINT64_C(1) << signals->rank % 64);
-    shmwin_bell_ring(&mailbox->bell);
+    shmwin_bell_ring(&mailbox->post_bell);
 }
 
 static bool has_posted(struct shmwin_mailbox *mailbox, int target, bool parity)
@@ -41,8 +44,10 @@ void shmwin_signal_await_post(const struct shmwin_signals *signals, int target, 
 {
     struct shmwin_mailbox *mailbox = mailbox_of(signals, signals->rank);
     struct shmwin_waiter waiter = {0};
+    // Our completion comes next, and the target is not looking for it yet.
+    shmwin_prefetch_to_write(&mailbox_of(signals, target)->completions);
     while (!has_posted(mailbox, target, *parity))
-        shmwin_wait(&waiter, &mailbox->bell);
+        shmwin_wait(&waiter, &mailbox->post_bell);
     *parity = !*parity;
 }
 
@@ -50,7 +55,7 @@ void shmwin_signal_complete(const struct shmwin_signals *signals, int target)
 {
     struct shmwin_mailbox *mailbox = mailbox_of(signals, target);
     atomic_fetch_add(&mailbox->completions, 1); // pairs with the load below
-    shmwin_bell_ring(&mailbox->bell);
+    shmwin_bell_ring(&mailbox->completion_bell);
 }
 
 bool shmwin_signal_all_completed(const struct shmwin_signals *signals)
@@ -64,5 +69,5 @@ void shmwin_signal_await_completions(const struct shmwin_signals *signals)
 {
     struct shmwin_waiter waiter = {0};
     while (!shmwin_signal_all_completed(signals))
-        shmwin_wait(&waiter, &mailbox_of(signals, signals->rank)->bell);
+        shmwin_wait(&waiter, &mailbox_of(signals, signals->rank)->completion_bell);
 }

@@ -9,8 +9,9 @@
 #include "shmem/sync/wait.h"
 
 struct shmwin_mailbox {
-    struct shmwin_bell bell;
-    _Atomic uint32_t completions;
+    alignas(SHMWIN_LINE) _Atomic uint32_t completions;
+    struct shmwin_bell completion_bell;
+    alignas(SHMWIN_LINE) struct shmwin_bell post_bell;
     _Atomic uint64_t posts[];
 };
 

@@ -50,8 +50,8 @@ static void add_one(const struct shmwin_update *update, void *word)
 {
     const uint64_t one = 1;
     if (!shmwin_try_word(update->guard, (uintptr_t)word + update->key_bias,
-                         SHMWIN_WORD_CODE(SHMWIN_ADD_INTEGER, 8),
-                         (struct shmwin_word_buffers){.target = word, .origin = &one}))
+                         (struct shmwin_word_update){SHMWIN_ADD_INTEGER, sizeof one, one, 0}, word,
+                         NULL))
         shmwin_update_one(update, word, &one, NULL);
 }
 
@@ -61,8 +61,8 @@ static void add_one_by_swaps(const struct shmwin_update *update, void *word)
         uint64_t next = guess + 1;
         if (guess % 2)
             shmwin_update_word(update->guard, (uintptr_t)word + update->key_bias,
-                               SHMWIN_WORD_CODE(SHMWIN_COMPARE, 8),
-                               (struct shmwin_word_buffers){word, &old, &next, &guess});
+                               (struct shmwin_word_update){SHMWIN_COMPARE, sizeof old, next, guess},
+                               word, &old);
         else
             shmwin_swap_one(update, word, &guess, &next, &old);
         if (old == guess)
