@@ -53,13 +53,24 @@ SHMWIN_NOINLINE static int accumulate_one(SHMWIN_WORD_PARAMETERS)
                                 peer->window->win);
 }
 
+SHMWIN_NOINLINE static int accumulate_alike(ORIGIN_PARAMETERS, const struct shmwin_peer *peer,
+                                            ptrdiff_t disp, ompi_op_t *op)
+{
+    if (shmwin_try_short_array(origin, count, type, peer, disp, op))
+        return MPI_SUCCESS;
+    return accumulate_generally(origin, count, type, shmwin_rank_of(peer), disp, count, type, op,
+                                peer->window->win);
+}
+
 int shmwin_accumulate(ORIGIN_PARAMETERS, TARGET_PARAMETERS)
 {
-    if (SHMWIN_UNLIKELY(count != 1 || target_count != 1 || type != target_type))
+    if (SHMWIN_UNLIKELY(count != target_count || type != target_type))
         return accumulate_generally(origin, count, type, TARGET_ARGUMENTS);
     struct shmwin_window *window = shmwin_window_of(win);
-    return shmwin_word_or(accumulate_one, window, origin, NULL, type, shmwin_peer_of(window, rank),
-                          disp, op);
+    const struct shmwin_peer *peer = shmwin_peer_of(window, rank);
+    if (SHMWIN_UNLIKELY(count != 1))
+        return accumulate_alike(origin, count, type, peer, disp, op);
+    return shmwin_word_or(accumulate_one, window, origin, NULL, type, peer, disp, op);
 }
 
 int shmwin_get_accumulate(ORIGIN_PARAMETERS, RESULT_PARAMETERS, TARGET_PARAMETERS)

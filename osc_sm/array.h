@@ -7,6 +7,7 @@
 #include "osc_sm/datatype/operand.h"
 #include "osc_sm/target.h"
 #include "shmem/atomic/single.h"
+#include "shmem/data/reduce.h"
 
 // Any op may be given. False if the type does not have it.
 SHMWIN_INLINE bool shmwin_choose_update(struct shmwin_update *update, const ompi_op_t *op,
@@ -36,6 +37,27 @@ static inline bool shmwin_try_array(const void *origin, void *result, int count,
         shmwin_update_one(&update, shmwin_address_in(peer, offset), origin, result);
     else
         shmwin_update_run(&update, shmwin_address_in(peer, offset), origin, result, (size_t)count);
+    return true;
+}
+
+// The same for a short array of a basic type and an op that reduces, in fewer steps.
+SHMWIN_INLINE bool shmwin_try_short_array(const void *origin, int count,
+                                          const ompi_datatype_t *type,
+                                          const struct shmwin_peer *peer, ptrdiff_t disp,
+                                          const ompi_op_t *op)
+{
+    struct shmwin_update update;
+    size_t bytes = type->super.size * (unsigned)count;
+    uintptr_t offset;
+    if (!bytes || !opal_datatype_is_predefined(&type->super) ||
+        !shmwin_choose_update(&update, op, type, peer->window, peer) ||
+        update.op >= SHMWIN_REPLACE || !shmwin_reach(peer->window, peer, disp, 0, bytes, &offset) ||
+        (peer->key + offset) % SHMWIN_GRANULE + bytes > SHMWIN_GRANULE)
+        return false;
+    shmwin_reducer *reduce = shmwin_reducer_for(update.op, update.type);
+    struct shmwin_stripe *stripe = shmwin_guard_own(update.guard, peer->key + offset);
+    reduce(peer->address + offset, 0, (uintptr_t)origin, 0, bytes, 1);
+    shmwin_guard_release(update.guard, stripe);
     return true;
 }
 

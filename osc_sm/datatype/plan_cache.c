@@ -1,8 +1,8 @@
 #include "osc_sm/datatype/plan_cache.h"
 
 #include "osc_sm/datatype/flatten.h"
+#include "shmem/sync/mutex.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/queue.h>
@@ -88,7 +88,7 @@ static void evict_down_to(struct load most, struct plans *evicted)
 // Releasing a type can run the user's callbacks, and those can come back here: so unlock first.
 static void unlock_and_release(struct plans *evicted)
 {
-    pthread_mutex_unlock(&cache.mutex);
+    shmwin_mutex_unlock(&cache.mutex);
     struct shmwin_cached_plan *next;
     for (struct shmwin_cached_plan *cached = TAILQ_FIRST(evicted); cached; cached = next) {
         next = TAILQ_NEXT(cached, by_age);
@@ -113,7 +113,7 @@ static void make_room(size_t bytes, struct plans *evicted)
 static void offer(struct shmwin_cached_plan *cached)
 {
     struct plans evicted = TAILQ_HEAD_INITIALIZER(evicted);
-    pthread_mutex_lock(&cache.mutex);
+    shmwin_mutex_lock(&cache.mutex);
     if (cache.misses_to_refuse > 0) {
         cache.misses_to_refuse--;
     } else {
@@ -130,7 +130,7 @@ static void offer(struct shmwin_cached_plan *cached)
 
 static struct shmwin_cached_plan *find(const ompi_datatype_t *datatype)
 {
-    pthread_mutex_lock(&cache.mutex);
+    shmwin_mutex_lock(&cache.mutex);
     struct shmwin_cached_plan *cached = LIST_FIRST(bucket_of(datatype));
     while (cached && cached->datatype != datatype)
         cached = LIST_NEXT(cached, in_bucket);
@@ -138,7 +138,7 @@ static struct shmwin_cached_plan *find(const ompi_datatype_t *datatype)
         cached->was_found = true;
         atomic_fetch_add_explicit(&cached->users, 1, memory_order_relaxed);
     }
-    pthread_mutex_unlock(&cache.mutex);
+    shmwin_mutex_unlock(&cache.mutex);
     return cached;
 }
 
@@ -178,7 +178,7 @@ int shmwin_plan_cache_get(ompi_datatype_t *datatype, struct shmwin_cached_plan *
 void shmwin_plan_cache_sweep(void)
 {
     struct plans evicted = TAILQ_HEAD_INITIALIZER(evicted);
-    pthread_mutex_lock(&cache.mutex);
+    shmwin_mutex_lock(&cache.mutex);
     evict_freed_types(&evicted);
     unlock_and_release(&evicted);
 }
@@ -186,7 +186,7 @@ void shmwin_plan_cache_sweep(void)
 void shmwin_plan_cache_clear(void)
 {
     struct plans evicted = TAILQ_HEAD_INITIALIZER(evicted);
-    pthread_mutex_lock(&cache.mutex);
+    shmwin_mutex_lock(&cache.mutex);
     evict_down_to((struct load){0, 0}, &evicted);
     cache.after_sweep = cache.load;
     unlock_and_release(&evicted);

@@ -2,7 +2,7 @@
 
 #include "shmem/atomic/guard.h"
 #include "shmem/data/copy.h"
-#include "shmem/data/reduce.h"
+#include "shmem/data/kernels.h"
 #include "shmem/data/transfer.h"
 
 enum { LARGEST_ELEMENT = sizeof(shmwin_complex_f128), MOST_AT_ONCE = 16 };
@@ -12,6 +12,8 @@ struct job {
     uintptr_t key_bias;
     shmwin_reducer *reduce; // NULL for REPLACE and NO_OP
     bool writes, fetches;
+    enum shmwin_op op;
+    enum shmwin_type type;
     size_t element;
     struct shmwin_stripe *stripe; // that is owned, if any
     uintptr_t granule;            // the target address at which its granule starts
@@ -29,6 +31,8 @@ SHMWIN_INLINE struct job start(const struct shmwin_update *update, bool fetches)
                         .reduce = shmwin_reducer_for(update->op, update->type),
                         .writes = update->op != SHMWIN_NO_OP,
                         .fetches = fetches,
+                        .op = update->op,
+                        .type = update->type,
                         .element = shmwin_type_size(update->type)};
 }
 
@@ -139,27 +143,71 @@ SHMWIN_INLINE struct shmwin_stripe *try_to_own(const struct shmwin_guard *guard,
 
 // A little data in several granules, such as a patch of a matrix, is done in one go if all their
 // stripes are free. Nobody waits while owning more than one, so they need no order.
-SHMWIN_INLINE bool update_at_once(struct job *job, struct sides sides, size_t size, size_t count)
-{
-    if (!job->guard || sides.target.stride < 0 || size * count > SHMWIN_GRANULE)
-        return false;
-    const struct shmwin_guard guard = *job->guard;
-    uintptr_t key = sides.target.at + job->key_bias;
-    size_t reach = key % SHMWIN_GRANULE + (count - 1) * (size_t)sides.target.stride + size - 1;
-    size_t granules = 1 + reach / SHMWIN_GRANULE, owned = 0;
-    if (granules == 1 || granules > MOST_AT_ONCE)
-        return false;
+struct holding {
+    size_t count;
+    struct shmwin_stripe *stripes[MOST_AT_ONCE];
+};
 
+SHMWIN_INLINE void let_go(const struct job *job, const struct holding *holding)
+{
+    const struct shmwin_guard guard = *job->guard;
+    for (size_t i = 0; i < holding->count; i++)
+        shmwin_guard_release(&guard, holding->stripes[i]);
+}
+
+// Owns the stripes of `bytes` at `address`, or else none.
+SHMWIN_INLINE bool try_to_hold(struct job *job, struct holding *holding, uintptr_t address,
+                               size_t bytes)
+{
+    const struct shmwin_guard guard = *job->guard;
+    uintptr_t key = address + job->key_bias;
+    size_t granules = 1 + (key % SHMWIN_GRANULE + bytes - 1) / SHMWIN_GRANULE, owned = 0;
+    if (granules > MOST_AT_ONCE)
+        return false;
     release(job);
     job->stripe = NULL;
-    struct shmwin_stripe *stripes[MOST_AT_ONCE];
-    while (owned < granules && (stripes[owned] = try_to_own(&guard, key + owned * SHMWIN_GRANULE)))
+    while (owned < granules &&
+           (holding->stripes[owned] = try_to_own(&guard, key + owned * SHMWIN_GRANULE)))
         owned++;
-    if (owned == granules)
-        apply(job, sides, size, count);
-    for (size_t i = 0; i < owned; i++)
-        shmwin_guard_release(&guard, stripes[i]);
+    holding->count = owned;
+    if (owned < granules)
+        let_go(job, holding);
     return owned == granules;
+}
+
+SHMWIN_INLINE bool update_at_once(struct job *job, struct sides sides, size_t size, size_t count)
+{
+    struct holding holding;
+    size_t bytes = (count - 1) * (size_t)sides.target.stride + size;
+    if (!job->guard || sides.target.stride < 0 || size * count > SHMWIN_GRANULE ||
+        bytes <= SHMWIN_GRANULE / 2 || !try_to_hold(job, &holding, sides.target.at, bytes))
+        return false;
+    apply(job, sides, size, count);
+    let_go(job, &holding);
+    return true;
+}
+
+// The same for small blocks at listed places, which would otherwise change stripes at every turn.
+SHMWIN_NOINLINE static bool reduce_list_at_once(struct job *job, const struct sides *sides,
+                                                size_t size, size_t count)
+{
+    const int32_t *list = sides->target.list;
+    int32_t low = list[0], high = list[0];
+    for (size_t i = 1; i < count; i++) {
+        low = list[i] < low ? list[i] : low;
+        high = list[i] > high ? list[i] : high;
+    }
+    shmwin_reducer *reduce =
+        size == job->element ? shmwin_scalar_reducers[job->type][job->op] : job->reduce;
+    struct holding holding;
+    if (!try_to_hold(job, &holding, sides->target.at + (uintptr_t)low,
+                     (size_t)high - (size_t)low + size))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        reduce(sides->target.at + (uintptr_t)list[i], 0, shmwin_block_at(sides->origin, i), 0, size,
+               1);
+    let_go(job, &holding);
+    return true;
 }
 
 SHMWIN_INLINE bool is_dense(struct shmwin_blocks blocks)
@@ -191,6 +239,11 @@ SHMWIN_INLINE void update_blocks(struct job *job, struct sides sides, size_t siz
                            count);
         return;
     }
+    if (count > 2 && sides.target.list && job->guard && job->reduce && !job->fetches &&
+        size * count <= SHMWIN_GRANULE &&
+        reduce_list_at_once(job, &(struct sides){sides.target, sides.origin, sides.result}, size,
+                            count))
+        return;
     for (size_t i = 0, some; i < count; i += some) {
         some = count_adjacent(sides, size, i, count);
         update_block(job, shmwin_block_at(sides.target, i), shmwin_block_at(sides.origin, i),
