@@ -6,6 +6,7 @@
 #include "shmem/data/transfer.h"
 
 enum { LARGEST_ELEMENT = sizeof(shmwin_complex_f128), MOST_AT_ONCE = 16 };
+enum { FETCH_AHEAD = 512, FETCH_AHEAD_FROM = 16384 };
 
 struct job {
     struct shmwin_guard *guard;
@@ -62,6 +63,15 @@ SHMWIN_INLINE size_t whole_elements(size_t bytes, size_t element)
                                                          : bytes - bytes % element;
 }
 
+// Taking the next stripe waits for all stores and holds up all loads. Memory can work meanwhile.
+SHMWIN_INLINE void fetch_ahead(uintptr_t target, uintptr_t origin)
+{
+    for (size_t at = 0; at < FETCH_AHEAD; at += SHMWIN_LINE) {
+        __builtin_prefetch((const void *)(target + at), 1);
+        __builtin_prefetch((const void *)(origin + at));
+    }
+}
+
 // One block, which may run through many granules.
 SHMWIN_INLINE void update_block(struct job *job, uintptr_t target, uintptr_t origin,
                                 uintptr_t result, size_t bytes)
@@ -77,6 +87,8 @@ SHMWIN_INLINE void update_block(struct job *job, uintptr_t target, uintptr_t ori
             job->reduce(target, 0, origin, 0, size, 1);
         else if (job->writes)
             shmwin_copy((void *)target, (const void *)origin, size);
+        if (bytes - size >= FETCH_AHEAD_FROM)
+            fetch_ahead(target + size, origin + size);
     }
 }
 
