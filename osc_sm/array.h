@@ -74,9 +74,9 @@ SHMWIN_INLINE bool shmwin_as_step(const ompi_datatype_t *type, int count, struct
 }
 
 // The origin is a like patch, or packed.
-SHMWIN_INLINE bool shmwin_try_patch(const void *origin, int count, ompi_datatype_t *type, int rank,
-                                    ptrdiff_t disp, int target_count,
-                                    const ompi_datatype_t *target_type, const ompi_op_t *op,
+SHMWIN_INLINE bool shmwin_try_patch(const void *origin, int count, const ompi_datatype_t *type,
+                                    int rank, ptrdiff_t disp, int target_count,
+                                    ompi_datatype_t *target_type, const ompi_op_t *op,
                                     const ompi_win_t *win)
 {
     struct shmwin_window *window = shmwin_window_of(win);
@@ -90,7 +90,7 @@ SHMWIN_INLINE bool shmwin_try_patch(const void *origin, int count, ompi_datatype
         from.size * from.count != to.size * to.count || (from.count > 1 && from.size != to.size) ||
         !shmwin_reach(window, peer, disp, span.low, (size_t)span.high - (size_t)span.low, &low))
         return false;
-    const ompi_datatype_t *element = shmwin_operand_element(type);
+    const ompi_datatype_t *element = shmwin_operand_element(target_type);
     struct shmwin_update update;
     if (!element || !shmwin_choose_update(&update, op, element, window, peer) ||
         shmwin_elements[update.type].index_size || to.size & (element->super.size - 1))

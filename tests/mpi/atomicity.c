@@ -1,6 +1,7 @@
 // Ranks race on the memory of rank 0, which joins in with calls of its own.
 #include <string.h>
 
+#include "shmem/atomic/guard.h"
 #include "tests/core/support/random.h"
 #include "tests/mpi/support/access.h"
 #include "tests/mpi/support/pace.h"
@@ -58,6 +59,22 @@ static void encode(const struct counter *counter, char *to, int64_t number)
         memcpy(to, &number, counter->size);
 }
 
+// Every other element, in order or shuffled.
+static MPI_Datatype alternate(int count, MPI_Datatype element, struct rng *rng)
+{
+    static int places[COUNT];
+    bool shuffles = rng_below(rng, 2);
+    for (int i = 0; i < count; i++) {
+        int other = shuffles ? (int)rng_below(rng, (size_t)i + 1) : i;
+        places[i] = places[other];
+        places[other] = 2 * i;
+    }
+    MPI_Datatype type;
+    MPI_Type_create_indexed_block(count, 1, places, element, &type);
+    MPI_Type_commit(&type);
+    return type;
+}
+
 static void add_ones(const struct window *window, const struct counter *counter, char *ones,
                      int64_t *added, struct rng *rng)
 {
@@ -71,8 +88,7 @@ static void add_ones(const struct window *window, const struct counter *counter,
     struct access access =
         access_of(call, ones, results, count, counter->type, 0, window_at(window, 0, offset));
     if (stride > 1) {
-        MPI_Type_vector(count, 1, stride, counter->type, &access.type);
-        MPI_Type_commit(&access.type);
+        access.type = alternate(count, counter->type, rng);
         access.count = 1;
     }
     access_issue(&access, window->win);
@@ -205,6 +221,27 @@ static void no_element_is_torn(const struct kind *kind)
         race_to_replace(kind, &wides[i]);
 }
 
+// Open MPI lets two ints replace a pair. This one lies across two of the guard's granules.
+static void a_pair_replaced_by_its_parts_is_not_torn(const struct kind *kind)
+{
+    const size_t offset = SHMWIN_GRANULE - sizeof(int);
+    struct window window = window_open(kind, offset + 2 * sizeof(int));
+    MPI_Aint disp = window_at(&window, 0, offset);
+    int pair[2], step = 0;
+    race_begin(&window);
+    for (double deadline = race_deadline(); step == 0 || MPI_Wtime() < deadline; step++) {
+        pair[0] = pair[1] = step;
+        if (world.rank % 2)
+            MPI_Accumulate(pair, 2, MPI_INT, 0, disp, 1, MPI_2INT, MPI_REPLACE, window.win);
+        else
+            MPI_Fetch_and_op(NULL, pair, MPI_2INT, 0, disp, MPI_NO_OP, window.win);
+        MPI_Win_flush_local(0, window.win);
+        CHECK_EQUAL(pair[0], pair[1]);
+    }
+    race_end(&window);
+    window_close(&window);
+}
+
 // Programs take such a lock by compare-and-swap and release it by MPI_REPLACE.
 static void atomics_make_a_mutex(const struct kind *kind)
 {
@@ -267,6 +304,7 @@ int main(void)
     RUN_ON_KINDS(no_update_is_lost_between_calls);
     RUN_ON_KINDS(every_ticket_is_drawn_once);
     RUN_ON_KINDS(no_element_is_torn);
+    RUN_ON_KINDS(a_pair_replaced_by_its_parts_is_not_torn);
     RUN_ON_KINDS(atomics_make_a_mutex);
     RUN_ON_KINDS(neighbouring_bytes_are_never_rewritten);
     return suite_finish();
