@@ -40,8 +40,10 @@ static void replace(struct shmwin_segment *segment, struct likeness likeness)
 
 void shmwin_spare_keep(struct shmwin_window *window)
 {
-    // A dynamic window reads its table of regions until it is deleted.
-    if (window->regions || window->segment->bytes > (size_t)window->ranks * MOST_BYTES_PER_RANK)
+    // A dynamic window reads its table of regions until it is deleted. Huge pages are counted in
+    // the segment during creation, when other ranks would be clearing it.
+    if (window->regions || window->pages.huge_pages ||
+        window->segment->bytes > (size_t)window->ranks * MOST_BYTES_PER_RANK)
         return;
     replace(window->segment, likeness_of(window, window->peers[window->rank].bytes));
     window->segment = NULL;

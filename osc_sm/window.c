@@ -112,7 +112,8 @@ int shmwin_free(ompi_win_t *win)
     if (window->fortran_index != -1)
         win->w_f_to_c_index = window->fortran_index;
     win->w_osc_module = NULL;
-    shmwin_spare_keep(window);
+    if (!shmwin_host_is_finalizing())
+        shmwin_spare_keep(window);
     shmwin_window_delete(window);
     shmwin_plan_cache_sweep();
     return MPI_SUCCESS;
