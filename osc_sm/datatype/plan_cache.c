@@ -17,6 +17,7 @@ struct shmwin_cached_plan {
     ompi_datatype_t *datatype;
     LIST_ENTRY(shmwin_cached_plan) in_bucket;
     TAILQ_ENTRY(shmwin_cached_plan) by_age;
+    SLIST_ENTRY(shmwin_cached_plan) in_evicted;
     atomic_size_t users; // the cache is one, while it has the plan
     bool was_found;
     size_t bytes;
@@ -26,6 +27,7 @@ struct shmwin_cached_plan {
 
 LIST_HEAD(bucket, shmwin_cached_plan);
 TAILQ_HEAD(plans, shmwin_cached_plan);
+SLIST_HEAD(evicted, shmwin_cached_plan);
 
 struct load {
     size_t plans, bytes;
@@ -51,16 +53,16 @@ void shmwin_plan_cache_put(struct shmwin_cached_plan *cached)
         free(cached);
 }
 
-static void evict(struct shmwin_cached_plan *cached, struct plans *evicted)
+static void evict(struct shmwin_cached_plan *cached, struct evicted *evicted)
 {
     LIST_REMOVE(cached, in_bucket);
     TAILQ_REMOVE(&cache.by_age, cached, by_age);
-    TAILQ_INSERT_TAIL(evicted, cached, by_age);
+    SLIST_INSERT_HEAD(evicted, cached, in_evicted);
     cache.load.plans--;
     cache.load.bytes -= cached->bytes;
 }
 
-static void evict_if_freed(struct shmwin_cached_plan *cached, struct plans *evicted)
+static void evict_if_freed(struct shmwin_cached_plan *cached, struct evicted *evicted)
 {
     if (cached->datatype->super.super.obj_reference_count > 1)
         return;
@@ -69,7 +71,7 @@ static void evict_if_freed(struct shmwin_cached_plan *cached, struct plans *evic
     evict(cached, evicted);
 }
 
-static void evict_freed_types(struct plans *evicted)
+static void evict_freed_types(struct evicted *evicted)
 {
     struct shmwin_cached_plan *next;
     for (struct shmwin_cached_plan *cached = TAILQ_FIRST(&cache.by_age); cached; cached = next) {
@@ -79,19 +81,19 @@ static void evict_freed_types(struct plans *evicted)
     cache.after_sweep = cache.load;
 }
 
-static void evict_down_to(struct load most, struct plans *evicted)
+static void evict_down_to(struct load most, struct evicted *evicted)
 {
     while (cache.load.plans > most.plans || cache.load.bytes > most.bytes)
         evict(TAILQ_FIRST(&cache.by_age), evicted);
 }
 
 // Releasing a type can run the user's callbacks, and those can come back here: so unlock first.
-static void unlock_and_release(struct plans *evicted)
+static void unlock_and_release(struct evicted *evicted)
 {
     shmwin_mutex_unlock(&cache.mutex);
     struct shmwin_cached_plan *next;
-    for (struct shmwin_cached_plan *cached = TAILQ_FIRST(evicted); cached; cached = next) {
-        next = TAILQ_NEXT(cached, by_age);
+    for (struct shmwin_cached_plan *cached = SLIST_FIRST(evicted); cached; cached = next) {
+        next = SLIST_NEXT(cached, in_evicted);
         OBJ_RELEASE(cached->datatype);
         shmwin_plan_cache_put(cached);
     }
@@ -99,7 +101,7 @@ static void unlock_and_release(struct plans *evicted)
 
 // Sweeping whenever the load has doubled costs O(1) a plan, and keeps freed types from piling up.
 // A plan beyond MOST_BYTES is kept, alone.
-static void make_room(size_t bytes, struct plans *evicted)
+static void make_room(size_t bytes, struct evicted *evicted)
 {
     if (cache.load.plans >= 2 * cache.after_sweep.plans ||
         cache.load.bytes >= 2 * cache.after_sweep.bytes)
@@ -112,7 +114,7 @@ static void make_room(size_t bytes, struct plans *evicted)
 
 static void offer(struct shmwin_cached_plan *cached)
 {
-    struct plans evicted = TAILQ_HEAD_INITIALIZER(evicted);
+    struct evicted evicted = SLIST_HEAD_INITIALIZER(evicted);
     shmwin_mutex_lock(&cache.mutex);
     if (cache.misses_to_refuse > 0) {
         cache.misses_to_refuse--;
@@ -177,7 +179,7 @@ int shmwin_plan_cache_get(ompi_datatype_t *datatype, struct shmwin_cached_plan *
 
 void shmwin_plan_cache_sweep(void)
 {
-    struct plans evicted = TAILQ_HEAD_INITIALIZER(evicted);
+    struct evicted evicted = SLIST_HEAD_INITIALIZER(evicted);
     shmwin_mutex_lock(&cache.mutex);
     evict_freed_types(&evicted);
     unlock_and_release(&evicted);
@@ -185,7 +187,7 @@ void shmwin_plan_cache_sweep(void)
 
 void shmwin_plan_cache_clear(void)
 {
-    struct plans evicted = TAILQ_HEAD_INITIALIZER(evicted);
+    struct evicted evicted = SLIST_HEAD_INITIALIZER(evicted);
     shmwin_mutex_lock(&cache.mutex);
     evict_down_to((struct load){0, 0}, &evicted);
     cache.after_sweep = cache.load;
