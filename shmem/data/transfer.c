@@ -6,7 +6,7 @@
 enum { FEW_BLOCKS = 3, MANY_BLOCKS = 8 };
 
 enum { CROWDED_STRIDE = 1024, IDLE_STORES = 3 };
-enum { RIVAL_STRIDE = 512, RIVAL_BLOCKS = 256, STAGE_BYTES = 512 };
+enum { RIVAL_STRIDE = 512, RIVAL_BLOCKS = 256, STAGE_BYTES = 1024 };
 
 // A block is `width` bytes if `exact`, else between `width` and twice that; any size with width 0.
 struct block_class {
