@@ -87,20 +87,6 @@ SHMWIN_INLINE bool shmwin_lock_is_clear(const struct shmwin_locks *locks, int ta
                          !shmwin_claim_stands(&lock->claim) && !shmwin_claim_stands(&gate->claim));
 }
 
-SHMWIN_INLINE enum shmwin_hold shmwin_lock_shared(const struct shmwin_locks *locks, int target)
-{
-    return shmwin_lock_shared_quickly(locks, target) ? SHMWIN_HOLD_MARK
-                                                     : shmwin_lock_shared_slowly(locks, target);
-}
-
-SHMWIN_INLINE enum shmwin_hold shmwin_lock_exclusive(const struct shmwin_locks *locks, int target)
-{
-    bool has_word = shmwin_lock_take_word(locks, target);
-    if (!has_word || !shmwin_lock_is_clear(locks, target))
-        shmwin_lock_exclusive_slowly(locks, target, has_word);
-    return SHMWIN_HOLD_WRITE;
-}
-
 SHMWIN_INLINE void shmwin_lock_all(const struct shmwin_locks *locks)
 {
     if (!shmwin_lock_shared_quickly(locks, locks->ranks))

@@ -33,8 +33,13 @@ static enum shmwin_hold enter(const struct shmwin_locks *locks, enum mode mode, 
         shmwin_lock_all(locks);
         return SHMWIN_HOLD_MARK;
     }
-    return mode == SHARED ? shmwin_lock_shared(locks, target)
-                          : shmwin_lock_exclusive(locks, target);
+    if (mode == SHARED)
+        return shmwin_lock_shared_quickly(locks, target) ? SHMWIN_HOLD_MARK
+                                                         : shmwin_lock_shared_slowly(locks, target);
+    bool has_word = shmwin_lock_take_word(locks, target);
+    if (!has_word || !shmwin_lock_is_clear(locks, target))
+        shmwin_lock_exclusive_slowly(locks, target, has_word);
+    return SHMWIN_HOLD_WRITE;
 }
 
 static void leave(const struct shmwin_locks *locks, enum mode mode, int target,
