@@ -5,8 +5,7 @@
 #include "shmem/data/kernels.h"
 #include "shmem/data/transfer.h"
 
-enum { LARGEST_ELEMENT = sizeof(shmwin_complex_f128), MOST_AT_ONCE = 16 };
-enum { FETCH_AHEAD = 512, FETCH_AHEAD_FROM = 16384 };
+enum { LARGEST_ELEMENT = sizeof(shmwin_complex_f128), MOST_AT_ONCE = 16, FETCH_AHEAD = 512 };
 
 struct job {
     struct shmwin_guard *guard;
@@ -87,7 +86,7 @@ SHMWIN_INLINE void update_block(struct job *job, uintptr_t target, uintptr_t ori
             job->reduce(target, 0, origin, 0, size, 1);
         else if (job->writes)
             shmwin_copy((void *)target, (const void *)origin, size);
-        if (bytes - size >= FETCH_AHEAD_FROM)
+        if (bytes - size >= SHMWIN_GRANULE)
             fetch_ahead(target + size, origin + size);
     }
 }
