@@ -11,9 +11,12 @@
 int shmwin_win_fence(int asserts, ompi_win_t *win)
 {
     struct shmwin_window *window = shmwin_window_of(win);
-    int status = shmwin_require_no_epoch(window, "MPI_Win_fence", true);
-    if (status != MPI_SUCCESS)
-        return status;
+    if (SHMWIN_UNLIKELY(!shmwin_is_between_epochs(window, true))) {
+        int status =
+            shmwin_break_rule(window, "MPI_Win_fence", SHMWIN_RULE_OVERLAP, SHMWIN_NO_TARGET);
+        if (status != MPI_SUCCESS)
+            return status;
+    }
     shmwin_complete_all(window);
     enum shmwin_epoch epoch = shmwin_epoch_of(window);
     if (epoch <= SHMWIN_EPOCH_AFTER_FENCE || epoch == SHMWIN_EPOCH_FENCE)
@@ -66,12 +69,14 @@ static int set_party(struct shmwin_window *window, const char *call, struct shmw
 
 static int post(struct shmwin_window *window, ompi_group_t *group)
 {
-    if (window->exposed || shmwin_epoch_of(window) == SHMWIN_EPOCH_FENCE) {
-        int status = shmwin_refuse_epoch(window, "MPI_Win_post", "the window is exposed already");
-        if (status != MPI_SUCCESS)
-            return status;
-    }
-    int status = set_party(window, "MPI_Win_post", &window->origins, group);
+    static const char call[] = "MPI_Win_post";
+    int status = MPI_SUCCESS;
+    if (window->exposed)
+        status = shmwin_break_rule(window, call, SHMWIN_RULE_REOPEN, SHMWIN_NO_TARGET);
+    else if (shmwin_epoch_of(window) == SHMWIN_EPOCH_FENCE)
+        status = shmwin_break_rule(window, call, SHMWIN_RULE_OVERLAP, SHMWIN_NO_TARGET);
+    if (status == MPI_SUCCESS)
+        status = set_party(window, call, &window->origins, group);
     if (status != MPI_SUCCESS)
         return status;
     window->exposed = true;
@@ -95,14 +100,16 @@ int shmwin_win_post(ompi_group_t *group, int asserts, ompi_win_t *win)
 static int open_start(struct shmwin_window *window, ompi_group_t *group)
 {
     int status = MPI_SUCCESS;
-    if (shmwin_epoch_of(window) > SHMWIN_EPOCH_AFTER_FENCE)
-        status = shmwin_refuse_epoch(window, "MPI_Win_start", "access epochs cannot overlap");
+    if (window->started)
+        status = shmwin_break_rule(window, "MPI_Win_start", SHMWIN_RULE_REOPEN, SHMWIN_NO_TARGET);
+    else if (shmwin_epoch_of(window) > SHMWIN_EPOCH_AFTER_FENCE)
+        status = shmwin_overlap_epochs(window, "MPI_Win_start");
     if (status == MPI_SUCCESS)
         status = set_party(window, "MPI_Win_start", &window->targets, group);
     if (status != MPI_SUCCESS)
         return status;
     window->started = true;
-    shmwin_set_epoch(window, SHMWIN_EPOCH_START);
+    shmwin_derive_epoch(window);
     return MPI_SUCCESS;
 }
 
@@ -110,6 +117,7 @@ int shmwin_win_start(ompi_group_t *group, int asserts, ompi_win_t *win)
 {
     (void)asserts;
     struct shmwin_window *window = shmwin_window_of(win);
+    shmwin_complete_fence_epoch(window);
     shmwin_mutex_lock(&window->mutex);
     int status = open_start(window, group);
     shmwin_mutex_unlock(&window->mutex);
@@ -123,12 +131,10 @@ int shmwin_win_start(ompi_group_t *group, int asserts, ompi_win_t *win)
     return status;
 }
 
-int shmwin_win_complete(ompi_win_t *win)
+void shmwin_end_start_epoch(struct shmwin_window *window)
 {
-    struct shmwin_window *window = shmwin_window_of(win);
     if (!window->started)
-        return shmwin_refuse_epoch(window, "MPI_Win_complete", "there was no MPI_Win_start");
-    shmwin_complete_all(window);
+        return;
     shmwin_mutex_lock(&window->mutex);
     for (int i = 0; i < window->targets.count; i++) {
         int target = window->targets.ranks[i];
@@ -137,8 +143,17 @@ int shmwin_win_complete(ompi_win_t *win)
         shmwin_signal_complete(&window->signals, target);
     }
     window->started = false;
-    shmwin_set_epoch(window, SHMWIN_EPOCH_NONE);
+    shmwin_derive_epoch(window);
     shmwin_mutex_unlock(&window->mutex);
+}
+
+int shmwin_win_complete(ompi_win_t *win)
+{
+    struct shmwin_window *window = shmwin_window_of(win);
+    if (!window->started)
+        return shmwin_break_rule(window, "MPI_Win_complete", SHMWIN_RULE_CLOSE, SHMWIN_NO_TARGET);
+    shmwin_complete_all(window);
+    shmwin_end_start_epoch(window);
     return MPI_SUCCESS;
 }
 
@@ -153,7 +168,7 @@ int shmwin_win_wait(ompi_win_t *win)
 {
     struct shmwin_window *window = shmwin_window_of(win);
     if (!window->exposed)
-        return shmwin_refuse_epoch(window, "MPI_Win_wait", "there was no MPI_Win_post");
+        return shmwin_break_rule(window, "MPI_Win_wait", SHMWIN_RULE_CLOSE, SHMWIN_NO_TARGET);
     shmwin_signal_await_completions(&window->signals);
     close_exposure(window);
     return shmwin_progress_sometimes(window);
@@ -165,7 +180,7 @@ int shmwin_win_test(ompi_win_t *win, int *flag)
     if (!flag)
         return shmwin_refuse(window, "MPI_Win_test", MPI_ERR_ARG, "the flag is NULL");
     if (!window->exposed && shmwin_window_checks(window))
-        return shmwin_refuse_epoch(window, "MPI_Win_test", "there was no MPI_Win_post");
+        return shmwin_break_rule(window, "MPI_Win_test", SHMWIN_RULE_CLOSE, SHMWIN_NO_TARGET);
     *flag = shmwin_signal_all_completed(&window->signals);
     if (*flag)
         close_exposure(window);

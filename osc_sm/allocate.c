@@ -57,15 +57,44 @@ static void place_pages(struct shmwin_window *window, const struct shmwin_assemb
     shmwin_window_count(window, SHMWIN_HUGE_BYTES, huge_bytes);
 }
 
+// A page counts against the cgroup of the rank that touches it first. So where each rank has a
+// cgroup of its own, the window may be as large as their limits together.
+static size_t sum_cgroup_limits(const struct shmwin_assembly *assembly)
+{
+    size_t sum = 0;
+    for (int rank = 0; rank < assembly->ranks; rank++) {
+        const struct shmwin_budget *budget = &assembly->offers[rank].budget;
+        int first = 0;
+        while (assembly->offers[first].budget.cgroup != budget->cgroup)
+            first++;
+        if (first == rank && __builtin_add_overflow(sum, budget->total, &sum))
+            return SIZE_MAX;
+    }
+    return sum;
+}
+
+void shmwin_survey_budgets(struct shmwin_assembly *assembly)
+{
+    size_t bytes = 0;
+    for (int rank = 0; rank < assembly->ranks; rank++)
+        bytes += shmwin_min(assembly->offers[rank].bytes, SHMWIN_BUDGET_THRESHOLD);
+    if (bytes < SHMWIN_BUDGET_THRESHOLD)
+        return;
+    struct shmwin_offer own;
+    memcpy(&own, &assembly->offers[assembly->rank], sizeof own);
+    assembly->budget = own.budget = shmwin_budget();
+    shmwin_assembly_share(assembly, &own);
+    assembly->budget.total = shmwin_min(sum_cgroup_limits(assembly), own.budget.machine_total);
+    if (assembly->budget.total == own.budget.machine_total)
+        assembly->budget.cgroup = 0;
+}
+
 int shmwin_allocate(struct shmwin_window *window, struct shmwin_assembly *assembly, int fd)
 {
     struct shmwin_stretch stretch;
-    struct shmwin_budget budget = {0};
     int error = lay_out(window, assembly, &stretch);
-    if (!error && stretch.bytes >= SHMWIN_BUDGET_THRESHOLD) {
-        budget = shmwin_budget();
-        error = shmwin_budget_admit(&budget, stretch.bytes);
-    }
+    if (!error && stretch.bytes >= SHMWIN_BUDGET_THRESHOLD)
+        error = shmwin_budget_admit(&assembly->budget, stretch.bytes);
     if (!error)
         error = shmwin_window_map(window, fd, assembly->offers[0].file.id, stretch.end,
                                   stretch.alignment);
@@ -75,6 +104,6 @@ int shmwin_allocate(struct shmwin_window *window, struct shmwin_assembly *assemb
         return error;
     for (int rank = 0; rank < window->ranks; rank++)
         describe_peer(window, rank, assembly->pieces[rank], stretch);
-    place_pages(window, assembly, stretch, &budget);
+    place_pages(window, assembly, stretch, &assembly->budget);
     return 0;
 }

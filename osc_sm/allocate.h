@@ -4,6 +4,9 @@
 
 #include "osc_sm/assembly.h"
 
+// Collective. Finds out how much memory the ranks have together, if the window is large.
+void shmwin_survey_budgets(struct shmwin_assembly *assembly);
+
 // Lays the window out, maps the file, places this rank's pages and fills in the peers. Local;
 // returns 0 or a negative errno.
 int shmwin_allocate(struct shmwin_window *window, struct shmwin_assembly *assembly, int fd);

@@ -13,6 +13,8 @@ bool shmwin_assembly_open(struct shmwin_assembly *assembly, ompi_communicator_t 
     assembly->ranks = ompi_comm_size(comm);
     assembly->verdict = SHMWIN_READY;
     assembly->reason = NULL;
+    assembly->failure = MPI_SUCCESS;
+    assembly->budget = (struct shmwin_budget){0};
     // A few ranks need no memory, and so no round to agree that they have it.
     if (assembly->ranks <= SHMWIN_FEW_RANKS) {
         assembly->offers = assembly->few.offers;
@@ -62,29 +64,36 @@ bool shmwin_assembly_note(struct shmwin_assembly *assembly, int error)
     return assembly->verdict == SHMWIN_READY;
 }
 
-// After a failed collective the ranks cannot be told, and would go on with different layouts.
-static void insist(const struct shmwin_assembly *assembly, int status)
+// Fault tolerance lets the program tell the other ranks. After any other error they cannot be told,
+// and would go on with different layouts.
+static void insist(struct shmwin_assembly *assembly, int status)
 {
     if (status == OMPI_SUCCESS)
         return;
-    shmwin_say("a collective failed with code %d while a window was being created", status);
-    PMPI_Abort(assembly->comm, MPI_ERR_INTERN);
+    if (!shmwin_host_is_survivable(status)) {
+        shmwin_say("a collective failed with code %d while a window was being created", status);
+        PMPI_Abort(assembly->comm, MPI_ERR_INTERN);
+    }
+    assembly->failure = status;
+    assembly->verdict = SHMWIN_CUT_OFF;
 }
 
 void shmwin_assembly_share(struct shmwin_assembly *assembly, const struct shmwin_offer *own)
 {
     ompi_communicator_t *comm = assembly->comm;
-    insist(assembly,
-           comm->c_coll->coll_allgather(own, sizeof *own, MPI_BYTE, assembly->offers, sizeof *own,
-                                        MPI_BYTE, comm, comm->c_coll->coll_allgather_module));
+    if (!assembly->failure)
+        insist(assembly, comm->c_coll->coll_allgather(own, sizeof *own, MPI_BYTE, assembly->offers,
+                                                      sizeof *own, MPI_BYTE, comm,
+                                                      comm->c_coll->coll_allgather_module));
 }
 
 int shmwin_assembly_most(struct shmwin_assembly *assembly, int own)
 {
     ompi_communicator_t *comm = assembly->comm;
-    int most;
-    insist(assembly, comm->c_coll->coll_allreduce(&own, &most, 1, MPI_INT, MPI_MAX, comm,
-                                                  comm->c_coll->coll_allreduce_module));
+    int most = own;
+    if (!assembly->failure)
+        insist(assembly, comm->c_coll->coll_allreduce(&own, &most, 1, MPI_INT, MPI_MAX, comm,
+                                                      comm->c_coll->coll_allreduce_module));
     return most;
 }
 
@@ -94,6 +103,8 @@ enum shmwin_verdict shmwin_assembly_agree(struct shmwin_assembly *assembly)
     int weight = 2 * (int)assembly->verdict + (assembly->reason != NULL);
     int own = (weight + 1) * assembly->ranks - 1 - assembly->rank;
     int worst = shmwin_assembly_most(assembly, own);
+    if (assembly->failure)
+        return assembly->verdict = SHMWIN_CUT_OFF;
     if (worst != own)
         assembly->reason = NULL;
     assembly->verdict = (enum shmwin_verdict)(worst / assembly->ranks / 2);

@@ -13,10 +13,13 @@ struct shmwin_offer {
     int disp_unit;
     bool is_ready, has_devices, is_on_device;
     struct shmwin_seat seat;
+    struct shmwin_binding binding;
     struct shmwin_hints hints;
     struct shmwin_ticket file; // rank 0's, for the window's segment
     uint64_t spare;            // the id of a segment that may serve in its place, or 0
     uint64_t courier;          // where to send files, for a rank that cannot open them
+
+    struct shmwin_budget budget; // in a second round, for a large allocated window
 
     // Of created and dynamic windows.
     uintptr_t base, guard;
@@ -32,6 +35,7 @@ enum shmwin_verdict {
     SHMWIN_NOT_FOR_US,    // another component may do better
     SHMWIN_NO_RESOURCE,
     SHMWIN_BAD_DISP_UNIT,
+    SHMWIN_CUT_OFF, // the communicator is revoked, or a rank has died
 };
 
 enum { SHMWIN_FEW_RANKS = 16 };
@@ -45,6 +49,8 @@ struct shmwin_assembly {
 
     enum shmwin_verdict verdict; // this rank's own, until the ranks have agreed on the worst
     const char *reason;          // after agreeing, only one rank has it
+    int failure;                 // the error of a collective; none is tried after that
+    struct shmwin_budget budget; // of a large allocated window
 
     struct {
         struct shmwin_offer offers[SHMWIN_FEW_RANKS];

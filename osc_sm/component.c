@@ -3,8 +3,10 @@
 #include "osc_sm/datatype/operand.h"
 #include "osc_sm/datatype/plan_cache.h"
 #include "osc_sm/host/fit.h"
+#include "osc_sm/host/watch.h"
 #include "osc_sm/module.h"
 #include "osc_sm/mpool/export.h"
+#include "osc_sm/mpool/foreign.h"
 #include "osc_sm/progress.h"
 #include "osc_sm/report/summary.h"
 #include "osc_sm/settings.h"
@@ -28,7 +30,8 @@ static int init(bool has_progress_threads, bool has_mpi_threads)
     shmwin_module_assemble();
     shmwin_operands_init();
     shmwin_progress_start();
-    shmwin_export_start(shmwin_settings[SHMWIN_SETTING_POOL]);
+    shmwin_host_start_watching();
+    shmwin_export_start((enum shmwin_pool_use)shmwin_settings[SHMWIN_SETTING_POOL]);
     shmwin_hints_start();
     return OMPI_SUCCESS;
 }
@@ -48,9 +51,11 @@ static int finalize(void)
 static int query(ompi_win_t *win, void **base, size_t size, int disp_unit,
                  ompi_communicator_t *comm, opal_info_t *info, int flavor)
 {
-    (void)base, (void)size, (void)disp_unit, (void)comm, (void)info;
-    if (flavor != MPI_WIN_FLAVOR_SHARED && ompi_group_have_remote_peers(win->w_group))
+    (void)disp_unit, (void)comm, (void)info;
+    if (flavor != MPI_WIN_FLAVOR_SHARED && shmwin_host_spans_nodes(win->w_group)) {
+        shmwin_foreign_note(win, flavor, base, size);
         return -1;
+    }
     return (int)shmwin_settings[SHMWIN_SETTING_PRIORITY];
 }
 

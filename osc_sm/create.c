@@ -6,6 +6,7 @@
 #include "osc_sm/hand_over.h"
 #include "osc_sm/introduction.h"
 #include "osc_sm/message.h"
+#include "osc_sm/mpool/foreign.h"
 #include "osc_sm/spare.h"
 
 #include <errno.h>
@@ -31,6 +32,7 @@ static void prepare(struct creation *creation, struct shmwin_offer *offer)
     offer->bytes = order->size;
     offer->disp_unit = order->disp_unit;
     offer->seat = shmwin_seat();
+    offer->binding = shmwin_binding();
     offer->hints = shmwin_hints_read(order->info, order->flavor);
     offer->base = order->flavor == MPI_WIN_FLAVOR_CREATE ? (uintptr_t)*order->base : 0;
     offer->has_devices = shmwin_host_has_devices();
@@ -68,6 +70,16 @@ static void settle_spare(struct shmwin_window *window, const struct shmwin_assem
         shmwin_spare_clear(window);
 }
 
+// Whether more ranks may run on this one's CPUs than it has.
+static bool is_crowded(const struct shmwin_assembly *assembly)
+{
+    struct shmwin_binding own = assembly->offers[assembly->rank].binding;
+    int rivals = 0;
+    for (int rank = 0; rank < assembly->ranks; rank++)
+        rivals += shmwin_bindings_meet(own, assembly->offers[rank].binding);
+    return rivals > own.count;
+}
+
 // Whether every rank is ready. If so, the window has taken in their offers.
 static bool share_offers(struct creation *creation)
 {
@@ -77,7 +89,7 @@ static bool share_offers(struct creation *creation)
     prepare(creation, &own);
     shmwin_assembly_share(assembly, &own);
     for (int rank = 0; rank < assembly->ranks; rank++)
-        if (!assembly->offers[rank].is_ready)
+        if (assembly->failure || !assembly->offers[rank].is_ready)
             return false;
     for (int rank = 0; rank < assembly->ranks; rank++) {
         const struct shmwin_offer *offer = &assembly->offers[rank];
@@ -87,7 +99,11 @@ static bool share_offers(struct creation *creation)
         shmwin_hints_reconcile(&creation->window->hints, &offer->hints, rank);
     }
     settle_spare(creation->window, assembly);
-    return true;
+    if (shmwin_host_is_oversubscribed() || is_crowded(assembly))
+        shmwin_wait_expect_crowd();
+    if (allocates(creation->order))
+        shmwin_survey_budgets(assembly);
+    return !assembly->failure;
 }
 
 static void furnish(struct creation *creation)
@@ -180,7 +196,7 @@ static void deliver(const struct shmwin_order *order, struct shmwin_window *wind
 
 int shmwin_create(const struct shmwin_order *order)
 {
-    if (ompi_group_have_remote_peers(order->win->w_group))
+    if (shmwin_host_spans_nodes(order->win->w_group))
         return refuse(order, MPI_ERR_RMA_SHARED,
                       ompi_comm_rank(order->comm) ? NULL
                                                   : "the ranks are on several nodes; split the "
@@ -199,8 +215,12 @@ int shmwin_create(const struct shmwin_order *order)
         return MPI_SUCCESS;
     }
     shmwin_window_delete(creation.window);
-    if (other)
+    if (creation.assembly.failure)
+        return creation.assembly.failure;
+    if (other) {
+        shmwin_foreign_note(order->win, order->flavor, order->base, order->size);
         return other->osc_select(order->win, order->base, order->size, order->disp_unit,
                                  order->comm, order->info, order->flavor, order->model);
+    }
     return refuse(order, class_of(creation.assembly.verdict), creation.assembly.reason);
 }

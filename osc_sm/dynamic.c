@@ -2,7 +2,6 @@
 
 #include "osc_sm/module.h"
 #include "osc_sm/mpool/export.h"
-#include "osc_sm/settings.h"
 
 #include <errno.h>
 
@@ -18,8 +17,8 @@ static int refuse_attach(const struct shmwin_window *window, const struct shmwin
     static const char call[] = "MPI_Win_attach";
     if (error == -ENOSPC)
         return shmwin_refuse(window, call, MPI_ERR_RMA_ATTACH,
-                             "%ld regions are attached already; raise osc_shmwin_max_regions",
-                             shmwin_settings[SHMWIN_SETTING_MAX_REGIONS]);
+                             "%zu regions are attached already; raise osc_shmwin_max_regions",
+                             window->regions->slots.size);
     return shmwin_refuse(window, call, MPI_ERR_RMA_ATTACH, "%zu bytes at %#lx %s", region->bytes,
                          region->base,
                          error == -EEXIST ? "overlap a region that is attached"
@@ -66,7 +65,7 @@ static bool holds(const struct shmwin_region *region, struct shmwin_span touched
 }
 
 // Our own memory needs no view.
-static bool look_up(const struct shmwin_window *window, int rank, struct shmwin_span touched,
+static bool look_up(struct shmwin_window *window, int rank, struct shmwin_span touched,
                     struct shmwin_region *region, struct shmwin_view *view)
 {
     *view = (struct shmwin_view){0};
@@ -74,18 +73,18 @@ static bool look_up(const struct shmwin_window *window, int rank, struct shmwin_
         !holds(region, touched))
         return false;
     if (rank != window->rank)
-        shmwin_view_open(&region->place, view);
+        shmwin_view_open(&region->place, &window->views, view);
     return true;
 }
 
 bool shmwin_dynamic_find(struct shmwin_window *window, int rank, struct shmwin_span touched,
-                         struct shmwin_mapping *mapping, struct shmwin_view *held)
+                         struct shmwin_mapped *mapping, struct shmwin_view *held)
 {
     struct shmwin_region region;
     if (opal_using_threads()) {
         if (!look_up(window, rank, touched, &region, held))
             return false;
-        *mapping = shmwin_mapping_of(&region, held);
+        *mapping = shmwin_mapped_of(&region, held);
         return true;
     }
     struct shmwin_exposure *last = &window->exposures[rank];
@@ -96,7 +95,7 @@ bool shmwin_dynamic_find(struct shmwin_window *window, int rank, struct shmwin_s
             return false;
         if (view.segment) { // kept, it would hold another window's memory after that is freed
             *held = view;
-            *mapping = shmwin_mapping_of(&region, held);
+            *mapping = shmwin_mapped_of(&region, held);
             return true;
         }
         shmwin_view_close(&last->view);
@@ -104,7 +103,7 @@ bool shmwin_dynamic_find(struct shmwin_window *window, int rank, struct shmwin_s
         last->region = region;
         last->table_version = version;
     }
-    *mapping = shmwin_mapping_of(&last->region, &last->view);
+    *mapping = shmwin_mapped_of(&last->region, &last->view);
     return true;
 }
 
@@ -121,7 +120,7 @@ int shmwin_dynamic_check_blocks(const struct shmwin_call *call, const struct shm
         if (address - region.base >= region.bytes && !shmwin_regions_find(table, address, &region))
             return shmwin_refuse(call->window, call->name, MPI_ERR_RMA_RANGE,
                                  "%zu bytes at address %#tx on target %d reach %#lx, where no "
-                                 "memory is attached",
+                                 "memory is attached" SHMWIN_UNLESS_UNCHECKED,
                                  layout->bytes, call->disp, call->rank, address);
         run = shmwin_min(shmwin_cursor_run_length(&cursor), region.base + region.bytes - address);
         shmwin_cursor_pass(&cursor, run, 1);

@@ -40,24 +40,43 @@ SHMWIN_INLINE bool shmwin_is_locked(const struct shmwin_window *window,
            (epoch == SHMWIN_EPOCH_LOCKS && shmwin_access_of(peer));
 }
 
-// MPI_ERR_RMA_SYNC, with a message that ends in the window's state. With checks off, MPI_SUCCESS.
-SHMWIN_COLD int shmwin_refuse_epoch(const struct shmwin_window *window, const char *call,
-                                    const char *problem);
+// The standard's rules for epochs. Breaking one of the first few has a harmless meaning.
+enum shmwin_rule {
+    SHMWIN_RULE_ACCESS,
+    SHMWIN_RULE_REQUEST,
+    SHMWIN_RULE_FLUSH,
+    SHMWIN_RULE_UNLOCK,
+    SHMWIN_RULE_OVERLAP,
+    SHMWIN_RULE_FREE,
+    SHMWIN_RULE_REOPEN,
+    SHMWIN_RULE_CLOSE,
+};
 
-// The same, for a call that needs an epoch of the given `kind` on `target`.
-SHMWIN_COLD int shmwin_refuse_target(const struct shmwin_window *window, const char *call,
-                                     const char *kind, int target);
+enum { SHMWIN_NO_TARGET = -1 };
+
+// For a call that breaks `rule`. MPI_SUCCESS if it is to go ahead: with checks off, or after a
+// warning. Otherwise MPI_ERR_RMA_SYNC, with a message.
+int shmwin_break_rule(struct shmwin_window *window, const char *call, enum shmwin_rule rule,
+                      int target);
+
+// Sets the epoch from what is open, which may be several things if the program bends the rules. The
+// caller holds the window's mutex.
+void shmwin_derive_epoch(struct shmwin_window *window);
+
+// For a call that opens an access epoch while another is open.
+int shmwin_overlap_epochs(struct shmwin_window *window, const char *call);
 
 // For fence and free. Only a fence may close a fence's epoch.
-SHMWIN_INLINE int shmwin_require_no_epoch(const struct shmwin_window *window, const char *call,
-                                          bool closes_fence)
+SHMWIN_INLINE bool shmwin_is_between_epochs(const struct shmwin_window *window, bool closes_fence)
 {
     enum shmwin_epoch epoch = shmwin_epoch_of(window);
-    if (!window->exposed &&
-        (epoch <= SHMWIN_EPOCH_AFTER_FENCE || (closes_fence && epoch == SHMWIN_EPOCH_FENCE)))
-        return MPI_SUCCESS;
-    return shmwin_refuse_epoch(window, call, "an epoch must be closed first");
+    return !window->exposed &&
+           (epoch <= SHMWIN_EPOCH_AFTER_FENCE || (closes_fence && epoch == SHMWIN_EPOCH_FENCE));
 }
+
+// Ends whatever access epochs are open, for MPI_Win_free: other ranks may be waiting for that.
+void shmwin_end_start_epoch(struct shmwin_window *window);
+void shmwin_end_lock_epochs(struct shmwin_window *window);
 
 // These wait for queued operations. Direct ones are done when their call returns.
 SHMWIN_INLINE void shmwin_complete_to(struct shmwin_window *window, int target, bool results_only)
@@ -72,6 +91,13 @@ SHMWIN_INLINE void shmwin_complete_all(struct shmwin_window *window)
 {
     if (SHMWIN_UNLIKELY(window->has_queues))
         shmwin_remote_flush(&window->guard, NULL, false);
+}
+
+// A program that opens another epoch in a fence's may never fence again.
+SHMWIN_INLINE void shmwin_complete_fence_epoch(struct shmwin_window *window)
+{
+    if (SHMWIN_UNLIKELY(shmwin_epoch_of(window) == SHMWIN_EPOCH_FENCE))
+        shmwin_complete_all(window);
 }
 
 #endif

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 // What a dynamic window is taken to hold, for the size of its guard.
 #define DYNAMIC_BYTES_PER_RANK ((size_t)128 << 10)
@@ -15,13 +16,27 @@ static bool is_dynamic(const struct shmwin_window *window)
     return window->win->w_flavor == MPI_WIN_FLAVOR_DYNAMIC;
 }
 
+// Every rank maps all tables, which by default must not use up an address-space limit.
+static size_t count_region_slots(const struct shmwin_window *window)
+{
+    enum { PARTS_OF_LIMIT = 64, FEWEST = 1024 };
+    size_t most = (size_t)shmwin_settings[SHMWIN_SETTING_MAX_REGIONS];
+    struct rlimit limit;
+    if (!shmwin_setting_is_preset(SHMWIN_SETTING_MAX_REGIONS) || getrlimit(RLIMIT_AS, &limit) != 0)
+        return most;
+    while (most > FEWEST &&
+           shmwin_regions_bytes(most) * (size_t)window->ranks > limit.rlim_cur / PARTS_OF_LIMIT)
+        most /= 2;
+    return most;
+}
+
 int shmwin_expose(struct shmwin_window *window, struct shmwin_offer *offer)
 {
     window->exposures = calloc((size_t)window->ranks, sizeof *window->exposures);
     if (!window->exposures)
         return -ENOMEM;
     offer->guard = (uintptr_t)&window->guard;
-    offer->max_regions = (size_t)shmwin_settings[SHMWIN_SETTING_MAX_REGIONS];
+    offer->max_regions = is_dynamic(window) ? count_region_slots(window) : 0;
     if (window->ranks == 1)
         return 0;
     if (!offer->is_on_device)
@@ -51,6 +66,8 @@ static int map_control(struct shmwin_window *window, const struct shmwin_assembl
     int error = shmwin_window_map(window, fd, offers[0].file.id, end, 0);
     if (error)
         return error;
+    if (is_dynamic(window))
+        shmwin_segment_hide_from_core(window->segment);
     for (int rank = 0; is_dynamic(window) && rank < window->ranks; rank++) {
         window->exposures[rank].table = (void *)(window->segment->base + tables);
         tables += shmwin_regions_bytes(offers[rank].max_regions);
@@ -79,7 +96,7 @@ static void map_peer(struct shmwin_window *window, int rank, const struct shmwin
     uintptr_t start = offer->base, end = offer->base + offer->bytes;
     if (rank == window->rank) {
         peer->address = start;
-    } else if (shmwin_view_open(&offer->place, &exposure->view)) {
+    } else if (shmwin_view_open(&offer->place, NULL, &exposure->view)) {
         start = offer->place.start;
         end = offer->place.end;
         peer->address = (uintptr_t)exposure->view.at - (start - offer->base);
@@ -113,7 +130,7 @@ int shmwin_meet_peers(struct shmwin_window *window, struct shmwin_assembly *asse
     for (int rank = 0; !error && rank < window->ranks; rank++) {
         const struct shmwin_offer *offer = &assembly->offers[rank];
         window->exposures[rank].remote =
-            (struct shmwin_remote){shmwin_office_find(offer->office.id), &window->guard,
+            (struct shmwin_remote){shmwin_office_hold(offer->office.id), &window->guard,
                                    offer->guard, shmwin_guard_bias(rank)};
         map_peer(window, rank, offer);
     }
@@ -129,8 +146,11 @@ int shmwin_meet_peers(struct shmwin_window *window, struct shmwin_assembly *asse
 
 void shmwin_withdraw(struct shmwin_window *window)
 {
-    for (int rank = 0; window->exposures && rank < window->ranks; rank++)
+    for (int rank = 0; window->exposures && rank < window->ranks; rank++) {
         shmwin_view_close(&window->exposures[rank].view);
+        shmwin_office_let_go(window->exposures[rank].remote.link);
+    }
+    shmwin_view_keeper_clear(&window->views);
     free(window->exposures);
     if (window->regions)
         shmwin_regions_destroy(window->regions, shmwin_export_close);

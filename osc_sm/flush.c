@@ -21,8 +21,9 @@ SHMWIN_NOINLINE static int flush_generally(int target, struct shmwin_window *win
     if (target < 0 || target >= window->ranks)
         return shmwin_refuse(window, call, MPI_ERR_RANK, "target %d is not one of the %d ranks",
                              target, window->ranks);
-    if (!shmwin_is_locked(window, &window->peers[target]) && shmwin_window_checks(window))
-        return shmwin_refuse_target(window, call, "lock", target);
+    if (!shmwin_is_locked(window, &window->peers[target]) &&
+        shmwin_break_rule(window, call, SHMWIN_RULE_FLUSH, target) != MPI_SUCCESS)
+        return MPI_ERR_RMA_SYNC;
     shmwin_complete_to(window, target, local);
     return order_and_go_on(window, local);
 }
@@ -50,9 +51,9 @@ int shmwin_win_flush_local(int target, ompi_win_t *win)
 SHMWIN_INLINE int flush_every(struct shmwin_window *window, const char *call, bool local)
 {
     enum shmwin_epoch epoch = shmwin_epoch_of(window);
-    if (SHMWIN_UNLIKELY(epoch != SHMWIN_EPOCH_LOCK_ALL && epoch != SHMWIN_EPOCH_LOCKS &&
-                        shmwin_window_checks(window)))
-        return shmwin_refuse_epoch(window, call, "nothing is locked");
+    if (SHMWIN_UNLIKELY(epoch != SHMWIN_EPOCH_LOCK_ALL && epoch != SHMWIN_EPOCH_LOCKS) &&
+        shmwin_break_rule(window, call, SHMWIN_RULE_FLUSH, SHMWIN_NO_TARGET) != MPI_SUCCESS)
+        return MPI_ERR_RMA_SYNC;
     if (SHMWIN_UNLIKELY(window->has_queues))
         shmwin_remote_flush(&window->guard, NULL, local);
     return order_and_go_on(window, local);

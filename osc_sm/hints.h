@@ -22,6 +22,7 @@ enum shmwin_hint {
     SHMWIN_HINT_PLACEMENT,
     SHMWIN_HINT_HUGE_PAGES,
     SHMWIN_HINT_REMAP,
+    SHMWIN_HINT_DEFER,
     // Facts, which the user cannot give.
     SHMWIN_HINT_ROUTE,
     SHMWIN_HINT_VERSION,

@@ -14,7 +14,7 @@ static int link_office(struct shmwin_ticket office, int fd)
 {
     if (fd < 0)
         return fd;
-    int error = shmwin_office_link(office, fd);
+    int error = shmwin_remote_link(office, fd);
     close(fd);
     return error;
 }

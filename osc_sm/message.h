@@ -6,6 +6,8 @@
 
 enum { SHMWIN_MESSAGE_BYTES = 512 };
 
+#define SHMWIN_UNLESS_UNCHECKED "; osc_shmwin_check=false turns this check off"
+
 struct shmwin_window;
 
 SHMWIN_COLD __attribute__((format(printf, 1, 2))) void shmwin_say(const char *format, ...);

@@ -105,14 +105,21 @@ SHMWIN_INLINE int acquire(struct shmwin_window *window, struct shmwin_peer *peer
     return MPI_SUCCESS;
 }
 
-static int open_lock(struct shmwin_window *window, struct shmwin_peer *peer)
+// `asserts` gets MPI_MODE_NOCHECK if MPI_Win_lock_all holds the lock already.
+static int open_lock(struct shmwin_window *window, int target, int lock_type, int *asserts)
 {
-    if (peer->locked || window->all_access)
-        return unless_refused(
-            shmwin_refuse_epoch(window, "MPI_Win_lock", "the target is locked already"));
-    if (!admits_locks(shmwin_epoch_of(window)) && shmwin_window_checks(window))
-        return shmwin_refuse_epoch(window, "MPI_Win_lock", "access epochs cannot overlap");
-    note_lock(window, peer);
+    static const char call[] = "MPI_Win_lock";
+    struct shmwin_peer *peer = &window->peers[target];
+    if (peer->locked || (window->all_access && lock_type == MPI_LOCK_EXCLUSIVE))
+        return unless_refused(shmwin_break_rule(window, call, SHMWIN_RULE_REOPEN, target));
+    if (!admits_locks(shmwin_epoch_of(window)) &&
+        shmwin_overlap_epochs(window, call) != MPI_SUCCESS)
+        return MPI_ERR_RMA_SYNC;
+    if (window->all_access)
+        *asserts |= MPI_MODE_NOCHECK;
+    peer->locked = true;
+    window->locks_held++;
+    shmwin_derive_epoch(window);
     return MPI_SUCCESS;
 }
 
@@ -122,8 +129,9 @@ SHMWIN_NOINLINE static int lock_generally(int lock_type, int target, int asserts
     if (target == MPI_PROC_NULL) // if the host does not check parameters
         return MPI_SUCCESS;
     struct shmwin_peer *peer = &window->peers[target];
+    shmwin_complete_fence_epoch(window);
     shmwin_mutex_lock(&window->mutex);
-    int status = open_lock(window, peer);
+    int status = open_lock(window, target, lock_type, &asserts);
     shmwin_mutex_unlock(&window->mutex);
     if (status != MPI_SUCCESS)
         return result_of(status);
@@ -153,17 +161,23 @@ SHMWIN_NOINLINE static int unlock_generally(int target, struct shmwin_window *wi
         return MPI_SUCCESS;
     struct shmwin_peer *peer = &window->peers[target];
     int access = shmwin_access_of(peer);
-    if (!access || access == SHMWIN_ACCESS_STARTED)
-        return shmwin_refuse_target(window, "MPI_Win_unlock", "MPI_Win_lock", target);
+    bool holds = access && access != SHMWIN_ACCESS_STARTED;
+    if (!holds &&
+        shmwin_break_rule(window, "MPI_Win_unlock", SHMWIN_RULE_UNLOCK, target) != MPI_SUCCESS)
+        return MPI_ERR_RMA_SYNC;
     shmwin_complete_to(window, target, false);
-    if (access == SHMWIN_ACCESS_UNCHECKED)
+    if (!holds || access == SHMWIN_ACCESS_UNCHECKED)
         shmwin_fence_full();
     else
         shmwin_unlock(&window->locks, target, (enum shmwin_hold)access);
-
-    shmwin_mutex_lock(&window->mutex);
-    note_unlock(window, peer);
-    shmwin_mutex_unlock(&window->mutex);
+    if (holds) {
+        shmwin_mutex_lock(&window->mutex);
+        shmwin_set_access(peer, 0);
+        peer->locked = false;
+        window->locks_held--;
+        shmwin_derive_epoch(window);
+        shmwin_mutex_unlock(&window->mutex);
+    }
     return shmwin_progress_sometimes(window);
 }
 
@@ -186,9 +200,13 @@ int shmwin_win_unlock(int target, ompi_win_t *win)
 
 static int open_lock_all(struct shmwin_window *window, int asserts)
 {
-    if (SHMWIN_UNLIKELY(shmwin_epoch_of(window) > SHMWIN_EPOCH_AFTER_FENCE &&
-                        shmwin_window_checks(window)))
-        return shmwin_refuse_epoch(window, "MPI_Win_lock_all", "access epochs cannot overlap");
+    static const char call[] = "MPI_Win_lock_all";
+    if ((window->all_access || window->locks_held) &&
+        shmwin_break_rule(window, call, SHMWIN_RULE_REOPEN, SHMWIN_NO_TARGET) != MPI_SUCCESS)
+        return MPI_ERR_RMA_SYNC;
+    if (shmwin_epoch_of(window) > SHMWIN_EPOCH_AFTER_FENCE &&
+        shmwin_overlap_epochs(window, call) != MPI_SUCCESS)
+        return MPI_ERR_RMA_SYNC;
     if (SHMWIN_UNLIKELY(window->all_access))
         return NOTHING_TO_DO;
     // Only with checks off is a lock held here. It may be exclusive, and we would wait for
@@ -201,6 +219,7 @@ static int open_lock_all(struct shmwin_window *window, int asserts)
 
 SHMWIN_NOINLINE static int lock_all_generally(int asserts, struct shmwin_window *window)
 {
+    shmwin_complete_fence_epoch(window);
     shmwin_mutex_lock(&window->mutex);
     int status = open_lock_all(window, asserts);
     shmwin_mutex_unlock(&window->mutex);
@@ -236,17 +255,22 @@ int shmwin_win_lock_all(int asserts, ompi_win_t *win)
 
 SHMWIN_NOINLINE static int unlock_all_generally(struct shmwin_window *window)
 {
-    if (SHMWIN_UNLIKELY(!window->all_access || shmwin_epoch_of(window) == SHMWIN_EPOCH_LOCKING_ALL))
-        return shmwin_refuse_epoch(window, "MPI_Win_unlock_all", "there was no MPI_Win_lock_all");
+    bool holds = window->all_access && shmwin_epoch_of(window) != SHMWIN_EPOCH_LOCKING_ALL;
+    enum shmwin_rule rule = window->locks_held ? SHMWIN_RULE_CLOSE : SHMWIN_RULE_UNLOCK;
+    if (!holds &&
+        shmwin_break_rule(window, "MPI_Win_unlock_all", rule, SHMWIN_NO_TARGET) != MPI_SUCCESS)
+        return MPI_ERR_RMA_SYNC;
     shmwin_complete_all(window);
-    if (window->all_access == SHMWIN_HOLD_MARK)
+    if (holds && window->all_access == SHMWIN_HOLD_MARK)
         shmwin_unlock_all(&window->locks);
     else
         shmwin_fence_full();
-
-    shmwin_mutex_lock(&window->mutex);
-    note_unlock_all(window);
-    shmwin_mutex_unlock(&window->mutex);
+    if (holds) {
+        shmwin_mutex_lock(&window->mutex);
+        note_unlock_all(window);
+        shmwin_derive_epoch(window);
+        shmwin_mutex_unlock(&window->mutex);
+    }
     return shmwin_progress_sometimes(window);
 }
 
@@ -257,4 +281,13 @@ int shmwin_win_unlock_all(ompi_win_t *win)
         return unlock_all_generally(window);
     note_unlock_all(window);
     return unlock_and_go_on(window, window->locks.ranks, SHMWIN_HOLD_MARK);
+}
+
+void shmwin_end_lock_epochs(struct shmwin_window *window)
+{
+    for (int target = 0; target < window->ranks; target++)
+        if (window->peers[target].locked)
+            unlock_generally(target, window);
+    if (window->all_access)
+        unlock_all_generally(window);
 }

@@ -18,12 +18,8 @@ static int poll_queues(void)
     return served;
 }
 
-static bool progress(bool asked)
+static bool progress(void)
 {
-    if (!asked) {
-        opal_progress();
-        return false;
-    }
     unsigned before = atomic_load_explicit(&busy_polls, memory_order_relaxed);
     return shmwin_host_progress() ||
            atomic_load_explicit(&busy_polls, memory_order_relaxed) != before;
@@ -38,7 +34,7 @@ int shmwin_progress_now(void)
 void shmwin_progress_start(void)
 {
     shmwin_threads_in_use = &opal_uses_threads;
-    shmwin_wait_set_progress(progress);
+    shmwin_wait_set_progress(progress, SHMWIN_HOST_PROGRESS_TELLS);
 }
 
 int shmwin_progress_start_queues(void)

@@ -13,9 +13,13 @@ static const struct setting {
     [SHMWIN_SETTING_PRIORITY] = {"priority", "110", &shmwin_priority_syntax, OPAL_INFO_LVL_3,
                                  "Priority among the osc components, from 0 to 1000000. The stock "
                                  "ones have at most 101"},
-    [SHMWIN_SETTING_CHECK] = {"check", "true", &shmwin_truth_syntax, OPAL_INFO_LVL_3,
-                              "Refuse accesses outside the window and calls outside their epoch: "
-                              "true or false. Info key: shmwin_check"},
+    [SHMWIN_SETTING_CHECK] =
+        {"check", "true", &shmwin_check_syntax, OPAL_INFO_LVL_3,
+         "Check ranges and epochs: true (a harmless misuse of epochs only warns), "
+         "strict (it is an error too) or false. Info key: shmwin_check"},
+    [SHMWIN_SETTING_DEFER] = {"defer", "writes", &shmwin_defer_syntax, OPAL_INFO_LVL_3,
+                              "Which operations on a peer's private memory may wait for the flush: "
+                              "writes, all or none. Info key: shmwin_defer"},
     [SHMWIN_SETTING_ZERO_SIZE_BASE] = {"zero_size_base", "address", &shmwin_zero_size_syntax,
                                        OPAL_INFO_LVL_3,
                                        "Base of a rank with size 0 in a contiguous shared window: "
@@ -25,7 +29,7 @@ static const struct setting {
                                   "NUMA nodes of allocated window memory: auto, first_touch, local "
                                   "or interleave. Info key: shmwin_placement"},
     [SHMWIN_SETTING_HUGE_PAGES] =
-        {"huge_pages", "auto", &shmwin_huge_pages_syntax, OPAL_INFO_LVL_3,
+        {"huge_pages", "auto", &shmwin_auto_syntax, OPAL_INFO_LVL_3,
          "Huge pages for allocated window memory, which is then committed "
          "at once: auto, true or false. Info key: shmwin_huge_pages"},
     [SHMWIN_SETTING_REMAP] =
@@ -34,9 +38,9 @@ static const struct setting {
          "memory, in place: true or false. Unsafe if it is pinned for a device "
          "or written meanwhile. Info key: shmwin_remap"},
     [SHMWIN_SETTING_POOL] =
-        {"pool", "true", &shmwin_truth_syntax, OPAL_INFO_LVL_3,
+        {"pool", "auto", &shmwin_auto_syntax, OPAL_INFO_LVL_3,
          "Serve MPI_Alloc_mem from shareable memory, so that windows on it take "
-         "the direct path: true or false"},
+         "the direct route: auto (in programs that create such windows), true or false"},
     [SHMWIN_SETTING_PROCESS_VM] = {"process_vm", "true", &shmwin_truth_syntax, OPAL_INFO_LVL_5,
                                    "Reach the private memory of a target that is outside MPI with "
                                    "process_vm_readv and process_vm_writev: true or false"},
@@ -78,4 +82,10 @@ void shmwin_settings_read(void)
             shmwin_value_warn(setting->syntax, "osc_shmwin_", setting->name, text);
         shmwin_settings[i] = shmwin_value_parse(setting->syntax, setting->preset);
     }
+}
+
+bool shmwin_setting_is_preset(enum shmwin_setting setting)
+{
+    return shmwin_settings[setting] ==
+           shmwin_value_parse(settings[setting].syntax, settings[setting].preset);
 }

@@ -7,6 +7,7 @@
 enum shmwin_setting {
     SHMWIN_SETTING_PRIORITY,
     SHMWIN_SETTING_CHECK,
+    SHMWIN_SETTING_DEFER,
     SHMWIN_SETTING_ZERO_SIZE_BASE,
     SHMWIN_SETTING_PLACEMENT,
     SHMWIN_SETTING_HUGE_PAGES,
@@ -22,6 +23,8 @@ enum shmwin_setting {
 extern long shmwin_settings[SHMWIN_SETTINGS];
 
 int shmwin_settings_register(const mca_base_component_t *component);
+
+bool shmwin_setting_is_preset(enum shmwin_setting setting);
 
 // A bad value gives a warning, and the default.
 void shmwin_settings_read(void);

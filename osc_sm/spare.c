@@ -1,6 +1,7 @@
 #include "osc_sm/spare.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 enum { MOST_BYTES_PER_RANK = 16 * 1024 };
 
@@ -44,6 +45,10 @@ void shmwin_spare_keep(struct shmwin_window *window)
     // the segment during creation, when other ranks would be clearing it.
     if (window->regions || window->pages.huge_pages ||
         window->segment->bytes > (size_t)window->ranks * MOST_BYTES_PER_RANK)
+        return;
+    // The program may have protected memory of ours, which the next window must not inherit.
+    if (!window->exposures &&
+        mprotect(window->segment->base, window->segment->bytes, PROT_READ | PROT_WRITE) != 0)
         return;
     replace(window->segment, likeness_of(window, window->peers[window->rank].bytes));
     window->segment = NULL;

@@ -3,13 +3,27 @@
 #include "osc_sm/dynamic.h"
 #include "osc_sm/progress.h"
 
+static bool has_epoch(const struct shmwin_window *window, int rank)
+{
+    return shmwin_may_access(window, &window->peers[rank]) ||
+           shmwin_epoch_of(window) == SHMWIN_EPOCH_AFTER_FENCE;
+}
+
 int shmwin_check_epoch(const struct shmwin_call *call)
 {
-    const struct shmwin_window *window = call->window;
-    const struct shmwin_peer *peer = &window->peers[call->rank];
-    if (shmwin_may_access(window, peer) || shmwin_epoch_of(window) == SHMWIN_EPOCH_AFTER_FENCE)
-        return MPI_SUCCESS;
-    return shmwin_refuse_target(window, call->name, "access epoch", call->rank);
+    return has_epoch(call->window, call->rank)
+               ? MPI_SUCCESS
+               : shmwin_break_rule(call->window, call->name, SHMWIN_RULE_ACCESS, call->rank);
+}
+
+void shmwin_finish_queued(struct shmwin_window *window, int rank, bool fetches)
+{
+    const struct shmwin_remote *remote = &window->exposures[rank].remote;
+    enum shmwin_defer defer = window->hints.of[SHMWIN_HINT_DEFER];
+    // Programs that forget a flush get their results on stock Open MPI.
+    if (defer == SHMWIN_DEFER_NONE || !has_epoch(window, rank) ||
+        (fetches && defer == SHMWIN_DEFER_WRITES && shmwin_remote_is_independent(remote)))
+        shmwin_remote_flush(&window->guard, remote, false);
 }
 
 int shmwin_open_layout(const struct shmwin_call *call, const struct shmwin_buffer *buffer,
@@ -46,7 +60,7 @@ SHMWIN_COLD static int refuse_range(const struct shmwin_call *call, struct shmwi
 {
     return shmwin_refuse(call->window, call->name, MPI_ERR_RMA_RANGE,
                          "%zu bytes at offset %td on target %d are outside the window, whose "
-                         "offsets there go from %td to %td",
+                         "offsets there go from %td to %td" SHMWIN_UNLESS_UNCHECKED,
                          (size_t)touched.high - (size_t)touched.low, touched.low, call->rank,
                          valid.low, valid.high);
 }
@@ -58,7 +72,7 @@ static bool contains(struct shmwin_span outer, struct shmwin_span inner)
 
 // `touched` and the region's place are in the peer's addresses, like `address`.
 static void route_exposed(struct shmwin_target *target, const struct shmwin_call *call,
-                          const struct shmwin_mapping *mapping, uintptr_t address,
+                          const struct shmwin_mapped *mapping, uintptr_t address,
                           struct shmwin_span touched)
 {
     const struct shmwin_remote *remote = &call->window->exposures[call->rank].remote;
@@ -82,7 +96,7 @@ static void route_exposed(struct shmwin_target *target, const struct shmwin_call
 static int open_dynamic(struct shmwin_target *target, const struct shmwin_call *call,
                         const struct shmwin_layout *layout, struct shmwin_span touched)
 {
-    struct shmwin_mapping mapping = {0};
+    struct shmwin_mapped mapping = {0};
     if (!shmwin_dynamic_find(call->window, call->rank, touched, &mapping, &target->view)) {
         int status = shmwin_dynamic_check_blocks(call, layout);
         if (status != MPI_SUCCESS)
@@ -111,7 +125,7 @@ static int open_fixed(struct shmwin_target *target, const struct shmwin_call *ca
     }
     const struct shmwin_exposure *exposure = &window->exposures[call->rank];
     uintptr_t base = exposure->region.base;
-    struct shmwin_mapping mapping = shmwin_mapping_of(&exposure->region, &exposure->view);
+    struct shmwin_mapped mapping = shmwin_mapped_of(&exposure->region, &exposure->view);
     touched.low = (ptrdiff_t)(base + (uintptr_t)touched.low);
     touched.high = (ptrdiff_t)(base + (uintptr_t)touched.high);
     route_exposed(target, call, &mapping, base + (uintptr_t)offset, touched);
@@ -140,11 +154,11 @@ int shmwin_target_open(struct shmwin_target *target, const struct shmwin_call *c
 
 int shmwin_check_request(const struct shmwin_call *call, ompi_request_t **request)
 {
-    const struct shmwin_window *window = call->window;
+    struct shmwin_window *window = call->window;
     if (!request)
         return shmwin_refuse(window, call->name, MPI_ERR_REQUEST, "the request's address is NULL");
     if (!shmwin_is_locked(window, &window->peers[call->rank]))
-        return shmwin_refuse_target(window, call->name, "lock", call->rank);
+        return shmwin_break_rule(window, call->name, SHMWIN_RULE_REQUEST, call->rank);
     return MPI_SUCCESS;
 }
 

@@ -60,7 +60,7 @@ SHMWIN_INLINE char *shmwin_address_in(const struct shmwin_peer *peer, uintptr_t 
 // empty.
 int shmwin_check_epoch(const struct shmwin_call *call);
 
-// Opens the layout of one of the call's buffers, and says why if it cannot. Close it in any case.
+// Opens the layout of one of the call's buffers, and says why if it cannot.
 int shmwin_open_layout(const struct shmwin_call *call, const struct shmwin_buffer *buffer,
                        struct shmwin_layout *layout);
 
@@ -69,8 +69,13 @@ int shmwin_open_layout(const struct shmwin_call *call, const struct shmwin_buffe
 int shmwin_target_open(struct shmwin_target *target, const struct shmwin_call *call,
                        const struct shmwin_layout *layout);
 
-SHMWIN_INLINE void shmwin_target_close(struct shmwin_target *target)
+// After an operation was queued: completes it, unless it may wait for the program's flush.
+void shmwin_finish_queued(struct shmwin_window *window, int rank, bool fetches);
+
+SHMWIN_INLINE void shmwin_target_close(struct shmwin_target *target, const struct shmwin_call *call)
 {
+    if (target->remote)
+        shmwin_finish_queued(call->window, call->rank, call->result.type);
     if (target->view.at)
         shmwin_view_close(&target->view);
 }

@@ -53,7 +53,7 @@ static int transfer_between(const struct shmwin_call *call, const struct shmwin_
     if (status != MPI_SUCCESS)
         return status;
     move(&target, puts, own, (uintptr_t)buffer->address, theirs);
-    shmwin_target_close(&target);
+    shmwin_target_close(&target, call);
     return MPI_SUCCESS;
 }
 
@@ -72,9 +72,7 @@ static int transfer(const struct shmwin_call *call, const struct shmwin_buffer *
         status = shmwin_open_layout(call, buffer, &own);
         if (status == MPI_SUCCESS)
             status = transfer_between(call, buffer, &own, &theirs);
-        shmwin_layout_close(&own);
     }
-    shmwin_layout_close(&theirs);
     return status;
 }
 
@@ -155,7 +153,7 @@ SHMWIN_INLINE int copy_last(void *to, const void *from, size_t bytes)
 SHMWIN_INLINE bool try_queue(bool puts, const void *buffer, size_t bytes,
                              const struct shmwin_peer *peer, ptrdiff_t disp)
 {
-    const struct shmwin_window *window = peer->window;
+    struct shmwin_window *window = peer->window;
     size_t offset;
     if (peer->reach || !bytes || bytes > peer->bytes || !shmwin_may_access(window, peer) ||
         __builtin_mul_overflow(disp, peer->disp_unit, &offset) || offset > peer->bytes - bytes)
@@ -164,6 +162,7 @@ SHMWIN_INLINE bool try_queue(bool puts, const void *buffer, size_t bytes,
     shmwin_window_count(window, SHMWIN_QUEUED_CALLS, 1);
     shmwin_remote_copy(&exposure->remote, puts, (uintptr_t)buffer, exposure->region.base + offset,
                        bytes);
+    shmwin_finish_queued(window, shmwin_rank_of(peer), !puts);
     return true;
 }
 

@@ -109,11 +109,11 @@ static void update_cursors(const struct work *work, const struct shmwin_target *
         perform(target, work->update, &job);
 }
 
-static void close_in_order(struct shmwin_target *target)
+static void close_in_order(struct shmwin_target *target, const struct shmwin_call *call)
 {
     if (target->remote && target->has_shortcut)
         shmwin_remote_flush(target->remote->guard, target->remote, false);
-    shmwin_target_close(target);
+    shmwin_target_close(target, call);
 }
 
 static int update_between(struct work *work)
@@ -135,7 +135,7 @@ static int update_between(struct work *work)
     work->update.key_bias = target.key_bias;
     if (target.remote || !update_arrays(work, target.address))
         update_cursors(work, &target);
-    close_in_order(&target);
+    close_in_order(&target, call);
     return MPI_SUCCESS;
 }
 
@@ -172,7 +172,6 @@ int shmwin_update(const struct shmwin_call *call, bool fetches)
     if (status != MPI_SUCCESS)
         return status;
     struct shmwin_layout target, origin, result;
-    origin.cached = result.cached = NULL;
     struct work work = {
         .call = call,
         .update = {.op = shmwin_operand_op(call->op), .guard = &call->window->guard},
@@ -184,9 +183,6 @@ int shmwin_update(const struct shmwin_call *call, bool fetches)
         status = open_unless_alike(&work, &call->result, &result, &work.result);
     if (status == MPI_SUCCESS)
         status = update_between(&work);
-    shmwin_layout_close(&result);
-    shmwin_layout_close(&origin);
-    shmwin_layout_close(&target);
     return status;
 }
 
@@ -213,7 +209,7 @@ int shmwin_swap(const struct shmwin_call *call, const void *compare)
                              "the datatype must be a predefined integer, logical or byte");
     struct shmwin_update update = {.type = shmwin_operand_type(call->target.type),
                                    .guard = &call->window->guard};
-    struct shmwin_layout layout; // a predefined type's has nothing to close
+    struct shmwin_layout layout;
     struct shmwin_target target;
     int status = shmwin_check_epoch(call);
     if (status == MPI_SUCCESS)
@@ -228,6 +224,6 @@ int shmwin_swap(const struct shmwin_call *call, const void *compare)
     else
         shmwin_swap_one(&update, (void *)target.address, compare, call->origin.address,
                         (void *)call->result.address);
-    close_in_order(&target);
+    close_in_order(&target, call);
     return MPI_SUCCESS;
 }

@@ -36,7 +36,7 @@ static long parse_truth(const struct shmwin_syntax *syntax, const char *clean)
     return index < 0 ? index : index % 2;
 }
 
-static long parse_auto_or_truth(const struct shmwin_syntax *syntax, const char *clean)
+static long parse_word_or_truth(const struct shmwin_syntax *syntax, const char *clean)
 {
     long truth = parse_truth(syntax, clean);
     return parse_word(syntax, truth < 0 ? clean : shmwin_truth_syntax.words[truth]);
@@ -79,8 +79,11 @@ const struct shmwin_syntax
     shmwin_zero_size_syntax = {parse_word, WORDS("address", "null"), 0, "address or null"},
     shmwin_placement_syntax = {parse_word, WORDS("auto", "first_touch", "local", "interleave"), 0,
                                "auto, first_touch, local or interleave"},
-    shmwin_huge_pages_syntax = {parse_auto_or_truth, WORDS("auto", "true", "false"), 0,
-                                "auto, true or false"},
+    shmwin_auto_syntax = {parse_word_or_truth, WORDS("auto", "true", "false"), 0,
+                          "auto, true or false"},
+    shmwin_check_syntax = {parse_word_or_truth, WORDS("false", "true", "strict"), 0,
+                           "true, false or strict"},
+    shmwin_defer_syntax = {parse_word, WORDS("writes", "all", "none"), 0, "writes, all or none"},
     shmwin_route_syntax = {parse_word, WORDS("direct", "mixed", "queued", "per_region"), 0, NULL},
     shmwin_version_syntax = {parse_word, WORDS(SHMWIN_VERSION), 0, NULL},
     shmwin_accumulate_ops_syntax = {parse_word, WORDS("same_op_no_op", "same_op"), 0,

@@ -13,13 +13,16 @@ struct shmwin_syntax {
 };
 
 enum shmwin_zero_size_base { SHMWIN_ZERO_SIZE_ADDRESS, SHMWIN_ZERO_SIZE_NULL };
+enum shmwin_pool_use { SHMWIN_POOL_ON_DEMAND, SHMWIN_POOL_ALWAYS, SHMWIN_POOL_NEVER };
+enum shmwin_check { SHMWIN_CHECK_OFF, SHMWIN_CHECK_ON, SHMWIN_CHECK_STRICT };
+enum shmwin_defer { SHMWIN_DEFER_WRITES, SHMWIN_DEFER_ALL, SHMWIN_DEFER_NONE };
 enum shmwin_route { SHMWIN_DIRECT, SHMWIN_MIXED, SHMWIN_QUEUED, SHMWIN_PER_REGION };
 enum { SHMWIN_ALL_ORDERINGS = 15, SHMWIN_NUMBER_TEXT = 24 };
 
 extern const struct shmwin_syntax shmwin_truth_syntax, shmwin_zero_size_syntax,
-    shmwin_placement_syntax, shmwin_huge_pages_syntax, shmwin_route_syntax, shmwin_version_syntax,
+    shmwin_placement_syntax, shmwin_auto_syntax, shmwin_route_syntax, shmwin_version_syntax,
     shmwin_ordering_syntax, shmwin_accumulate_ops_syntax, shmwin_alignment_syntax,
-    shmwin_priority_syntax, shmwin_region_count_syntax;
+    shmwin_priority_syntax, shmwin_region_count_syntax, shmwin_check_syntax, shmwin_defer_syntax;
 
 // Returns -1 if `text` is none of the allowed values.
 long shmwin_value_parse(const struct shmwin_syntax *syntax, const char *text);

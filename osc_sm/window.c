@@ -1,6 +1,5 @@
 #include "osc_sm/window.h"
 
-#include "osc_sm/datatype/plan_cache.h"
 #include "osc_sm/epoch.h"
 #include "osc_sm/expose.h"
 #include "osc_sm/module.h"
@@ -54,7 +53,8 @@ void shmwin_window_delete(struct shmwin_window *window)
 size_t shmwin_window_control_bytes(int ranks, size_t data_bytes)
 {
     return shmwin_barrier_bytes(ranks) + shmwin_signals_bytes(ranks) + shmwin_locks_bytes(ranks) +
-           shmwin_guard_bytes(ranks, data_bytes) + (size_t)ranks * sizeof(struct shmwin_tally);
+           shmwin_guard_bytes(ranks, data_bytes) + (size_t)ranks * sizeof(struct shmwin_tally) +
+           SHMWIN_LINE;
 }
 
 int shmwin_window_map(struct shmwin_window *window, int fd, uint64_t id, size_t bytes,
@@ -70,7 +70,8 @@ int shmwin_window_attach_control(struct shmwin_window *window, size_t data_bytes
                                  const struct shmwin_seat *seats)
 {
     int rank = window->rank, ranks = window->ranks;
-    char *barrier = window->segment->base;
+    window->warned = (void *)window->segment->base;
+    char *barrier = window->segment->base + SHMWIN_LINE;
     char *signals = barrier + shmwin_barrier_bytes(ranks);
     char *locks = signals + shmwin_signals_bytes(ranks);
     char *guard = locks + shmwin_locks_bytes(ranks);
@@ -92,6 +93,21 @@ static void keep_usable(struct shmwin_window *window)
     win->w_f_to_c_index = -1;
 }
 
+static int end_epochs(struct shmwin_window *window)
+{
+    if (shmwin_is_between_epochs(window, false)) {
+        shmwin_complete_all(window);
+        return MPI_SUCCESS;
+    }
+    int status = shmwin_break_rule(window, "MPI_Win_free", SHMWIN_RULE_FREE, SHMWIN_NO_TARGET);
+    if (status == MPI_SUCCESS) {
+        shmwin_complete_all(window);
+        shmwin_end_start_epoch(window);
+        shmwin_end_lock_epochs(window);
+    }
+    return status;
+}
+
 int shmwin_free(ompi_win_t *win)
 {
     struct shmwin_window *window = shmwin_window_of(win);
@@ -99,12 +115,11 @@ int shmwin_free(ompi_win_t *win)
         // All ranks have met by now, and they free what is left in different orders.
         shmwin_progress_stop_queues();
     } else {
-        int status = shmwin_require_no_epoch(window, "MPI_Win_free", false);
+        int status = end_epochs(window);
         if (status != MPI_SUCCESS) {
             keep_usable(window);
             return status;
         }
-        shmwin_complete_all(window);
         shmwin_barrier_pass(&window->barrier);
     }
     if (window->tallies && window->rank == 0)
@@ -115,7 +130,6 @@ int shmwin_free(ompi_win_t *win)
     if (!shmwin_host_is_finalizing())
         shmwin_spare_keep(window);
     shmwin_window_delete(window);
-    shmwin_plan_cache_sweep();
     return MPI_SUCCESS;
 }
 

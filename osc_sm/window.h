@@ -70,7 +70,7 @@ struct shmwin_window {
     int rank, ranks;
     struct shmwin_guard guard;
     struct shmwin_locks locks;
-    // What is held is noted apart from `epoch`, since epochs may overlap when checks are off.
+    // What is held is noted apart from `epoch`, since a program may make epochs overlap.
     int locks_held;
     uint8_t all_access; // as a peer's `access`
     bool started, exposed;
@@ -85,10 +85,12 @@ struct shmwin_window {
     struct shmwin_segment *segment;
     bool contiguous;
     struct shmwin_page_plan pages;
+    _Atomic uint32_t *warned;          // shared: the rules that some rank has warned of
     struct shmwin_tally *tallies;      // one per rank, or NULL unless they are to be reported
     struct shmwin_exposure *exposures; // one per rank, or NULL if the memory is ours
     struct shmwin_place exported;      // of a created window
     struct shmwin_regions *regions;    // of a dynamic window
+    struct shmwin_view_keeper views;   // of its peers' regions
 
     struct shmwin_peer peers[];
 };

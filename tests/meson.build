@@ -1,7 +1,7 @@
 subdir('core')
 subdir('numa')
 if with_mpi
-  foreach part : ['mpi', 'pool', 'faults', 'models', 'bench', 'outside', 'install']
+  foreach part : ['mpi', 'pool', 'faults', 'harm', 'models', 'bench', 'outside', 'install']
     subdir(part)
   endforeach
 endif

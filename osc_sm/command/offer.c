@@ -30,7 +30,7 @@ static void print_memory(void)
         shmwin_row("memory", "unknown");
     else
         shmwin_row("memory", "%zu MiB available of %zu MiB%s", budget.available / MIB,
-                   budget.total / MIB, budget.set_by_cgroup ? ", the cgroup's limit" : "");
+                   budget.total / MIB, budget.cgroup ? ", the cgroup's limit" : "");
 
     if (machine->can_collapse) {
         shmwin_row("huge pages", "%zu MiB each", machine->huge_page_bytes / MIB);

@@ -6,7 +6,7 @@
 static int find_plan(struct shmwin_layout *layout, ompi_datatype_t *datatype)
 {
     if (shmwin_flatten_steps(datatype) > SHMWIN_LAYOUT_STEPS)
-        return shmwin_plan_cache_get(datatype, &layout->cached, &layout->plan);
+        return shmwin_plan_cache_get(datatype, &layout->plan);
     layout->plan = &layout->own;
     return shmwin_flatten(datatype, layout->steps, layout->entries, &layout->own);
 }
@@ -16,7 +16,6 @@ int shmwin_layout_open(struct shmwin_layout *layout, ompi_datatype_t *datatype, 
     layout->span = (struct shmwin_span){0, 0};
     layout->count = count;
     layout->plan = NULL;
-    layout->cached = NULL;
     if (__builtin_mul_overflow(count, datatype->super.size, &layout->bytes) ||
         layout->bytes > PTRDIFF_MAX)
         return MPI_ERR_RMA_RANGE;

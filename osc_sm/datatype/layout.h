@@ -10,14 +10,13 @@
 // cache, above all for a type that is built, used once and freed.
 enum { SHMWIN_LAYOUT_STEPS = 12 };
 
-// Lives on the caller's stack, and may not move while it is open.
+// Lives on the caller's stack, and may not move.
 struct shmwin_layout {
     size_t bytes;
     struct shmwin_span span; // of the bytes touched, from the buffer's address; {0, 0} if none
 
     size_t count;
     const struct shmwin_plan *plan; // NULL for one run
-    struct shmwin_cached_plan *cached;
     struct shmwin_plan own;
     struct shmwin_step steps[SHMWIN_LAYOUT_STEPS];
     int32_t entries[SHMWIN_LAYOUT_STEPS * SHMWIN_PLAN_LISTED];
@@ -33,16 +32,9 @@ SHMWIN_INLINE bool shmwin_layout_is_run(const ompi_datatype_t *datatype, size_t 
 }
 
 // Returns MPI_SUCCESS, MPI_ERR_RMA_RANGE if the size or an offset overflows, or MPI_ERR_NO_MEM.
-// Closing is harmless after a failure. The datatype may be freed while the layout is open.
 int shmwin_layout_open(struct shmwin_layout *layout, ompi_datatype_t *datatype, size_t count);
 
-SHMWIN_INLINE void shmwin_layout_close(struct shmwin_layout *layout)
-{
-    if (layout->cached)
-        shmwin_plan_cache_put(layout->cached);
-}
-
-// The cursor is valid until the layout is closed.
+// The cursor is valid as long as the layout.
 SHMWIN_INLINE void shmwin_layout_cursor(const struct shmwin_layout *layout, uintptr_t base,
                                         struct shmwin_cursor *cursor)
 {

@@ -1,195 +1,139 @@
 #include "osc_sm/datatype/plan_cache.h"
 
 #include "osc_sm/datatype/flatten.h"
+#include "osc_sm/host/watch.h"
 #include "shmem/sync/mutex.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/queue.h>
+#include <string.h>
 
-enum { BUCKET_BITS = 10, MOST_PLANS = 4096, MOST_BYTES = 64 << 20 };
+enum { FEWEST_BUCKETS = 256, STEPS_ON_STACK = 64 };
 
-// Keeping types that are used only once just delays their frees, which makes the heap churn. So
-// each that is found keeps some more misses out of the cache. A prime locks step with few programs.
-enum { MISSES_PER_ADMISSION = 17 };
-
-struct shmwin_cached_plan {
+struct entry {
     ompi_datatype_t *datatype;
-    LIST_ENTRY(shmwin_cached_plan) in_bucket;
-    TAILQ_ENTRY(shmwin_cached_plan) by_age;
-    SLIST_ENTRY(shmwin_cached_plan) in_evicted;
-    atomic_size_t users; // the cache is one, while it has the plan
-    bool was_found;
-    size_t bytes;
+    struct entry *next;
     struct shmwin_plan plan;
-    struct shmwin_step steps[]; // followed by the list entries
+    struct shmwin_step steps[]; // followed by the offsets of their lists
 };
 
-LIST_HEAD(bucket, shmwin_cached_plan);
-TAILQ_HEAD(plans, shmwin_cached_plan);
-SLIST_HEAD(evicted, shmwin_cached_plan);
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct entry *first_buckets[FEWEST_BUCKETS], **buckets = first_buckets;
+static size_t bucket_count = FEWEST_BUCKETS, entry_count;
 
-struct load {
-    size_t plans, bytes;
-};
-
-static struct {
-    pthread_mutex_t mutex;
-    struct plans by_age;
-    struct load load, after_sweep;
-    int misses_to_refuse;
-    struct bucket buckets[1 << BUCKET_BITS];
-} cache = {.mutex = PTHREAD_MUTEX_INITIALIZER, .by_age = TAILQ_HEAD_INITIALIZER(cache.by_age)};
-
-static struct bucket *bucket_of(const ompi_datatype_t *datatype)
+// Where the datatype's entry is linked, or would be.
+static struct entry **link_to(const ompi_datatype_t *datatype)
 {
-    return &cache.buckets[(uintptr_t)datatype * 0x9e3779b97f4a7c15 >> (64 - BUCKET_BITS)];
+    size_t hash = (uintptr_t)datatype * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    struct entry **link = &buckets[hash & (bucket_count - 1)];
+    while (*link && (*link)->datatype != datatype)
+        link = &(*link)->next;
+    return link;
 }
 
-void shmwin_plan_cache_put(struct shmwin_cached_plan *cached)
+// Without memory for it, the chains just grow.
+static void double_buckets(void)
 {
-    // Pairs with the other users' decrements: their reads of the plan precede the free.
-    if (atomic_fetch_sub_explicit(&cached->users, 1, memory_order_acq_rel) == 1)
-        free(cached);
-}
-
-static void evict(struct shmwin_cached_plan *cached, struct evicted *evicted)
-{
-    LIST_REMOVE(cached, in_bucket);
-    TAILQ_REMOVE(&cache.by_age, cached, by_age);
-    SLIST_INSERT_HEAD(evicted, cached, in_evicted);
-    cache.load.plans--;
-    cache.load.bytes -= cached->bytes;
-}
-
-static void evict_if_freed(struct shmwin_cached_plan *cached, struct evicted *evicted)
-{
-    if (cached->datatype->super.super.obj_reference_count > 1)
+    struct entry **old = buckets, **more = calloc(2 * bucket_count, sizeof *more);
+    if (!more)
         return;
-    if (!cached->was_found)
-        cache.misses_to_refuse = MISSES_PER_ADMISSION - 1;
-    evict(cached, evicted);
-}
-
-static void evict_freed_types(struct evicted *evicted)
-{
-    struct shmwin_cached_plan *next;
-    for (struct shmwin_cached_plan *cached = TAILQ_FIRST(&cache.by_age); cached; cached = next) {
-        next = TAILQ_NEXT(cached, by_age);
-        evict_if_freed(cached, evicted);
+    buckets = more;
+    bucket_count *= 2;
+    for (size_t i = 0; i < bucket_count / 2; i++) {
+        for (struct entry *entry; (entry = old[i]); *link_to(entry->datatype) = entry) {
+            old[i] = entry->next;
+            entry->next = NULL;
+        }
     }
-    cache.after_sweep = cache.load;
+    if (old != first_buckets)
+        free(old);
 }
 
-static void evict_down_to(struct load most, struct evicted *evicted)
+// The table was allocated after the types, and would keep the heap from shrinking.
+static void shrink_buckets(void)
 {
-    while (cache.load.plans > most.plans || cache.load.bytes > most.bytes)
-        evict(TAILQ_FIRST(&cache.by_age), evicted);
+    if (buckets != first_buckets)
+        free(buckets);
+    buckets = first_buckets;
+    bucket_count = FEWEST_BUCKETS;
 }
 
-// Releasing a type can run the user's callbacks, and those can come back here: so unlock first.
-static void unlock_and_release(struct evicted *evicted)
+static void forget(void *datatype)
 {
-    shmwin_mutex_unlock(&cache.mutex);
-    struct shmwin_cached_plan *next;
-    for (struct shmwin_cached_plan *cached = SLIST_FIRST(evicted); cached; cached = next) {
-        next = SLIST_NEXT(cached, in_evicted);
-        OBJ_RELEASE(cached->datatype);
-        shmwin_plan_cache_put(cached);
+    shmwin_mutex_lock(&mutex);
+    struct entry **link = link_to(datatype), *entry = *link;
+    *link = entry->next;
+    if (--entry_count == 0)
+        shrink_buckets();
+    shmwin_mutex_unlock(&mutex);
+    free(entry);
+}
+
+// Copies a plan into no more memory than it needs.
+static struct entry *make_entry(ompi_datatype_t *datatype, const struct shmwin_plan *plan)
+{
+    size_t listed = 0;
+    for (const struct shmwin_step *step = plan->steps; step < plan->steps + plan->length; step++)
+        listed += step->size && step->list ? step->count : 0;
+    struct entry *entry =
+        malloc(sizeof *entry + plan->length * sizeof *plan->steps + listed * sizeof(int32_t));
+    if (!entry)
+        return NULL;
+    *entry = (struct entry){.datatype = datatype, .plan = *plan};
+    entry->plan.steps = entry->steps;
+    int32_t *offsets = (int32_t *)(entry->steps + plan->length);
+    for (size_t i = 0; i < plan->length; i++) {
+        struct shmwin_step step = plan->steps[i];
+        if (step.size && step.list) {
+            step.list = memcpy(offsets, step.list, step.count * sizeof *offsets);
+            offsets += step.count;
+        }
+        entry->steps[i] = step;
     }
+    return entry;
 }
 
-// Sweeping whenever the load has doubled costs O(1) a plan, and keeps freed types from piling up.
-// A plan beyond MOST_BYTES is kept, alone.
-static void make_room(size_t bytes, struct evicted *evicted)
+static int flatten_to_entry(ompi_datatype_t *datatype, struct entry **entry)
 {
-    if (cache.load.plans >= 2 * cache.after_sweep.plans ||
-        cache.load.bytes >= 2 * cache.after_sweep.bytes)
-        evict_freed_types(evicted);
-    else if (cache.load.plans)
-        evict_if_freed(TAILQ_LAST(&cache.by_age, plans), evicted);
-    evict_down_to((struct load){MOST_PLANS - 1, MOST_BYTES - shmwin_min(bytes, MOST_BYTES)},
-                  evicted);
-}
-
-static void offer(struct shmwin_cached_plan *cached)
-{
-    struct evicted evicted = SLIST_HEAD_INITIALIZER(evicted);
-    shmwin_mutex_lock(&cache.mutex);
-    if (cache.misses_to_refuse > 0) {
-        cache.misses_to_refuse--;
-    } else {
-        make_room(cached->bytes, &evicted);
-        OBJ_RETAIN(cached->datatype);
-        atomic_fetch_add_explicit(&cached->users, 1, memory_order_relaxed);
-        LIST_INSERT_HEAD(bucket_of(cached->datatype), cached, in_bucket);
-        TAILQ_INSERT_TAIL(&cache.by_age, cached, by_age);
-        cache.load.plans++;
-        cache.load.bytes += cached->bytes;
-    }
-    unlock_and_release(&evicted);
-}
-
-static struct shmwin_cached_plan *find(const ompi_datatype_t *datatype)
-{
-    shmwin_mutex_lock(&cache.mutex);
-    struct shmwin_cached_plan *cached = LIST_FIRST(bucket_of(datatype));
-    while (cached && cached->datatype != datatype)
-        cached = LIST_NEXT(cached, in_bucket);
-    if (cached) {
-        cached->was_found = true;
-        atomic_fetch_add_explicit(&cached->users, 1, memory_order_relaxed);
-    }
-    shmwin_mutex_unlock(&cache.mutex);
-    return cached;
-}
-
-static int make(ompi_datatype_t *datatype, struct shmwin_cached_plan **made)
-{
-    size_t steps = shmwin_flatten_steps(datatype);
-    size_t bytes =
-        sizeof **made + steps * (sizeof(struct shmwin_step) + SHMWIN_PLAN_LISTED * sizeof(int32_t));
-    struct shmwin_cached_plan *cached = malloc(bytes);
-    if (!cached)
+    struct draft {
+        struct shmwin_step step;
+        int32_t offsets[SHMWIN_PLAN_LISTED];
+    } on_stack[STEPS_ON_STACK], *draft = on_stack;
+    size_t most = shmwin_flatten_steps(datatype);
+    if (most > STEPS_ON_STACK && !(draft = reallocarray(NULL, most, sizeof *draft)))
         return MPI_ERR_NO_MEM;
-    int error =
-        shmwin_flatten(datatype, cached->steps, (int32_t *)(cached->steps + steps), &cached->plan);
-    if (error) {
-        free(cached);
-        return error;
-    }
-    cached->datatype = datatype;
-    cached->bytes = bytes;
-    cached->was_found = false;
-    atomic_init(&cached->users, 1);
-    offer(cached);
-    *made = cached;
-    return MPI_SUCCESS;
-}
-
-int shmwin_plan_cache_get(ompi_datatype_t *datatype, struct shmwin_cached_plan **cached,
-                          const struct shmwin_plan **plan)
-{
-    *cached = find(datatype);
-    int error = *cached ? MPI_SUCCESS : make(datatype, cached);
-    if (!error)
-        *plan = &(*cached)->plan;
+    struct shmwin_step *steps = (void *)draft;
+    struct shmwin_plan plan;
+    int error = shmwin_flatten(datatype, steps, (int32_t *)(steps + most), &plan);
+    if (!error && !(*entry = make_entry(datatype, &plan)))
+        error = MPI_ERR_NO_MEM;
+    if (draft != on_stack)
+        free(draft);
     return error;
 }
 
-void shmwin_plan_cache_sweep(void)
+int shmwin_plan_cache_get(ompi_datatype_t *datatype, const struct shmwin_plan **plan)
 {
-    struct evicted evicted = SLIST_HEAD_INITIALIZER(evicted);
-    shmwin_mutex_lock(&cache.mutex);
-    evict_freed_types(&evicted);
-    unlock_and_release(&evicted);
+    shmwin_mutex_lock(&mutex);
+    struct entry **link = link_to(datatype), *entry = *link;
+    int error = entry ? MPI_SUCCESS : flatten_to_entry(datatype, &entry);
+    if (!error && !*link) {
+        *link = entry;
+        shmwin_host_watch_type(datatype, forget);
+        if (++entry_count > bucket_count)
+            double_buckets();
+    }
+    shmwin_mutex_unlock(&mutex);
+    if (!error)
+        *plan = &entry->plan;
+    return error;
 }
 
 void shmwin_plan_cache_clear(void)
 {
-    struct evicted evicted = SLIST_HEAD_INITIALIZER(evicted);
-    shmwin_mutex_lock(&cache.mutex);
-    evict_down_to((struct load){0, 0}, &evicted);
-    cache.after_sweep = cache.load;
-    unlock_and_release(&evicted);
+    for (size_t i = 0; entry_count > 0; i++) {
+        while (entry_count > 0 && buckets[i]) {
+            shmwin_host_unwatch_type(buckets[i]->datatype);
+            forget(buckets[i]->datatype);
+        }
+    }
 }

@@ -1,7 +1,5 @@
 #include "osc_sm/host/host.h"
 
-#include "shmem/sync/wait.h"
-
 #include <ompi/runtime/mpiruntime.h>
 #include <string.h>
 
@@ -44,6 +42,17 @@ static const char *what_to_store(const char *in_effect, bool accepted)
     return in_effect;
 }
 
+bool shmwin_host_spans_nodes(ompi_group_t *group)
+{
+    return ompi_group_have_remote_peers(group);
+}
+
+bool shmwin_host_is_survivable(int status)
+{
+    return status == MPI_ERR_REVOKED || status == MPI_ERR_PROC_FAILED ||
+           status == MPI_ERR_PROC_FAILED_PENDING;
+}
+
 bool shmwin_host_has_devices(void)
 {
     return strcmp(opal_accelerator_base_selected_component.base_version.mca_component_name,
@@ -65,17 +74,10 @@ bool shmwin_host_is_on_device(const void *address)
 
 typedef char host_text;
 
-// 4.1 does not count events, but a call that moves a message takes longer than an idle one.
 bool shmwin_host_progress(void)
 {
-    enum { BUSY_NS = 5000 };
-    if (opal_progress_yield_when_idle) {
-        opal_progress();
-        return false;
-    }
-    uint64_t start = shmwin_now_ns();
     opal_progress();
-    return shmwin_now_ns() - start > BUSY_NS;
+    return false;
 }
 
 bool shmwin_host_is_finalizing(void)
@@ -97,6 +99,28 @@ static const char *what_to_store(const char *in_effect, bool accepted)
     return accepted ? in_effect : NULL;
 }
 
+// 4.1 learns which processes are local only of the first job that a spawn adds.
+bool shmwin_host_spans_nodes(ompi_group_t *group)
+{
+    if (!ompi_group_have_remote_peers(group))
+        return false;
+    opal_proc_t *self = opal_proc_local_get();
+    for (int rank = 0; rank < ompi_group_size(group); rank++) {
+        opal_proc_t *peer = &ompi_group_peer_lookup(group, rank)->super;
+        if (!OPAL_PROC_ON_LOCAL_NODE(peer->proc_flags) &&
+            (peer->proc_name.jobid == self->proc_name.jobid ||
+             strcmp(opal_get_proc_hostname(peer), opal_get_proc_hostname(self)) != 0))
+            return true;
+    }
+    return false;
+}
+
+bool shmwin_host_is_survivable(int status)
+{
+    (void)status;
+    return false;
+}
+
 bool shmwin_host_has_devices(void)
 {
     return OPAL_CUDA_SUPPORT;
@@ -113,6 +137,21 @@ bool shmwin_host_is_on_device(const void *address)
 }
 
 #endif
+
+bool shmwin_host_errors_are_fatal(const ompi_win_t *win)
+{
+    return win->error_handler == MPI_ERRORS_ARE_FATAL;
+}
+
+bool shmwin_host_is_single_threaded(void)
+{
+    return ompi_mpi_thread_provided == MPI_THREAD_SINGLE && !opal_using_threads();
+}
+
+bool shmwin_host_is_oversubscribed(void)
+{
+    return opal_progress_yield_when_idle;
+}
 
 static shmwin_hint_answer *answer_hint;
 

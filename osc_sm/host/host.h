@@ -18,7 +18,8 @@
 
 #define SHMWIN_EXPORT __attribute__((visibility("default")))
 
-// Runs the host's progress engine once, and tells whether it seemed to have work.
+// Runs the host's progress engine once. From 5.0 on, it tells whether that had work.
+#define SHMWIN_HOST_PROGRESS_TELLS (OMPI_MAJOR_VERSION >= 5)
 bool shmwin_host_progress(void);
 
 // Whether the host is freeing the windows that the program left behind.
@@ -38,6 +39,20 @@ void shmwin_host_stop_answering(void);
 
 // Makes MPI_Win_get_info show `value` for `key`, and keeps MPI_Win_set_info from falsifying it.
 void shmwin_host_publish_hint(ompi_win_t *win, const char *key, const char *value);
+
+bool shmwin_host_errors_are_fatal(const ompi_win_t *win);
+
+// Whether the program has promised to run only one thread.
+bool shmwin_host_is_single_threaded(void);
+
+// Whether the launcher has put more ranks on this node than it has cores.
+bool shmwin_host_is_oversubscribed(void);
+
+// The same on all ranks of the group.
+bool shmwin_host_spans_nodes(ompi_group_t *group);
+
+// Whether a collective's error is one of fault tolerance, which a program may handle.
+bool shmwin_host_is_survivable(int status);
 
 // Whether buffers may be on a GPU at all, and whether this one is.
 bool shmwin_host_has_devices(void);

@@ -5,23 +5,40 @@
 #include <opal/mca/mpool/base/mpool_base_tree.h>
 
 #include "osc_sm/host/fit.h"
+#include "osc_sm/mpool/demand.h"
+#include "osc_sm/mpool/free.h"
 #include "shmem/share/pool.h"
 
 SHMWIN_EXPORT extern struct shmwin_mpool_component mca_mpool_shmwin_component;
 
-static bool serving;
+static bool serving, only_on_demand;
+
+// The host still lists a block that went to free().
+static void forget_in_host(void *memory)
+{
+    mca_mpool_base_tree_item_t *item = mca_mpool_base_tree_find(memory);
+    if (item) {
+        mca_mpool_base_tree_delete(item);
+        mca_mpool_base_tree_item_put(item);
+    }
+}
 
 static void *allocate(mca_mpool_base_module_t *self, size_t bytes, size_t alignment, uint32_t flags)
 {
     (void)self;
     (void)flags;
-    return shmwin_pool_alloc(bytes, alignment);
+    static _Atomic unsigned long long loads_seen;
+    shmwin_imports_visit_new(&loads_seen, shmwin_free_intercept);
+    void *memory = shmwin_pool_alloc(bytes, alignment);
+    if (memory)
+        forget_in_host(memory);
+    return memory;
 }
 
 static void release(mca_mpool_base_module_t *self, void *memory)
 {
     (void)self;
-    shmwin_pool_free(memory);
+    shmwin_free_either(memory);
 }
 
 static mca_mpool_base_module_t module = {
@@ -34,7 +51,7 @@ static mca_mpool_base_module_t module = {
 // Hints ask for memory of some other kind.
 static int query(const char *hints, int *priority, mca_mpool_base_module_t **chosen)
 {
-    if (!serving || (hints && *hints))
+    if (!serving || (hints && *hints) || (only_on_demand && !shmwin_demand_exists()))
         return OPAL_ERR_NOT_AVAILABLE;
     *priority = mca_mpool_base_default_priority + 1;
     *chosen = &module;
@@ -57,8 +74,15 @@ static void remind_host(void *memory, size_t bytes)
     mca_mpool_base_tree_insert(item);
 }
 
-static void start(void)
+static struct shmwin_place place(const void *base, size_t bytes)
 {
+    shmwin_demand_note_window();
+    return shmwin_pool_place(base, bytes);
+}
+
+static void start(bool on_demand)
+{
+    only_on_demand = on_demand;
     shmwin_pool_visit(remind_host);
     serving = true;
 }
@@ -87,5 +111,5 @@ struct shmwin_mpool_component mca_mpool_shmwin_component = {
     .version = SHMWIN_VERSION,
     .start = start,
     .stop = stop,
-    .place = shmwin_pool_place,
+    .place = place,
 };

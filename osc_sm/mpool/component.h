@@ -10,7 +10,7 @@
 struct shmwin_mpool_component {
     mca_mpool_base_component_t base;
     const char *version; // of shmwin; the members below may differ in another
-    void (*start)(void);
+    void (*start)(bool on_demand);
     void (*stop)(void);
     struct shmwin_place (*place)(const void *base, size_t bytes);
 };

@@ -1,22 +1,61 @@
 #include "osc_sm/mpool/export.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
 #include "osc_sm/mpool/component.h"
+#include "osc_sm/mpool/foreign.h"
+#include "shmem/memory/text.h"
 #include "shmem/remote/remote.h"
 #include "shmem/share/remap.h"
 
+// A place whose pages could not move back yet.
+struct held_back {
+    struct shmwin_place place;
+    SLIST_ENTRY(held_back) link;
+};
+
 // Open MPI opens the mpool framework before osc_init. The plug-in is never unloaded.
 static const struct shmwin_mpool_component *mpool;
+static size_t hosts_threads;
+static SLIST_HEAD(, held_back) held_back; // used only while the queues are suspended
 
-void shmwin_export_start(bool pool)
+static size_t count_threads(void)
 {
+    char status[4096];
+    shmwin_read_text("/proc/self/status", status, sizeof status);
+    return shmwin_number_after(status, "Threads:", 0);
+}
+
+// Many programs ask for one thread and start more.
+static bool is_only_thread(void)
+{
+    return shmwin_host_is_single_threaded() && hosts_threads && count_threads() == hosts_threads;
+}
+
+void shmwin_export_start(enum shmwin_pool_use use)
+{
+    hosts_threads = count_threads();
     const struct shmwin_mpool_component *found =
         (const void *)mca_mpool_base_component_lookup("shmwin");
-    if (!pool || !found || strcmp(found->version, SHMWIN_VERSION) != 0)
+    if (use == SHMWIN_POOL_NEVER || !found || strcmp(found->version, SHMWIN_VERSION) != 0)
         return;
     mpool = found;
-    mpool->start();
+    mpool->start(use == SHMWIN_POOL_ON_DEMAND);
+}
+
+static void close_held_back(void)
+{
+    for (struct held_back **at = &SLIST_FIRST(&held_back), *held; (held = *at);) {
+        if (shmwin_foreign_overlaps(held->place.start, held->place.end)) {
+            at = &SLIST_NEXT(held, link);
+            continue;
+        }
+        *at = SLIST_NEXT(held, link);
+        shmwin_remap_close(&held->place);
+        free(held);
+    }
 }
 
 void shmwin_export_stop(void)
@@ -24,8 +63,8 @@ void shmwin_export_stop(void)
     if (mpool)
         mpool->stop();
     mpool = NULL;
+    close_held_back();
     shmwin_remap_trim();
-    shmwin_view_trim();
 }
 
 struct shmwin_place shmwin_export_open(const void *base, size_t bytes, bool may_remap)
@@ -37,19 +76,28 @@ struct shmwin_place shmwin_export_open(const void *base, size_t bytes, bool may_
         place = mpool->place(base, bytes);
     if (shmwin_place_is_private(&place))
         place = shmwin_place_in_segment(base, bytes);
-    if (shmwin_place_is_private(&place) && may_remap) {
+    if (shmwin_place_is_private(&place) && may_remap &&
+        !shmwin_foreign_overlaps((uintptr_t)base, (uintptr_t)base + bytes)) {
         shmwin_remote_suspend(); // another window may expose the same pages through the queue
-        place = shmwin_remap_open(base, bytes);
+        place = shmwin_remap_open(base, bytes, is_only_thread());
         shmwin_remote_resume();
     }
     return place;
 }
 
+// Without memory for the note, the pages stay in the file, where they work as before.
 void shmwin_export_close(const struct shmwin_place *place)
 {
     if (!shmwin_remap_made(place))
         return;
     shmwin_remote_suspend();
-    shmwin_remap_close(place);
+    struct held_back *held = NULL;
+    if (!shmwin_foreign_overlaps(place->start, place->end))
+        shmwin_remap_close(place);
+    else if ((held = malloc(sizeof *held)))
+        held->place = *place;
+    close_held_back();
+    if (held)
+        SLIST_INSERT_HEAD(&held_back, held, link);
     shmwin_remote_resume();
 }

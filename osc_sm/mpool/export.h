@@ -2,11 +2,12 @@
 #ifndef SHMWIN_MPOOL_EXPORT_H
 #define SHMWIN_MPOOL_EXPORT_H
 
+#include "osc_sm/value.h"
 #include "shmem/share/place.h"
 
-// From osc_init and osc_finalize. Between the two, with `pool`, mca_mpool_shmwin.so serves
-// MPI_Alloc_mem if it is loaded. Stopping also drops the mappings kept for closed views.
-void shmwin_export_start(bool pool);
+// From osc_init and osc_finalize. Between the two, mca_mpool_shmwin.so serves MPI_Alloc_mem if it
+// is loaded and `use` allows it.
+void shmwin_export_start(enum shmwin_pool_use use);
 void shmwin_export_stop(void);
 
 // Returns the part of a region that peers can map: all of it if it comes from MPI_Alloc_mem or lies

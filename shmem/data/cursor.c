@@ -17,3 +17,13 @@ struct shmwin_strip shmwin_cursor_take(struct shmwin_cursor *cursor, size_t most
     shmwin_cursor_pass(cursor, size, count);
     return strip;
 }
+
+void shmwin_cursor_skip(struct shmwin_cursor *cursor, size_t bytes)
+{
+    while (bytes) {
+        size_t size = shmwin_min(shmwin_cursor_run_length(cursor), bytes);
+        size_t count = size == cursor->size ? shmwin_blocks_within(bytes, size, cursor->count) : 1;
+        shmwin_cursor_pass(cursor, size, count);
+        bytes -= size * count;
+    }
+}

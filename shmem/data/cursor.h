@@ -76,6 +76,9 @@ SHMWIN_INLINE void shmwin_cursor_run(struct shmwin_cursor *cursor, uintptr_t at,
 // not be at its end. A strip is cut between blocks, unless one block is more than `most_bytes`.
 struct shmwin_strip shmwin_cursor_take(struct shmwin_cursor *cursor, size_t most_bytes);
 
+// Passes `bytes`, which it must have left.
+void shmwin_cursor_skip(struct shmwin_cursor *cursor, size_t bytes);
+
 // What follows serves loops that walk several cursors in step. They agree on a `size` no larger
 // than any cursor's run and on a `count` that fits all, work on those blocks and pass them.
 

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "shmem/memory/text.h"
 
@@ -32,6 +33,11 @@ static size_t left_of(size_t limit, size_t used)
     return limit - shmwin_min(limit, used);
 }
 
+bool shmwin_overcommit_is_strict(void)
+{
+    return shmwin_read_number("/proc/sys/vm/overcommit_memory", 0) == STRICT_OVERCOMMIT;
+}
+
 static struct shmwin_budget machine_budget(void)
 {
     char text[TEXT_BYTES];
@@ -42,8 +48,7 @@ static struct shmwin_budget machine_budget(void)
         .available = shmwin_number_after(text, "MemAvailable:", 0) * KIB,
         .in_huge_pages = shmwin_number_after(text, "ShmemHugePages:", 0) * KIB,
     };
-    // In this mode, touching a page beyond the commit limit raises SIGBUS.
-    if (total && shmwin_read_number("/proc/sys/vm/overcommit_memory", 0) == STRICT_OVERCOMMIT) {
+    if (total && shmwin_overcommit_is_strict()) {
         size_t left = left_of(shmwin_number_after(text, "CommitLimit:", 0),
                               shmwin_number_after(text, "Committed_AS:", 0));
         budget.total = shmwin_min(budget.total, left * KIB);
@@ -74,7 +79,8 @@ static void count_group(struct shmwin_budget *budget, struct group group)
         return;
     if (limit < budget->total) {
         budget->total = limit;
-        budget->set_by_cgroup = true;
+        struct stat status;
+        budget->cgroup = stat(path, &status) == 0 ? status.st_ino : 1;
     }
 
     char text[TEXT_BYTES];
@@ -103,6 +109,7 @@ static void count_hierarchy(struct shmwin_budget *budget, const struct hierarchy
 struct shmwin_budget shmwin_budget(void)
 {
     struct shmwin_budget budget = machine_budget();
+    budget.machine_total = budget.total;
     char memberships[TEXT_BYTES];
     shmwin_read_text("/proc/self/cgroup", memberships, sizeof memberships);
     for (size_t i = 0; i < SHMWIN_COUNT_OF(hierarchies); i++)
@@ -114,5 +121,5 @@ int shmwin_budget_admit(const struct shmwin_budget *budget, size_t bytes)
 {
     if (bytes <= budget->total)
         return 0;
-    return budget->set_by_cgroup ? -EDQUOT : -ENOSPC;
+    return budget->cgroup ? -EDQUOT : -ENOSPC;
 }

@@ -11,11 +11,15 @@ struct shmwin_budget {
     size_t total;         // the most that could ever be resident; SIZE_MAX if unknown
     size_t available;     // what could be committed now; 0 if unknown
     size_t in_huge_pages; // the machine's shared memory that is in huge pages now
-    bool set_by_cgroup;   // `total` is a cgroup's limit
+    size_t machine_total; // the same as `total`, without cgroups
+    uint64_t cgroup;      // the inode of the cgroup whose limit is `total`, or 0
 };
 
 // Reads the present state from /proc and /sys/fs/cgroup.
 struct shmwin_budget shmwin_budget(void);
+
+// In this mode, touching a page of a shared file beyond the commit limit raises SIGBUS.
+bool shmwin_overcommit_is_strict(void);
 
 // Returns 0 if `bytes` fit the total, else -ENOSPC (the machine's) or -EDQUOT (a cgroup's).
 int shmwin_budget_admit(const struct shmwin_budget *budget, size_t bytes);

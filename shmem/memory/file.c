@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -85,4 +86,53 @@ int shmwin_file_grow(int fd, size_t bytes)
     // The seal refuses the call if the file is longer already.
     int error = -errno;
     return holds(fd, bytes) ? 0 : error;
+}
+
+// Moves up to `bytes` from `at`, and returns how many as `read` does.
+typedef ssize_t mover(int fd, off_t at, size_t bytes, uintptr_t to);
+
+static bool move_data(int fd, size_t start, size_t end, mover *move, uintptr_t to)
+{
+    for (off_t at = (off_t)start, hole = at; at < (off_t)end;) {
+        if (at == hole) {
+            at = lseek(fd, hole, SEEK_DATA);
+            if (at < 0 || at >= (off_t)end)
+                return at >= 0 || errno == ENXIO;
+            hole = lseek(fd, at, SEEK_HOLE);
+        }
+        ssize_t moved =
+            hole < 0 ? -1 : move(fd, at, shmwin_min((size_t)hole, end) - (size_t)at, to);
+        if (moved <= 0)
+            return false;
+        at += moved;
+    }
+    return true;
+}
+
+static ssize_t move_to_memory(int fd, off_t at, size_t bytes, uintptr_t offset_0)
+{
+    void *to = (void *)(offset_0 + (size_t)at);
+    madvise(to, bytes, MADV_POPULATE_WRITE); // quicker than a fault for each page
+    return pread(fd, to, bytes, at);
+}
+
+static ssize_t move_to_file(int fd, off_t at, size_t bytes, uintptr_t to)
+{
+    return lseek((int)to, at, SEEK_SET) < 0 ? -1 : sendfile((int)to, fd, &at, bytes);
+}
+
+bool shmwin_file_read(int fd, size_t start, size_t end, char *to)
+{
+    return move_data(fd, start, end, move_to_memory, (uintptr_t)to - start);
+}
+
+bool shmwin_file_copy(int fd, size_t start, size_t end, int to)
+{
+    return move_data(fd, start, end, move_to_file, (uintptr_t)to);
+}
+
+bool shmwin_file_erase(int fd, size_t start, size_t end)
+{
+    return fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start,
+                     (off_t)(end - start)) == 0;
 }

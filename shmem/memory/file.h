@@ -4,6 +4,9 @@
 
 #include "shmem/base.h"
 
+// The size of a sparse file that has an offset for every address.
+#define SHMWIN_ADDRESS_SPACE ((size_t)1 << 57)
+
 // What another process needs to open a file, for as long as its creator keeps `fd` open.
 struct shmwin_ticket {
     uint64_t id; // random, never 0
@@ -20,5 +23,15 @@ int shmwin_file_open(struct shmwin_ticket ticket);
 
 // Makes the file at least `bytes` long. Any number of processes may do so at once.
 int shmwin_file_grow(int fd, size_t bytes);
+
+// Copies the file's bytes from `start` to `end` to zeroed memory, which stays untouched where the
+// file has holes.
+bool shmwin_file_read(int fd, size_t start, size_t end, char *to);
+
+// The same to the like offsets of another file.
+bool shmwin_file_copy(int fd, size_t start, size_t end, int to);
+
+// Gives the memory of a range back to the system.
+bool shmwin_file_erase(int fd, size_t start, size_t end);
 
 #endif

@@ -16,6 +16,7 @@ static struct shmwin_machine machine = {.l1_bytes = 32 << 10,
                                         .last_cache_cores = 1,
                                         .numa_nodes = 1};
 static struct shmwin_seat seat = {.package = -1, .numa = -1, .cache = -1};
+static struct shmwin_binding cpus;
 
 // Returns the type of the last level.
 static hwloc_obj_type_t read_caches(hwloc_topology_t topology, hwloc_const_cpuset_t binding)
@@ -61,6 +62,8 @@ static void read_topology(hwloc_topology_t topology, hwloc_const_cpuset_t bindin
     seat.package = package ? (int32_t)package->logical_index : -1;
     seat.numa = node ? (int32_t)node->os_index : -1;
     seat.cache = cache ? (int32_t)cache->logical_index : -1;
+    cpus = (struct shmwin_binding){hwloc_bitmap_first(binding), hwloc_bitmap_last(binding),
+                                   hwloc_bitmap_weight(binding)};
     machine.numa_nodes = (unsigned)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE);
 }
 
@@ -103,4 +106,10 @@ struct shmwin_seat shmwin_seat(void)
 {
     pthread_once(&probed, probe);
     return seat;
+}
+
+struct shmwin_binding shmwin_binding(void)
+{
+    pthread_once(&probed, probe);
+    return cpus;
 }

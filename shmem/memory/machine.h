@@ -22,9 +22,21 @@ struct shmwin_seat {
     int32_t cache; // last-level cache, numbered across the machine
 };
 
+// The CPUs that a process may run on.
+struct shmwin_binding {
+    int32_t first, last, count;
+};
+
 const struct shmwin_machine *shmwin_machine(void);
 
 // The binding of all the caller's threads together, at the time of the probe.
 struct shmwin_seat shmwin_seat(void);
+struct shmwin_binding shmwin_binding(void);
+
+// Bindings follow the topology, so of two that share a CPU, one contains the other.
+static inline bool shmwin_bindings_meet(struct shmwin_binding a, struct shmwin_binding b)
+{
+    return (a.first <= b.first && b.last <= a.last) || (b.first <= a.first && a.last <= b.last);
+}
 
 #endif

@@ -132,6 +132,11 @@ struct shmwin_segment *shmwin_segment_containing(const void *address, size_t byt
     return segment;
 }
 
+void shmwin_segment_hide_from_core(const struct shmwin_segment *segment)
+{
+    madvise(segment->base, segment->bytes, MADV_DONTDUMP);
+}
+
 void shmwin_segment_release(struct shmwin_segment *segment)
 {
     if (!segment)

@@ -21,6 +21,9 @@ int shmwin_segment_map(int fd, uint64_t id, size_t bytes, size_t alignment,
 struct shmwin_segment *shmwin_segment_by_id(uint64_t id);
 struct shmwin_segment *shmwin_segment_containing(const void *address, size_t bytes);
 
+// For sparse bookkeeping, all of which a core dump would fill in and write out.
+void shmwin_segment_hide_from_core(const struct shmwin_segment *segment);
+
 // The last release unmaps. NULL is allowed.
 void shmwin_segment_release(struct shmwin_segment *segment);
 

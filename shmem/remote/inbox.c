@@ -16,30 +16,25 @@ static _Atomic size_t watch_count; // changed under the mutex
 static void copy(const struct shmwin_message *message, struct shmwin_payload payload)
 {
     bool puts = message->action == SHMWIN_PUT;
-    if (!message->steps) {
+    if (!message->steps && !message->done) {
         char *target = (char *)message->address;
         shmwin_copy(puts ? target : payload.result, puts ? payload.operand : target,
                     message->bytes);
         return;
     }
-    struct shmwin_plan plan;
-    struct shmwin_cursor target, packed;
-    shmwin_message_target(message, payload, &plan, &target);
-    shmwin_cursor_run(&packed, (uintptr_t)(puts ? payload.operand : payload.result),
-                      message->bytes);
-    shmwin_transfer(puts ? &target : &packed, puts ? &packed : &target, message->bytes);
+    struct shmwin_rest rest;
+    shmwin_message_rest(message, payload, &rest);
+    shmwin_transfer(puts ? &rest.target : &rest.result, puts ? &rest.operand : &rest.target,
+                    rest.bytes);
 }
 
 static void update_many(const struct shmwin_update *update, const struct shmwin_message *message,
                         struct shmwin_payload payload)
 {
-    struct shmwin_plan plan;
-    struct shmwin_cursor target, operand, result;
-    shmwin_message_target(message, payload, &plan, &target);
-    shmwin_cursor_run(&operand, (uintptr_t)payload.operand, message->bytes);
-    shmwin_cursor_run(&result, (uintptr_t)payload.result, message->bytes);
-    shmwin_update_bulk(update, &target, &operand, shmwin_message_fetches(message) ? &result : NULL,
-                       message->bytes);
+    struct shmwin_rest rest;
+    shmwin_message_rest(message, payload, &rest);
+    shmwin_update_bulk(update, &rest.target, &rest.operand,
+                       shmwin_message_fetches(message) ? &rest.result : NULL, rest.bytes);
 }
 
 static void carry_out(const struct shmwin_message *message, struct shmwin_payload payload)
@@ -98,10 +93,11 @@ static bool change_attention(struct shmwin_lane *lane, unsigned from, unsigned t
 static void answer(struct shmwin_caller *caller)
 {
     uint32_t called_about = atomic_exchange(&caller->lane, 0);
-    if (!called_about)
+    struct shmwin_link *link = called_about ? shmwin_office_find(caller->id) : NULL;
+    struct shmwin_lane *lane =
+        link ? shmwin_office_lane_from(link, caller, called_about - 1) : NULL;
+    if (!lane)
         return;
-    struct shmwin_link *link = shmwin_office_find(caller->id);
-    struct shmwin_lane *lane = &link->office->lanes[called_about - 1];
     if (!change_attention(lane, SHMWIN_CALLED, SHMWIN_WATCHED))
         return;
     if (!link->watched) {
@@ -167,6 +163,19 @@ void shmwin_inbox_hold(void)
 
 void shmwin_inbox_let_go(void)
 {
+    shmwin_mutex_unlock(&mutex);
+}
+
+void shmwin_inbox_forget(const struct shmwin_link *link)
+{
+    shmwin_mutex_lock(&mutex);
+    for (struct shmwin_link **at = &watch_list; *at; at = &(*at)->next_watched) {
+        if (*at == link) {
+            *at = link->next_watched;
+            watch_count--;
+            break;
+        }
+    }
     shmwin_mutex_unlock(&mutex);
 }
 

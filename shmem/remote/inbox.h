@@ -2,6 +2,8 @@
 #ifndef SHMWIN_REMOTE_INBOX_H
 #define SHMWIN_REMOTE_INBOX_H
 
+#include "shmem/remote/office.h"
+
 // Carries out the messages that have arrived, and returns how many. Any thread may call it at any
 // time; it waits for nothing but stripes.
 int shmwin_inbox_serve(void);
@@ -10,6 +12,7 @@ int shmwin_inbox_serve(void);
 void shmwin_inbox_hold(void);
 void shmwin_inbox_let_go(void);
 
+void shmwin_inbox_forget(const struct shmwin_link *link);
 void shmwin_inbox_reset(void);
 
 #endif

@@ -28,6 +28,7 @@ struct shmwin_message {
     uint16_t ring_line; // where the payload starts, unless it fits the slot
     uint16_t steps;     // of the target's layout; 0 for one run at `address`
     uint32_t bytes;
+    uint32_t done;   // of those, by an origin whose process_vm_* call stopped there
     uintptr_t guard; // of the window, in the target's address space
     uintptr_t address;
 };
@@ -97,17 +98,27 @@ SHMWIN_INLINE struct shmwin_payload shmwin_lane_payload(struct shmwin_lane *lane
                                    operand + shmwin_message_operand_bytes(message)};
 }
 
-// A cursor over the target's bytes. It uses `plan`.
-SHMWIN_INLINE void shmwin_message_target(const struct shmwin_message *message,
-                                         struct shmwin_payload payload, struct shmwin_plan *plan,
-                                         struct shmwin_cursor *cursor)
+// What is left to do of a message.
+struct shmwin_rest {
+    struct shmwin_plan plan;
+    struct shmwin_cursor target, operand, result;
+    size_t bytes;
+};
+
+SHMWIN_INLINE void shmwin_message_rest(const struct shmwin_message *message,
+                                       struct shmwin_payload payload, struct shmwin_rest *rest)
 {
+    rest->bytes = message->bytes - message->done;
     if (message->steps) {
-        *plan = (struct shmwin_plan){.steps = payload.steps, .length = message->steps};
-        shmwin_cursor_start(cursor, plan, 0, 1);
+        rest->plan = (struct shmwin_plan){.steps = payload.steps, .length = message->steps};
+        shmwin_cursor_start(&rest->target, &rest->plan, 0, 1);
     } else {
-        shmwin_cursor_run(cursor, message->address, message->bytes);
+        shmwin_cursor_run(&rest->target, message->address, message->bytes);
     }
+    if (SHMWIN_UNLIKELY(message->done))
+        shmwin_cursor_skip(&rest->target, message->done);
+    shmwin_cursor_run(&rest->operand, (uintptr_t)payload.operand + message->done, rest->bytes);
+    shmwin_cursor_run(&rest->result, (uintptr_t)payload.result + message->done, rest->bytes);
 }
 
 // The state of a slot goes from "posted" to "done", with the message's number in it. Each store

@@ -8,9 +8,13 @@
 #include "shmem/sync/mutex.h"
 #include "shmem/sync/wait.h"
 
+#include <stdlib.h>
+
 enum {
     PATIENCE_NS = 3000, // with a lane that stands still: about what standing in costs
     STEPS_PER_CLOCK = 8,
+    MOST_BOOKS = SHMWIN_LANES + SHMWIN_MOST_CALLERS,
+    RETRY_NS = 1000 * 1000, // after a page has refused a message
 };
 
 // What only the origin knows of a message.
@@ -27,20 +31,24 @@ struct shmwin_book {
     uint32_t posted, reaped; // messages
     uint32_t ring_head, ring_tail;
     uint32_t next_at_nudge;
+    uint32_t index; // among the books
+    uint64_t refused_until;
     bool away;
     struct note notes[SHMWIN_LANE_SLOTS];
 };
 
 // Never held while waiting, so whatever was read before a wait is read again after it.
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct shmwin_book books[SHMWIN_LANES];
-static uint32_t pending; // a bit for each book with messages that are not reaped
+static struct shmwin_book own_books[SHMWIN_LANES];
+static struct shmwin_book *books[MOST_BOOKS]; // those, and then the books of pair lanes
+static uint32_t book_count = SHMWIN_LANES;
+static uint32_t pending[MOST_BOOKS / 32]; // a bit for each book with messages that are not reaped
 static uint32_t last_bound;
 
-static uint32_t index_of(const struct shmwin_book *book)
-{
-    return (uint32_t)(book - books);
-}
+#define FOR_EACH_PENDING(book) \
+    for (uint32_t word = 0; word < (book_count + 31) / 32; word++) \
+        for (uint32_t left = pending[word]; left; left &= left - 1) \
+            if (((book) = books[word * 32 + (uint32_t)__builtin_ctz(left)]))
 
 static struct note *note_of(struct shmwin_book *book, uint32_t number)
 {
@@ -77,7 +85,7 @@ static bool try_reap(struct shmwin_book *book, uint32_t number)
             deliver(book, book->reaped, note_of(book, book->reaped)->delivery);
     book->ring_tail = note_of(book, number)->ring_end;
     if (book->reaped == book->posted) {
-        pending &= ~(UINT32_C(1) << index_of(book));
+        pending[book->index / 32] &= ~(UINT32_C(1) << book->index % 32);
         book->ring_head = book->ring_tail = 0; // light traffic touches few pages
     }
     return true;
@@ -89,7 +97,7 @@ static void call(struct shmwin_book *book)
     atomic_store_explicit(&book->lane->attention,
                           shmwin_attention(book->link->ticket.id, SHMWIN_CALLED),
                           memory_order_relaxed);
-    shmwin_office_call(book->link, index_of(book));
+    shmwin_office_call(book->link, (uint32_t)shmwin_min(book->index, SHMWIN_PAIR_LANE));
 }
 
 static unsigned attention_of(const struct shmwin_book *book)
@@ -107,15 +115,24 @@ static void keep_attention(struct shmwin_book *book)
         call(book);
 }
 
+static bool can_stand_in(struct shmwin_book *book)
+{
+    if (book->refused_until && shmwin_now_ns() >= book->refused_until)
+        book->refused_until = 0;
+    return !book->refused_until && shmwin_vm_is_allowed(book->link);
+}
+
 // Leaves a call open, whose answer tells us that the target is back.
 static bool stand_in(struct shmwin_book *book)
 {
-    if (!shmwin_vm_is_allowed(book->link) || !shmwin_lane_try_consume(book->lane))
+    if (!can_stand_in(book) || !shmwin_lane_try_consume(book->lane))
         return false;
     uint32_t next = shmwin_lane_next(book->lane);
     while (next != book->posted &&
            shmwin_stand_in(book->lane, note_of(book, next)->remote, book->posted))
         next = shmwin_lane_next(book->lane);
+    if (next != book->posted)
+        book->refused_until = shmwin_now_ns() + RETRY_NS;
     shmwin_lane_end_consume(book->lane);
     if (attention_of(book) != SHMWIN_CALLED)
         call(book);
@@ -160,32 +177,52 @@ static void await(struct shmwin_book *book, uint32_t number)
     }
 }
 
-static void bind(struct shmwin_book *book, struct shmwin_link *link)
+static void bind(struct shmwin_book *book, struct shmwin_lane *lane, struct shmwin_link *link)
 {
     if (book->link)
         book->link->book = NULL;
     book->link = link;
-    book->lane = &shmwin_own_office->lanes[index_of(book)];
+    book->lane = lane;
     book->away = false;
-    link->book = book;
+    book->refused_until = 0;
+    link->book = books[book->index] = book;
     // The first post releases this store.
-    atomic_store_explicit(&book->lane->attention,
-                          shmwin_attention(link->ticket.id, SHMWIN_UNWATCHED),
+    atomic_store_explicit(&lane->attention, shmwin_attention(link->ticket.id, SHMWIN_UNWATCHED),
                           memory_order_relaxed);
 }
 
-// Takes the lanes in turn, skipping busy ones. If all are busy, it only waits for one.
+// The link then keeps it.
+static bool bind_pair_lane(struct shmwin_link *link)
+{
+    uint32_t index = SHMWIN_LANES;
+    while (index < book_count && books[index])
+        index++;
+    struct shmwin_book *book =
+        link->pair_out && index < MOST_BOOKS ? calloc(1, sizeof *book) : NULL;
+    if (!book)
+        return false;
+    book->index = index;
+    book_count += index == book_count;
+    bind(book, link->pair_out, link);
+    return true;
+}
+
+// Takes the lanes in turn, skipping busy ones. If all are busy, it may only wait for one.
 static void seek_lane(struct shmwin_link *link)
 {
     for (int tries = 0; tries < SHMWIN_LANES; tries++) {
-        struct shmwin_book *book = &books[++last_bound % SHMWIN_LANES];
+        uint32_t index = ++last_bound % SHMWIN_LANES;
+        struct shmwin_book *book = &own_books[index];
         if (try_reap(book, book->posted - 1)) {
-            bind(book, link);
+            book->index = index;
+            bind(book, &shmwin_own_office->lanes[index], link);
             return;
         }
     }
-    struct shmwin_book *oldest = &books[(last_bound + 1) % SHMWIN_LANES];
-    await(oldest, oldest->posted - 1);
+    struct shmwin_book *oldest = &own_books[(last_bound + 1) % SHMWIN_LANES];
+    stand_in(oldest);
+    if (!try_reap(oldest, oldest->posted - 1) && (can_stand_in(oldest) || !bind_pair_lane(link)))
+        await(oldest, oldest->posted - 1);
 }
 
 // A payload does not wrap: it starts over at the ring's beginning.
@@ -237,7 +274,7 @@ struct shmwin_draft shmwin_outbox_draft(const struct shmwin_remote *remote,
 void shmwin_outbox_post(struct shmwin_draft draft)
 {
     shmwin_lane_post(draft.book->lane, draft.book->posted++);
-    pending |= UINT32_C(1) << index_of(draft.book);
+    pending[draft.book->index / 32] |= UINT32_C(1) << draft.book->index % 32;
     keep_attention(draft.book);
     shmwin_mutex_unlock(&mutex);
 }
@@ -265,14 +302,23 @@ bool shmwin_outbox_finds_away(const struct shmwin_remote *remote)
     return away;
 }
 
-bool shmwin_outbox_bypass(const struct shmwin_remote *remote, const struct shmwin_remote_job *job)
+bool shmwin_outbox_can_stand_in(const struct shmwin_remote *remote)
+{
+    shmwin_mutex_lock(&mutex);
+    bool allowed = shmwin_vm_is_allowed(remote->link);
+    shmwin_mutex_unlock(&mutex);
+    return allowed;
+}
+
+size_t shmwin_outbox_bypass(const struct shmwin_remote *remote, const struct shmwin_remote_job *job)
 {
     bool puts = job->action == SHMWIN_PUT;
+    if (!shmwin_outbox_can_stand_in(remote))
+        return 0;
     shmwin_outbox_flush(remote->guard, remote, false);
     shmwin_mutex_lock(&mutex);
-    bool done = shmwin_vm_is_allowed(remote->link) &&
-                shmwin_vm_copy(remote->link, puts, puts ? job->operand : job->result, job->target,
-                               job->bytes);
+    size_t done = shmwin_vm_copy(remote->link, puts, puts ? job->operand : job->result, job->target,
+                                 job->bytes);
     shmwin_mutex_unlock(&mutex);
     return done;
 }
@@ -293,11 +339,13 @@ void shmwin_outbox_flush(const struct shmwin_guard *guard, const struct shmwin_r
                          bool results_only)
 {
     shmwin_mutex_lock(&mutex);
-    if (!remote)
-        for (uint32_t left = pending; left; left &= left - 1)
-            flush_book(&books[__builtin_ctz(left)], guard, results_only);
-    else if (remote->link->book)
+    struct shmwin_book *book;
+    if (!remote) {
+        FOR_EACH_PENDING (book)
+            flush_book(book, guard, results_only);
+    } else if (remote->link->book) {
         flush_book(remote->link->book, guard, results_only);
+    }
     shmwin_mutex_unlock(&mutex);
 }
 
@@ -316,15 +364,34 @@ void shmwin_outbox_nudge(void)
 {
     if (!shmwin_mutex_try(&mutex))
         return;
-    for (uint32_t left = pending; left; left &= left - 1)
-        nudge(&books[__builtin_ctz(left)]);
+    struct shmwin_book *book;
+    FOR_EACH_PENDING (book)
+        nudge(book);
+    shmwin_mutex_unlock(&mutex);
+}
+
+void shmwin_outbox_forget(const struct shmwin_link *link)
+{
+    shmwin_mutex_lock(&mutex);
+    struct shmwin_book *book = link->book;
+    if (book && book->index >= SHMWIN_LANES) {
+        books[book->index] = NULL;
+        free(book);
+    } else if (book) {
+        book->link = NULL;
+    }
     shmwin_mutex_unlock(&mutex);
 }
 
 void shmwin_outbox_reset(void)
 {
-    for (struct shmwin_book *book = books; book < books + SHMWIN_LANES; book++)
-        if (book->link)
-            *book = (struct shmwin_book){0};
-    pending = 0;
+    for (uint32_t index = 0; index < book_count; index++) {
+        if (index >= SHMWIN_LANES)
+            free(books[index]);
+        else if (books[index])
+            own_books[index] = (struct shmwin_book){0};
+        books[index] = NULL;
+    }
+    book_count = SHMWIN_LANES;
+    memset(pending, 0, sizeof pending);
 }

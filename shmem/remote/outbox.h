@@ -30,8 +30,12 @@ void shmwin_outbox_put(const struct shmwin_remote *remote, uintptr_t target, con
 // Whether the peer has ignored our last call, and we have been standing in for it.
 bool shmwin_outbox_finds_away(const struct shmwin_remote *remote);
 
-// A put or get with process_vm_*, behind all that is pending. The cursors are left as they are.
-bool shmwin_outbox_bypass(const struct shmwin_remote *remote, const struct shmwin_remote_job *job);
+bool shmwin_outbox_can_stand_in(const struct shmwin_remote *remote);
+
+// A put or get with process_vm_*, behind all that is pending. Returns how many bytes it has moved,
+// and leaves the cursors as they are.
+size_t shmwin_outbox_bypass(const struct shmwin_remote *remote,
+                            const struct shmwin_remote_job *job);
 
 // As shmwin_remote_flush.
 void shmwin_outbox_flush(const struct shmwin_guard *guard, const struct shmwin_remote *remote,
@@ -39,6 +43,9 @@ void shmwin_outbox_flush(const struct shmwin_guard *guard, const struct shmwin_r
 
 // Moves on the lanes that have stood still since the last nudge. It never waits for a peer.
 void shmwin_outbox_nudge(void);
+
+// For a link with nothing pending.
+void shmwin_outbox_forget(const struct shmwin_link *link);
 
 void shmwin_outbox_reset(void);
 

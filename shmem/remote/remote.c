@@ -97,10 +97,21 @@ static size_t chunk_bytes(const struct shmwin_remote_job *job, bool away)
     return bytes - bytes % shmwin_type_size(job->type);
 }
 
+// Leaves in the job what the kernel would not move.
+static void bypass(const struct shmwin_remote *remote, struct shmwin_remote_job *job)
+{
+    size_t done = shmwin_outbox_bypass(remote, job);
+    job->bytes -= done;
+    if (job->bytes) {
+        shmwin_cursor_skip(job->target, done);
+        shmwin_cursor_skip(job->action == SHMWIN_PUT ? job->operand : job->result, done);
+    }
+}
+
 void shmwin_remote_submit(const struct shmwin_remote *remote, const struct shmwin_remote_job *job)
 {
     struct shmwin_remote_job rest = *job;
-    bool copies = job->action == SHMWIN_PUT || job->action == SHMWIN_GET;
+    bool may_bypass = job->action == SHMWIN_PUT || job->action == SHMWIN_GET;
     bool fetches = job->action != SHMWIN_PUT && job->action != SHMWIN_UPDATE;
     bool scattered_result = fetches && shmwin_cursor_run_length(job->result) < job->bytes;
     struct chunk chunk;
@@ -108,9 +119,13 @@ void shmwin_remote_submit(const struct shmwin_remote *remote, const struct shmwi
         size_t most = rest.bytes;
         if (most > LEAST_CHUNK) {
             bool away = shmwin_outbox_finds_away(remote);
-            if (away && copies && most >= BYPASS_BYTES && shmwin_outbox_bypass(remote, &rest))
+            if (away && may_bypass && most >= BYPASS_BYTES) {
+                bypass(remote, &rest);
+                may_bypass = false;
+            }
+            if (!rest.bytes)
                 return;
-            most = shmwin_min(most, chunk_bytes(job, away));
+            most = shmwin_min(rest.bytes, chunk_bytes(job, away));
         }
         take_chunk(&chunk, job->target, most, shmwin_type_size(job->type));
         send(remote, job, &chunk, scattered_result);
@@ -150,6 +165,23 @@ void shmwin_remote_flush(const struct shmwin_guard *guard, const struct shmwin_r
 {
     shmwin_outbox_flush(guard, remote, results_only);
     shmwin_inbox_serve(); // a loop that polls with flushes is inside MPI, so it serves its peers
+}
+
+bool shmwin_remote_is_independent(const struct shmwin_remote *remote)
+{
+    return shmwin_outbox_can_stand_in(remote);
+}
+
+static void forget(struct shmwin_link *link)
+{
+    shmwin_inbox_forget(link);
+    shmwin_outbox_forget(link);
+}
+
+int shmwin_remote_link(struct shmwin_ticket office, int fd)
+{
+    shmwin_office_sweep(forget);
+    return shmwin_office_link(office, fd);
 }
 
 int shmwin_remote_progress(void)

@@ -42,6 +42,12 @@ void shmwin_remote_transfer(const struct shmwin_remote *remote, bool puts,
 void shmwin_remote_flush(const struct shmwin_guard *guard, const struct shmwin_remote *remote,
                          bool results_only);
 
+// Whether operations finish while the peer is outside MPI.
+bool shmwin_remote_is_independent(const struct shmwin_remote *remote);
+
+// As shmwin_office_link. It first drops what is left of peers that have ended.
+int shmwin_remote_link(struct shmwin_ticket office, int fd);
+
 // For the host's progress engine: serves the peers, and keeps our own messages from lying about.
 // Returns the number of messages served.
 int shmwin_remote_progress(void);

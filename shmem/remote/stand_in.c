@@ -7,27 +7,37 @@ struct stripe_set {
     uint64_t words[SHMWIN_MOST_STRIPES / 64];
 };
 
+// Notes that `bytes` more of the messages from the next one on are done, but for those from `end`.
+// Returns whether that is all of them.
+static bool note_done(struct shmwin_lane *lane, uint32_t end, size_t bytes)
+{
+    for (uint32_t number = shmwin_lane_next(lane); number != end; number++) {
+        struct shmwin_message *message = &shmwin_lane_slot(lane, number)->message;
+        size_t left = message->bytes - message->done;
+        if (bytes < left) {
+            message->done += (uint32_t)bytes;
+            return false;
+        }
+        bytes -= left;
+        shmwin_lane_finish(lane, number);
+    }
+    return true;
+}
+
 static bool copy_all_alike(struct shmwin_lane *lane, struct shmwin_link *link, uint32_t end)
 {
-    uint32_t first = shmwin_lane_next(lane), number = first;
-    enum shmwin_action action = shmwin_lane_slot(lane, first)->message.action;
+    uint32_t number = shmwin_lane_next(lane);
+    enum shmwin_action action = shmwin_lane_slot(lane, number)->message.action;
     struct shmwin_vm_batch batch;
     shmwin_vm_begin(&batch, link, action == SHMWIN_PUT);
     for (; number != end && shmwin_lane_slot(lane, number)->message.action == action; number++) {
         struct shmwin_slot *slot = shmwin_lane_slot(lane, number);
-        struct shmwin_payload payload = shmwin_lane_payload(lane, slot, &slot->message);
-        struct shmwin_plan plan;
-        struct shmwin_cursor packed, target;
-        shmwin_cursor_run(&packed, (uintptr_t)(batch.writes ? payload.operand : payload.result),
-                          slot->message.bytes);
-        shmwin_message_target(&slot->message, payload, &plan, &target);
-        shmwin_vm_add(&batch, &packed, &target, slot->message.bytes);
+        struct shmwin_rest rest;
+        shmwin_message_rest(&slot->message, shmwin_lane_payload(lane, slot, &slot->message), &rest);
+        shmwin_vm_add(&batch, batch.writes ? &rest.operand : &rest.result, &rest.target,
+                      rest.bytes);
     }
-    if (!shmwin_vm_end(&batch))
-        return false;
-    while (first != number)
-        shmwin_lane_finish(lane, first++);
-    return true;
+    return note_done(lane, number, shmwin_vm_end(&batch));
 }
 
 static void collect_stripes(struct stripe_set *set, const struct shmwin_remote *remote,
@@ -63,46 +73,73 @@ static void for_each_ascending(const struct stripe_set *set, const struct shmwin
 }
 
 // Applies the message to a packed copy of its target. Returns whether that is to be written back.
-static bool update_copy(const struct shmwin_message *message, struct shmwin_payload payload,
+static bool update_copy(const struct shmwin_message *message, struct shmwin_rest *rest,
                         struct shmwin_cursor copy)
 {
     if (message->action == SHMWIN_SWAP) {
-        shmwin_swap_plainly(message->bytes, (void *)shmwin_cursor_address(&copy), payload.operand,
-                            payload.operand + message->bytes, payload.result);
-        return !memcmp(payload.result, payload.operand, message->bytes);
+        char *compare = (char *)shmwin_cursor_address(&rest->operand);
+        char *result = (char *)shmwin_cursor_address(&rest->result);
+        shmwin_swap_plainly(rest->bytes, (void *)shmwin_cursor_address(&copy), compare,
+                            compare + rest->bytes, result);
+        return !memcmp(result, compare, rest->bytes);
     }
     struct shmwin_update update = {.op = message->op, .type = message->type};
-    struct shmwin_cursor operand, result;
-    shmwin_cursor_run(&operand, (uintptr_t)payload.operand, message->bytes);
-    shmwin_cursor_run(&result, (uintptr_t)payload.result, message->bytes);
-    shmwin_update_bulk(&update, &copy, &operand, shmwin_message_fetches(message) ? &result : NULL,
-                       message->bytes);
+    shmwin_update_bulk(&update, &copy, &rest->operand,
+                       shmwin_message_fetches(message) ? &rest->result : NULL, rest->bytes);
     return message->op != SHMWIN_NO_OP;
+}
+
+// A write stops at a page that refuses it, which may be inside an element.
+static void restore_element(struct shmwin_link *link, const char *old, struct shmwin_cursor target,
+                            size_t offset, size_t bytes)
+{
+    struct shmwin_cursor from;
+    shmwin_cursor_run(&from, (uintptr_t)old + offset, bytes);
+    shmwin_cursor_skip(&target, offset);
+    shmwin_vm_copy(link, true, &from, &target, bytes);
+}
+
+static bool needs_old_values(const struct shmwin_message *message)
+{
+    size_t element = shmwin_type_size(message->type);
+    bool may_tear = message->steps || (element | message->address) & (element - 1);
+    return message->action != SHMWIN_UPDATE || message->op != SHMWIN_REPLACE || may_tear;
+}
+
+// The caller owns the stripes. Returns the bytes done, which are whole elements.
+static size_t update_rest(struct shmwin_link *link, const struct shmwin_message *message,
+                          struct shmwin_rest *rest)
+{
+    static alignas(SHMWIN_LINE) char old[SHMWIN_LANE_CHUNK], updated[SHMWIN_LANE_CHUNK];
+    struct shmwin_cursor copy;
+    shmwin_cursor_run(&copy, (uintptr_t)updated, rest->bytes);
+    if (needs_old_values(message)) {
+        if (shmwin_vm_copy(link, false, &copy, &rest->target, rest->bytes) < rest->bytes)
+            return 0;
+        memcpy(old, updated, rest->bytes);
+    }
+    if (!update_copy(message, rest, copy))
+        return rest->bytes;
+    size_t written = shmwin_vm_copy(link, true, &copy, &rest->target, rest->bytes);
+    size_t torn = written % shmwin_type_size(message->type);
+    if (torn)
+        restore_element(link, old, rest->target, written - torn, torn);
+    return written - torn;
 }
 
 static bool update_next(struct shmwin_lane *lane, const struct shmwin_remote *remote)
 {
-    static alignas(SHMWIN_LINE) char scratch[SHMWIN_LANE_CHUNK];
     uint32_t number = shmwin_lane_next(lane);
     struct shmwin_slot *slot = shmwin_lane_slot(lane, number);
-    const struct shmwin_message *message = &slot->message;
-    struct shmwin_payload payload = shmwin_lane_payload(lane, slot, message);
-    struct shmwin_plan plan;
-    struct shmwin_cursor target, copy;
-    shmwin_message_target(message, payload, &plan, &target);
-    shmwin_cursor_run(&copy, (uintptr_t)scratch, message->bytes);
+    struct shmwin_rest rest;
+    shmwin_message_rest(&slot->message, shmwin_lane_payload(lane, slot, &slot->message), &rest);
 
     struct stripe_set stripes = {0};
-    collect_stripes(&stripes, remote, target, message->bytes);
+    collect_stripes(&stripes, remote, rest.target, rest.bytes);
     for_each_ascending(&stripes, remote->guard, own_index);
-    bool needs_old = message->action != SHMWIN_UPDATE || message->op != SHMWIN_REPLACE;
-    bool done = !needs_old || shmwin_vm_copy(remote->link, false, &copy, &target, message->bytes);
-    if (done && update_copy(message, payload, copy))
-        done = shmwin_vm_copy(remote->link, true, &copy, &target, message->bytes);
+    size_t done = update_rest(remote->link, &slot->message, &rest);
     for_each_ascending(&stripes, remote->guard, release_index);
-    if (done)
-        shmwin_lane_finish(lane, number);
-    return done;
+    return note_done(lane, number + 1, done);
 }
 
 bool shmwin_stand_in(struct shmwin_lane *lane, const struct shmwin_remote *remote, uint32_t end)

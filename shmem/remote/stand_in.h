@@ -1,6 +1,6 @@
 // The origin carries out its own messages, with process_vm_*, in place of a target that is away.
-// The caller consumes the lane and holds the outbox's mutex. After a failure the messages are still
-// whole, for the target.
+// The caller consumes the lane and holds the outbox's mutex. After a failure the next message says
+// how much of it is done, and the rest is for the target.
 #ifndef SHMWIN_REMOTE_STAND_IN_H
 #define SHMWIN_REMOTE_STAND_IN_H
 

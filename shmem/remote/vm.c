@@ -30,24 +30,23 @@ void shmwin_vm_unseal(struct shmwin_office *office)
     atomic_fetch_and(&office->intruders, ~(uint32_t)SHMWIN_OFFICE_SEALED);
 }
 
-// The kernel allocates a little for a long call; half an accumulate could not be made good.
-static bool call_kernel(const struct shmwin_vm_batch *batch)
+static size_t call_kernel(const struct shmwin_vm_batch *batch)
 {
     const struct shmwin_vm_side *here = &batch->here, *there = &batch->there;
-    ssize_t moved;
     intrude(batch->link->office);
-    do
-        moved = (batch->writes ? process_vm_writev : process_vm_readv)(
-            batch->link->ticket.pid, here->blocks, here->count, there->blocks, there->count, 0);
-    while (moved < 0 && errno == ENOMEM);
+    ssize_t moved = (batch->writes ? process_vm_writev : process_vm_readv)(
+        batch->link->ticket.pid, here->blocks, here->count, there->blocks, there->count, 0);
+    if (moved < 0 && errno != EFAULT && errno != ENOMEM)
+        batch->link->vm = SHMWIN_VM_DENIED;
     atomic_fetch_sub(&batch->link->office->intruders, 1);
-    return moved == (ssize_t)batch->bytes;
+    return moved < 0 ? 0 : (size_t)moved;
 }
 
 static void flush(struct shmwin_vm_batch *batch)
 {
-    if (batch->bytes && batch->link->vm == SHMWIN_VM_ALLOWED && !call_kernel(batch))
-        batch->link->vm = SHMWIN_VM_DENIED;
+    size_t moved = batch->bytes && !batch->has_failed ? call_kernel(batch) : 0;
+    batch->has_failed |= moved < batch->bytes;
+    batch->copied += moved;
     batch->bytes = batch->here.count = batch->there.count = 0;
 }
 
@@ -66,7 +65,8 @@ void shmwin_vm_begin(struct shmwin_vm_batch *batch, struct shmwin_link *link, bo
 {
     batch->link = link;
     batch->writes = writes;
-    batch->bytes = batch->here.count = batch->there.count = 0;
+    batch->has_failed = false;
+    batch->copied = batch->bytes = batch->here.count = batch->there.count = 0;
 }
 
 void shmwin_vm_add(struct shmwin_vm_batch *batch, struct shmwin_cursor *here,
@@ -85,14 +85,14 @@ void shmwin_vm_add(struct shmwin_vm_batch *batch, struct shmwin_cursor *here,
     }
 }
 
-bool shmwin_vm_end(struct shmwin_vm_batch *batch)
+size_t shmwin_vm_end(struct shmwin_vm_batch *batch)
 {
     flush(batch);
-    return batch->link->vm == SHMWIN_VM_ALLOWED;
+    return batch->copied;
 }
 
-bool shmwin_vm_copy(struct shmwin_link *link, bool writes, const struct shmwin_cursor *here,
-                    const struct shmwin_cursor *there, size_t bytes)
+size_t shmwin_vm_copy(struct shmwin_link *link, bool writes, const struct shmwin_cursor *here,
+                      const struct shmwin_cursor *there, size_t bytes)
 {
     struct shmwin_cursor near = *here, far = *there;
     struct shmwin_vm_batch batch;

@@ -16,12 +16,14 @@ struct shmwin_vm_side {
 struct shmwin_vm_batch {
     struct shmwin_link *link;
     bool writes;
-    size_t bytes;
+    bool has_failed;
+    size_t bytes, copied; // that wait for the next system call, and that earlier ones have moved
     struct shmwin_vm_side here, there;
 };
 
 // Whether the kernel lets us read and write the peer's memory, and its pid means the same here. The
-// first call finds out. Any later failure ends the use of process_vm_* on this link.
+// first call finds out. A later refusal ends the use of process_vm_* on this link; a bad page does
+// not.
 bool shmwin_vm_is_allowed(struct shmwin_link *link);
 
 // Keeps peers out of the memory of the caller, whose office this is. One thread at a time.
@@ -32,11 +34,11 @@ void shmwin_vm_begin(struct shmwin_vm_batch *batch, struct shmwin_link *link, bo
 void shmwin_vm_add(struct shmwin_vm_batch *batch, struct shmwin_cursor *here,
                    struct shmwin_cursor *there, size_t bytes);
 
-// Whether all that was added has been copied.
-bool shmwin_vm_end(struct shmwin_vm_batch *batch);
+// How many bytes have been copied. They are the first ones of all that was added.
+size_t shmwin_vm_end(struct shmwin_vm_batch *batch);
 
 // One whole batch. The cursors are left as they are.
-bool shmwin_vm_copy(struct shmwin_link *link, bool writes, const struct shmwin_cursor *here,
-                    const struct shmwin_cursor *there, size_t bytes);
+size_t shmwin_vm_copy(struct shmwin_link *link, bool writes, const struct shmwin_cursor *here,
+                      const struct shmwin_cursor *there, size_t bytes);
 
 #endif

@@ -4,97 +4,132 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "shmem/memory/layout.h"
 
 #define PRESENT_OR_SWAPPED (UINT64_C(3) << 62)
 
-// Pages that have moved stay a mapping of their own. Malloc fails at 65,530 mappings by default.
-enum { MOST_LINES = 16384 };
-
 enum { HEX = 16, DECIMAL = 10, MOST_GUARD_BYTES = 1 << 20, PAGES_PER_READ = 512 };
-
-// A line of /proc/self/maps: "start-end access offset device inode name".
-struct line {
-    size_t number;
-    uintptr_t start, end;
-    char access[sizeof "rwxp"];
-    uint64_t offset, inode;
-    bool anonymous; // and not one of the kernel's own, such as [stack]
-};
 
 static bool starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static struct line parse_line(char *text)
+// "start-end access offset device inode name"
+static struct shmwin_mapping parse_entry(char *text, size_t number)
 {
-    struct line line = {0};
-    line.start = strtoull(text, &text, HEX);
-    line.end = strtoull(text + 1, &text, HEX);
-    memcpy(line.access, text + 1, sizeof line.access - 1);
-    line.offset = strtoull(text + sizeof line.access, &text, HEX);
-    line.inode = strtoull(strchrnul(text + 1, ' '), &text, DECIMAL);
+    struct shmwin_mapping mapping = {.number = number};
+    mapping.start = strtoull(text, &text, HEX);
+    mapping.end = strtoull(text + 1, &text, HEX);
+    mapping.protection = (text[1] == 'r' ? PROT_READ : 0) | (text[2] == 'w' ? PROT_WRITE : 0) |
+                         (text[3] == 'x' ? PROT_EXEC : 0);
+    mapping.is_shared = text[4] == 's';
+    mapping.offset = strtoull(text + sizeof "rwxp", &text, HEX);
+    mapping.inode = strtoull(strchrnul(text + 1, ' '), &text, DECIMAL);
     const char *name = text + strspn(text, " \n");
-    line.anonymous =
-        line.inode == 0 && (!*name || starts_with(name, "[heap]") || starts_with(name, "[anon:"));
-    return line;
+    mapping.is_anonymous = mapping.inode == 0 &&
+                           (!*name || starts_with(name, "[heap]") || starts_with(name, "[anon:"));
+    return mapping;
 }
 
-// Finds the first line that ends above `address`, and the one before it.
-static bool find_line(uintptr_t address, struct line *line, struct line *before)
+// In smaps, lines that start with a capital follow each entry, and the flags come last.
+bool shmwin_mappings_visit(bool with_flags,
+                           bool (*visit)(const struct shmwin_mapping *mapping, void *context),
+                           void *context)
 {
-    FILE *maps = fopen("/proc/self/maps", "re");
-    if (!maps)
+    FILE *file = fopen(with_flags ? "/proc/self/smaps" : "/proc/self/maps", "re");
+    if (!file)
         return false;
     char *text = NULL;
     size_t room = 0;
-    *line = *before = (struct line){0};
-    while (line->end <= address && getline(&text, &room, maps) > 0) {
-        *before = *line;
-        *line = parse_line(text);
-        line->number = before->number + 1;
+    struct shmwin_mapping mapping = {0};
+    for (bool goes_on = true; goes_on && getline(&text, &room, file) > 0;) {
+        if (*text < 'A' || *text > 'Z')
+            mapping = parse_entry(text, mapping.number + 1);
+        if (with_flags && !starts_with(text, "VmFlags:"))
+            continue;
+        mapping.is_not_inherited = with_flags && strstr(text, " dc");
+        goes_on = visit(&mapping, context);
     }
     free(text);
-    fclose(maps);
-    return line->end > address;
+    fclose(file);
+    return mapping.end != 0;
+}
+
+static bool count_one(const struct shmwin_mapping *mapping, void *count)
+{
+    *(size_t *)count = mapping->number;
+    return true;
+}
+
+size_t shmwin_mappings_count(void)
+{
+    size_t count = 0;
+    shmwin_mappings_visit(false, count_one, &count);
+    return count;
+}
+
+bool shmwin_mapping_is_of(const struct shmwin_mapping *mapping, int fd)
+{
+    struct stat status;
+    return mapping->is_shared && fstat(fd, &status) == 0 && mapping->inode == status.st_ino;
+}
+
+// For the first mapping that ends above `address`, and the one before it.
+struct search {
+    uintptr_t address;
+    struct shmwin_mapping before, found;
+};
+
+static bool search_on(const struct shmwin_mapping *mapping, void *context)
+{
+    struct search *search = context;
+    search->before = search->found;
+    search->found = *mapping;
+    return mapping->end <= search->address;
 }
 
 // The kernel names only the main thread's stack. The others' stand on a small inaccessible guard.
-static bool is_thread_stack(const struct line *line, const struct line *before)
+static bool is_thread_stack(const struct shmwin_mapping *mapping,
+                            const struct shmwin_mapping *before)
 {
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    bool guarded = before->end == line->start && before->anonymous &&
-                   strcmp(before->access, "---p") == 0 &&
+    bool guarded = before->end == mapping->start && before->is_anonymous &&
+                   before->protection == PROT_NONE &&
                    before->end - before->start <= MOST_GUARD_BYTES;
-    return guarded || (line->start <= frame && frame < line->end);
+    return guarded || (mapping->start <= frame && frame < mapping->end);
 }
 
-static bool is_mirror(const struct line *line, int mirror)
+enum shmwin_mapping_kind shmwin_mapping_at(uintptr_t address, int mirror,
+                                           struct shmwin_mapping *found)
 {
-    struct stat status;
-    return strcmp(line->access, "rw-s") == 0 && line->offset == line->start &&
-           fstat(mirror, &status) == 0 && line->inode == status.st_ino;
-}
-
-enum shmwin_mapping_kind shmwin_mapping_at(uintptr_t address, int mirror, uintptr_t *end)
-{
-    struct line line;
-    struct line before;
-    *end = UINTPTR_MAX;
-    if (!find_line(address, &line, &before))
+    struct search search = {.address = address};
+    shmwin_mappings_visit(false, search_on, &search);
+    *found = search.found;
+    if (found->end <= address) {
+        found->end = UINTPTR_MAX;
         return SHMWIN_MAPPING_OTHER;
-    if (line.start > address) {
-        *end = line.start;
+    }
+    if (found->start > address) {
+        *found = (struct shmwin_mapping){.start = search.before.end, .end = found->start};
         return SHMWIN_MAPPING_NONE;
     }
-    *end = line.end;
-    if (line.anonymous && strcmp(line.access, "rw-p") == 0 && !is_thread_stack(&line, &before))
-        return line.number <= MOST_LINES ? SHMWIN_MAPPING_PLAIN : SHMWIN_MAPPING_OTHER;
-    return is_mirror(&line, mirror) ? SHMWIN_MAPPING_MIRROR : SHMWIN_MAPPING_OTHER;
+    if (found->is_anonymous && found->protection == (PROT_READ | PROT_WRITE) &&
+        !is_thread_stack(found, &search.before))
+        return SHMWIN_MAPPING_PLAIN;
+    return found->offset == found->start && shmwin_mapping_is_of(found, mirror)
+               ? SHMWIN_MAPPING_MIRROR
+               : SHMWIN_MAPPING_OTHER;
+}
+
+void *shmwin_mremap(void *from, size_t bytes, size_t new_bytes, int flags, void *to)
+{
+    return (void *)syscall(SYS_mremap, from, bytes, new_bytes, flags, to);
 }
 
 static bool visit_pages(int pagemap, size_t first, size_t count,

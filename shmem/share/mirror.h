@@ -8,11 +8,11 @@
 #include <sys/queue.h>
 
 #include "shmem/share/place.h"
+#include "shmem/share/snapshot.h"
 
 // Whole pages that live in the file. Tracts may overlap.
 struct shmwin_tract {
     uintptr_t start, end;
-    void *snapshot; // during a fork
     LIST_ENTRY(shmwin_tract) link;
 };
 
@@ -20,7 +20,11 @@ struct shmwin_mirror {
     pthread_mutex_t mutex;     // held around the calls below, and during a fork
     struct shmwin_ticket file; // all zeros while closed
     _Atomic bool retired; // nothing is or will be shared: after a fork, or by a file-size limit
+    // Under strict overcommit, the first touch of a page that the file lacks could raise SIGBUS. So
+    // a range then gets all its pages when it is mapped, and keeps them.
+    bool commits;
     LIST_HEAD(, shmwin_tract) tracts;
+    struct shmwin_snapshot snapshot; // during a fork
     struct shmwin_mirror *next;
 };
 
@@ -44,13 +48,6 @@ bool shmwin_mirror_map(const struct shmwin_mirror *mirror, uintptr_t start, uint
 
 // Copies the range's memory to the file.
 bool shmwin_mirror_write(const struct shmwin_mirror *mirror, uintptr_t start, uintptr_t end);
-
-// Copies the file's range to zeroed memory, which stays untouched where the file has holes.
-bool shmwin_mirror_read(const struct shmwin_mirror *mirror, uintptr_t start, uintptr_t end,
-                        char *to);
-
-// Gives the file's memory for the range back to the system.
-bool shmwin_mirror_erase(const struct shmwin_mirror *mirror, uintptr_t start, uintptr_t end);
 
 // Tells network libraries that other pages will back a range that is mapped from a mirror.
 void shmwin_mirror_announce(uintptr_t start, uintptr_t end);

@@ -4,27 +4,32 @@
 #include <search.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/queue.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-#define GRANULE ((size_t)8 << 20)
+#define NARROWEST_EXTENT ((size_t)8 << 20)
 
-enum { NO_DESCRIPTOR = -1, MOST_IDLE = 1024 };
+enum {
+    NO_DESCRIPTOR = -1,
+    MOST_KEPT = 1024,
+    WIDENING_BITS = 2,
+    MOST_WIDENINGS = 4,
+    PARTS_OF_LIMIT = 8, // the program counts on the address space that it would have without us
+};
 
-// A mapping of whole granules of a mirror. It never goes stale: whatever the owner keeps at those
+// A mapping of an aligned part of a mirror. It never goes stale: whatever the owner keeps at those
 // addresses, now or later, lies at these offsets.
 struct shmwin_extent {
     uint64_t file_id;
     size_t offset, bytes;
+    const struct shmwin_view_keeper *keeper; // one that has it, so that it need not search; or NULL
     char *base;
-    size_t views;
-    TAILQ_ENTRY(shmwin_extent) idle_link;
+    size_t holders;
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static void *extents;
-static TAILQ_HEAD(, shmwin_extent) idle = TAILQ_HEAD_INITIALIZER(idle); // oldest first
-static size_t idle_count;
+static size_t mapped_bytes;
 
 struct shmwin_place shmwin_place_in_segment(const void *base, size_t bytes)
 {
@@ -55,43 +60,64 @@ static int compare_extents(const void *left, const void *right)
     return a->offset != b->offset ? order(a->offset, b->offset) : order(a->bytes, b->bytes);
 }
 
-static void leave_idle(struct shmwin_extent *extent)
+static void release_extent(struct shmwin_extent *extent)
 {
-    TAILQ_REMOVE(&idle, extent, idle_link);
-    idle_count--;
+    if (--extent->holders > 0)
+        return;
+    tdelete(extent, &extents, compare_extents);
+    munmap(extent->base, extent->bytes);
+    mapped_bytes -= extent->bytes;
+    free(extent);
 }
 
-static void keep_idle(size_t most)
+static void release_kept(struct shmwin_view_keeper *keeper)
 {
-    struct shmwin_extent *next = TAILQ_FIRST(&idle);
-    while (idle_count > most) {
-        struct shmwin_extent *oldest = next;
-        next = TAILQ_NEXT(oldest, idle_link);
-        leave_idle(oldest);
-        tdelete(oldest, &extents, compare_extents);
-        munmap(oldest->base, oldest->bytes);
-        free(oldest);
+    while (keeper->count > 0) {
+        struct shmwin_extent *extent = keeper->extents[--keeper->count];
+        if (extent->keeper == keeper)
+            extent->keeper = NULL;
+        release_extent(extent);
     }
 }
 
-static char *map_granules(int fd, const struct shmwin_extent *key)
+static bool is_kept(const struct shmwin_view_keeper *keeper, const struct shmwin_extent *extent)
 {
-    return mmap(NULL, key->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)key->offset);
+    for (size_t i = 0; extent->keeper != keeper && i < keeper->count; i++)
+        if (keeper->extents[i] == extent)
+            return true;
+    return extent->keeper == keeper;
+}
+
+static void keep(struct shmwin_view_keeper *keeper, struct shmwin_extent *extent)
+{
+    if (is_kept(keeper, extent) ||
+        (!keeper->extents && !(keeper->extents = malloc(MOST_KEPT * sizeof *keeper->extents))))
+        return;
+    if (keeper->count == MOST_KEPT) {
+        release_kept(keeper);
+        keeper->widenings += keeper->widenings < MOST_WIDENINGS;
+    }
+    keeper->extents[keeper->count++] = extent;
+    extent->keeper = keeper;
+    extent->holders++;
+}
+
+static bool has_room_for(size_t bytes)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) == 0 &&
+           mapped_bytes + bytes <= limit.rlim_cur / PARTS_OF_LIMIT;
 }
 
 // Like mmap, returns MAP_FAILED.
 static char *map_file(struct shmwin_ticket file, const struct shmwin_extent *key)
 {
-    int fd = shmwin_file_open(file);
+    int fd = has_room_for(key->bytes) ? shmwin_file_open(file) : -1;
     if (fd < 0)
         return MAP_FAILED;
-    char *base = map_granules(fd, key);
-    if (base == MAP_FAILED && idle_count > 0) {
-        keep_idle(0);
-        base = map_granules(fd, key);
-    }
+    char *base = mmap(NULL, key->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)key->offset);
     close(fd);
-    // The granules hold more of the owner's memory than it has exposed.
+    // An extent holds more of the owner's memory than it has exposed.
     if (base != MAP_FAILED)
         madvise(base, key->bytes, MADV_DONTDUMP);
     return base;
@@ -106,29 +132,32 @@ static struct shmwin_extent *add_extent(struct shmwin_ticket file, const struct 
     if (extent) {
         *extent = *key;
         extent->base = base;
-        if (tsearch(extent, &extents, compare_extents))
+        if (tsearch(extent, &extents, compare_extents)) {
+            mapped_bytes += key->bytes;
             return extent;
+        }
     }
     free(extent);
     munmap(base, key->bytes);
     return NULL;
 }
 
-static void view_mirror(const struct shmwin_place *place, struct shmwin_view *view)
+static void view_mirror(const struct shmwin_place *place, struct shmwin_view_keeper *keeper,
+                        struct shmwin_view *view)
 {
-    struct shmwin_extent key = {.file_id = place->file.id, .views = 1};
-    key.offset = place->offset & ~(GRANULE - 1);
-    key.bytes = shmwin_round_up(place->offset - key.offset + (place->end - place->start), GRANULE);
-
     pthread_mutex_lock(&mutex);
+    size_t width = NARROWEST_EXTENT << (keeper ? keeper->widenings * WIDENING_BITS : 0);
+    struct shmwin_extent key = {.file_id = place->file.id, .offset = place->offset & ~(width - 1)};
+    key.bytes = shmwin_round_up(place->offset - key.offset + (place->end - place->start), width);
     struct shmwin_extent **found = tfind(&key, &extents, compare_extents);
-    view->extent = found ? *found : add_extent(place->file, &key);
-    if (found && view->extent->views++ == 0)
-        leave_idle(view->extent);
+    struct shmwin_extent *extent = found ? *found : add_extent(place->file, &key);
+    if (extent) {
+        extent->holders++;
+        *view = (struct shmwin_view){extent->base + (place->offset - key.offset), NULL, extent};
+    }
+    if (extent && keeper)
+        keep(keeper, extent);
     pthread_mutex_unlock(&mutex);
-
-    if (view->extent)
-        view->at = view->extent->base + (place->offset - key.offset);
 }
 
 static void view_segment(const struct shmwin_place *place, struct shmwin_view *view)
@@ -138,7 +167,8 @@ static void view_segment(const struct shmwin_place *place, struct shmwin_view *v
         view->at = view->segment->base + place->offset;
 }
 
-bool shmwin_view_open(const struct shmwin_place *place, struct shmwin_view *view)
+bool shmwin_view_open(const struct shmwin_place *place, struct shmwin_view_keeper *keeper,
+                      struct shmwin_view *view)
 {
     *view = (struct shmwin_view){0};
     if (shmwin_place_is_private(place))
@@ -146,32 +176,26 @@ bool shmwin_view_open(const struct shmwin_place *place, struct shmwin_view *view
     if (place->file.fd == NO_DESCRIPTOR)
         view_segment(place, view);
     else
-        view_mirror(place, view);
+        view_mirror(place, keeper, view);
     return view->at != NULL;
-}
-
-static void release_extent(struct shmwin_extent *extent)
-{
-    pthread_mutex_lock(&mutex);
-    if (--extent->views == 0) {
-        TAILQ_INSERT_TAIL(&idle, extent, idle_link);
-        idle_count++;
-        keep_idle(MOST_IDLE);
-    }
-    pthread_mutex_unlock(&mutex);
 }
 
 void shmwin_view_close(struct shmwin_view *view)
 {
-    if (view->extent)
+    if (view->extent) {
+        pthread_mutex_lock(&mutex);
         release_extent(view->extent);
+        pthread_mutex_unlock(&mutex);
+    }
     shmwin_segment_release(view->segment);
     *view = (struct shmwin_view){0};
 }
 
-void shmwin_view_trim(void)
+void shmwin_view_keeper_clear(struct shmwin_view_keeper *keeper)
 {
     pthread_mutex_lock(&mutex);
-    keep_idle(0);
+    release_kept(keeper);
     pthread_mutex_unlock(&mutex);
+    free(keeper->extents);
+    *keeper = (struct shmwin_view_keeper){0};
 }

@@ -29,15 +29,23 @@ struct shmwin_view {
     struct shmwin_extent *extent;
 };
 
-// Returns false, and a closed view, if the place is private or out of this process's reach. Nearby
-// places share a mapping, and recently closed ones are kept, so opening one again makes no system
-// call. Thread-safe.
-bool shmwin_view_open(const struct shmwin_place *place, struct shmwin_view *view);
+// Keeps the mappings of views that come and go, as those of a dynamic window do. The more it has to
+// keep, the wider it makes them, so that their number stays small. Zeroed, it is empty.
+struct shmwin_view_keeper {
+    struct shmwin_extent **extents;
+    size_t count;
+    unsigned widenings;
+};
+
+// Returns false, and a closed view, if the place is private or out of this process's reach. Under
+// an address-space limit, views take only a small part of it. Nearby places share a mapping, which
+// goes with the last view or keeper. `keeper` may be NULL. Thread-safe.
+bool shmwin_view_open(const struct shmwin_place *place, struct shmwin_view_keeper *keeper,
+                      struct shmwin_view *view);
 
 // Does nothing to a closed or zeroed view.
 void shmwin_view_close(struct shmwin_view *view);
 
-// Drops the mappings that no open view uses.
-void shmwin_view_trim(void);
+void shmwin_view_keeper_clear(struct shmwin_view_keeper *keeper);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "shmem/memory/layout.h"
 #include "shmem/share/mirror.h"
@@ -47,7 +48,9 @@ static struct {
     size_t dirty_bytes;
     size_t reserve;  // how many dirty bytes may stay, beyond LEAST_RESERVE
     size_t returned; // bytes that went back and have not been asked for again
-} pool;
+    size_t used_bytes;
+    _Atomic uintptr_t lowest, highest; // no arena has ever been outside
+} pool = {.lowest = UINTPTR_MAX};
 
 __attribute__((constructor)) static void init_pool(void)
 {
@@ -163,12 +166,26 @@ static struct block *find_block(size_t size)
     return NULL;
 }
 
+// Arenas follow each other midway between the heap and the other mappings. So they make one mapping
+// here and few in a peer, and no other memory lies among them or takes their place during a fork.
+static void *next_address(void)
+{
+    uintptr_t end = 0;
+    struct shmwin_tract *arena;
+    LIST_FOREACH (arena, &pool.mirror.tracts, link)
+        end = shmwin_max(end, arena->end);
+    return (
+        void *)(end ? end
+                    : shmwin_round_up((uintptr_t)sbrk(0) / 2 + (uintptr_t)&pool / 2, ARENA_BYTES));
+}
+
 // Returns the new arena's only block.
 static struct block *add_arena(size_t size)
 {
     size_t bytes = shmwin_max(shmwin_round_up(size + SHMWIN_LINE, MIB), ARENA_BYTES);
     // Asking for private memory first lets the kernel refuse what it would refuse malloc.
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *memory =
+        mmap(next_address(), bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
     uintptr_t start = (uintptr_t)memory;
@@ -179,6 +196,8 @@ static struct block *add_arena(size_t size)
         munmap(memory, bytes);
         return NULL;
     }
+    pool.lowest = shmwin_min(pool.lowest, arena->start);
+    pool.highest = shmwin_max(pool.highest, arena->end);
     struct range all = {(uintptr_t)first_block(arena), arena->end - TAG};
     memset((void *)all.start, 0, TAG);
     memset((void *)all.end, 0, TAG);
@@ -190,7 +209,7 @@ static void remove_arena(struct range inside)
 {
     struct shmwin_tract *arena = shmwin_mirror_find(&pool.mirror, inside.start, inside.end);
     munmap((void *)arena->start, arena->end - arena->start);
-    shmwin_mirror_erase(&pool.mirror, arena->start, arena->end);
+    shmwin_file_erase(pool.mirror.file.fd, arena->start, arena->end);
     shmwin_mirror_remove(arena);
 }
 
@@ -207,8 +226,10 @@ static void clean_block(struct block *block)
         return;
     }
     struct range pages = dirty_pages(block);
-    shmwin_mirror_announce(pages.start, pages.end);
-    shmwin_mirror_erase(&pool.mirror, pages.start, pages.end);
+    if (!pool.mirror.commits) {
+        shmwin_mirror_announce(pages.start, pages.end);
+        shmwin_file_erase(pool.mirror.file.fd, pages.start, pages.end);
+    }
     make_free_block(range_of(block), (struct range){0});
 }
 
@@ -237,6 +258,7 @@ static void *carve(struct block *block, size_t size, size_t alignment)
     make_free_block((struct range){whole.start, used.start}, dirty);
     tag_block(used, false);
     make_free_block((struct range){used.end, whole.end}, dirty);
+    pool.used_bytes += size;
     grow_reserve(size - length(overlap(used, dirty)));
     return (void *)memory;
 }
@@ -278,15 +300,43 @@ static void merge_and_list(struct block *block)
     make_free_block(whole, dirty);
 }
 
+size_t shmwin_pool_size_of(const void *memory)
+{
+    return length(range_of((const struct block *)((uintptr_t)memory - TAG))) - TAG;
+}
+
+// The next user of these pages must not find them as the last one has protected them.
+static void unprotect(uintptr_t start, size_t bytes)
+{
+    struct range pages = {shmwin_round_up(start, pool.page), (start + bytes) & ~(pool.page - 1)};
+    if (length(pages))
+        mprotect((void *)pages.start, length(pages), PROT_READ | PROT_WRITE);
+}
+
 void shmwin_pool_free(void *memory)
 {
     if (pool.mirror.retired)
         return;
+    struct block *block = (struct block *)((uintptr_t)memory - TAG);
     pthread_mutex_lock(&pool.mirror.mutex);
-    merge_and_list((struct block *)((uintptr_t)memory - TAG));
-    if (pool.dirty_bytes > LEAST_RESERVE + pool.reserve)
+    unprotect((uintptr_t)memory, shmwin_pool_size_of(memory));
+    pool.used_bytes -= block->size;
+    merge_and_list(block);
+    // The gaps in a changing set of blocks are soon filled again, and grow with the set.
+    if (pool.dirty_bytes > LEAST_RESERVE + pool.reserve + pool.used_bytes / 2)
         clean_blocks();
     pthread_mutex_unlock(&pool.mirror.mutex);
+}
+
+bool shmwin_pool_holds(const void *memory)
+{
+    uintptr_t at = (uintptr_t)memory;
+    if (at < pool.lowest || at >= pool.highest)
+        return false;
+    pthread_mutex_lock(&pool.mirror.mutex);
+    bool holds = shmwin_mirror_find(&pool.mirror, at, at + 1);
+    pthread_mutex_unlock(&pool.mirror.mutex);
+    return holds;
 }
 
 struct shmwin_place shmwin_pool_place(const void *base, size_t bytes)
@@ -311,7 +361,7 @@ void shmwin_pool_visit(void (*visit)(void *memory, size_t bytes))
          arena = LIST_NEXT(arena, link))
         for (struct block *block = first_block(arena); block->size; block = next_block(block))
             if (!block->is_free)
-                visit((char *)block + TAG, length(range_of(block)) - TAG);
+                visit((char *)block + TAG, shmwin_pool_size_of((char *)block + TAG));
     pthread_mutex_unlock(&pool.mirror.mutex);
 }
 

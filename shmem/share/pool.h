@@ -1,6 +1,7 @@
 // A heap whose memory peers can map. It costs one descriptor, and a mapping for every 32 MiB at
 // most. Pages are committed by their first touch and go back to the system when freed, but for a
-// reserve that a program earns by reusing memory. A forked child gets a private copy. Thread-safe.
+// reserve: half of what is in use, and what a program earns by reusing memory. A forked child gets
+// a private copy. Thread-safe.
 #ifndef SHMWIN_SHARE_POOL_H
 #define SHMWIN_SHARE_POOL_H
 
@@ -10,6 +11,12 @@
 // malloc would, and also if the memory cannot be made shareable.
 void *shmwin_pool_alloc(size_t bytes, size_t alignment);
 void shmwin_pool_free(void *memory);
+
+// Whether the address is the pool's. For any other it is usually two comparisons.
+bool shmwin_pool_holds(const void *memory);
+
+// The usable size of an allocation.
+size_t shmwin_pool_size_of(const void *memory);
 
 // The place of a range of the pool's memory, or a private one for any other range.
 struct shmwin_place shmwin_pool_place(const void *base, size_t bytes);

@@ -8,12 +8,18 @@
 #include "shmem/memory/layout.h"
 #include "shmem/share/mapping.h"
 #include "shmem/share/mirror.h"
+#include "shmem/share/parking.h"
 
 // Memory moves in steps, so that no more than this exists twice.
 #define STEP ((size_t)16 << 20)
 
+// Malloc fails at 65,530 mappings by default, and every move reads the list of them. A stray is a
+// range that has come back as a mapping of its own.
+enum { MOST_MAPPINGS = 16384, MOST_STRAYS = 1024 };
+
 static struct shmwin_mirror mirror;
 static size_t open_places;
+static size_t strays, mappings_before_strays;
 
 __attribute__((constructor)) static void init_remap(void)
 {
@@ -25,66 +31,105 @@ static bool copy_to_file(uintptr_t start, uintptr_t end)
     return shmwin_mirror_write(&mirror, start, end);
 }
 
-static bool move_step_in(uintptr_t start, uintptr_t end)
+static bool erase(uintptr_t start, uintptr_t end)
 {
-    if (!shmwin_mirror_erase(&mirror, start, end))
-        return false;
-    if (!shmwin_mapping_visit_used(start, end, copy_to_file) ||
-        !shmwin_mirror_map(&mirror, start, end)) {
-        shmwin_mirror_erase(&mirror, start, end);
+    return shmwin_file_erase(mirror.file.fd, start, end);
+}
+
+// With `parked`, the first page is parked there.
+static bool move_step_in(uintptr_t start, uintptr_t end, char **parked)
+{
+    bool copied = erase(start, end) && shmwin_mapping_visit_used(start, end, copy_to_file);
+    char *page = copied && parked ? shmwin_park(start) : NULL;
+    if (!copied || !shmwin_mirror_map(&mirror, start, end)) {
+        if (page)
+            shmwin_park_undo(page, start);
+        erase(start, end);
         return false;
     }
+    if (parked)
+        *parked = page;
     shmwin_mirror_announce(start, end);
     return true;
 }
 
-static bool move_in(uintptr_t start, uintptr_t end)
+// Strays go when their memory is freed, which only a count of the mappings shows.
+static bool has_room_for_stray(void)
 {
-    for (; start < end; start += STEP)
-        if (!move_step_in(start, shmwin_min(start + STEP, end)))
-            return false;
-    return true;
+    static size_t refusals;
+    if (strays >= MOST_STRAYS && refusals++ % MOST_STRAYS == 0) {
+        size_t now = shmwin_mappings_count();
+        strays = shmwin_min(strays, (now - shmwin_min(now, mappings_before_strays)) / 2);
+    }
+    return strays < MOST_STRAYS;
+}
+
+static bool move_in(uintptr_t start, uintptr_t end, bool parks)
+{
+    char *page = NULL;
+    uintptr_t at = start;
+    shmwin_park_forget(start, end);
+    while (at < end &&
+           move_step_in(at, shmwin_min(at + STEP, end), parks && at == start ? &page : NULL))
+        at = shmwin_min(at + STEP, end);
+    if (page)
+        shmwin_park_keep(page, start, at);
+    return at == end;
 }
 
 // mremap puts the copy in place at one stroke, so a reader never sees the pages empty.
-static bool move_step_out(uintptr_t start, uintptr_t end, char *copy)
+static bool move_step_out(uintptr_t start, uintptr_t end, char *copy, int protection)
 {
-    if (!shmwin_mirror_read(&mirror, start, end, copy))
+    size_t bytes = end - start;
+    if (!shmwin_file_read(mirror.file.fd, start, end, copy) ||
+        mprotect(copy, bytes, protection) != 0)
         return false;
     shmwin_mirror_announce(start, end);
-    if (mremap(copy, end - start, end - start, MREMAP_MAYMOVE | MREMAP_FIXED, (void *)start) ==
+    if (shmwin_mremap(copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, (void *)start) ==
         MAP_FAILED)
         return false;
-    shmwin_mirror_erase(&mirror, start, end);
+    erase(start, end);
     return true;
 }
 
-// Goes downwards, so that the file's search for holes ends where the last step began. What cannot
-// move stays in the file, where it works as before.
-static void move_out(uintptr_t start, uintptr_t end)
+static char *map_stray(size_t bytes)
 {
-    size_t left = end - start;
-    char *copy = mmap(NULL, left, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (copy == MAP_FAILED)
-        return;
-    while (left > 0) {
-        size_t rest = left - shmwin_min(left, STEP);
-        if (!move_step_out(start + rest, start + left, copy + rest)) {
-            munmap(copy, left);
-            return;
-        }
-        left = rest;
-    }
+    if (strays++ == 0)
+        mappings_before_strays = shmwin_mappings_count();
+    char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    *(volatile char *)memory = 0; // gives all steps one identity, so that they join up
+    return memory;
 }
 
-static bool share(uintptr_t start, uintptr_t end)
+// Goes downwards, so that the file's search for holes ends where the last step began. What cannot
+// move stays in the file, where it works as before. Returns where it stopped.
+static uintptr_t move_out(uintptr_t start, uintptr_t end, int protection)
 {
-    for (uintptr_t stop = 0; start < end; start = stop) {
-        enum shmwin_mapping_kind kind = shmwin_mapping_at(start, mirror.file.fd, &stop);
-        if (kind == SHMWIN_MAPPING_MIRROR)
+    char *copy = shmwin_unpark(start, &end);
+    if (!copy && !(copy = map_stray(end - start)))
+        return end;
+    for (size_t left = end - start, rest; left > 0; left = rest) {
+        rest = left - shmwin_min(left, STEP);
+        if (!move_step_out(start + rest, start + left, copy + rest, protection)) {
+            munmap(copy, left);
+            break;
+        }
+    }
+    return end;
+}
+
+static bool share(uintptr_t start, uintptr_t end, bool is_alone)
+{
+    for (struct shmwin_mapping found; start < end; start = found.end) {
+        enum shmwin_mapping_kind kind = shmwin_mapping_at(start, mirror.file.fd, &found);
+        if (kind == SHMWIN_MAPPING_MIRROR && found.protection == (PROT_READ | PROT_WRITE))
             continue;
-        if (kind != SHMWIN_MAPPING_PLAIN || !move_in(start, shmwin_min(stop, end)))
+        if (kind != SHMWIN_MAPPING_PLAIN || found.number > MOST_MAPPINGS)
+            return false;
+        bool parks = is_alone || shmwin_park_is_unseen(start);
+        if (!(parks || has_room_for_stray()) || !move_in(start, shmwin_min(found.end, end), parks))
             return false;
     }
     return true;
@@ -93,11 +138,14 @@ static bool share(uintptr_t start, uintptr_t end)
 static void unshare_range(uintptr_t start, uintptr_t end)
 {
     for (uintptr_t stop = 0; start < end; start = stop) {
-        enum shmwin_mapping_kind kind = shmwin_mapping_at(start, mirror.file.fd, &stop);
+        struct shmwin_mapping found;
+        enum shmwin_mapping_kind kind = shmwin_mapping_at(start, mirror.file.fd, &found);
+        stop = shmwin_min(found.end, end);
         if (kind == SHMWIN_MAPPING_MIRROR)
-            move_out(start, shmwin_min(stop, end));
+            stop = move_out(start, stop, found.protection);
         else if (kind == SHMWIN_MAPPING_PLAIN || kind == SHMWIN_MAPPING_NONE)
-            shmwin_mirror_erase(&mirror, start, shmwin_min(stop, end));
+            erase(start, stop);
+        shmwin_park_forget(start, stop);
     }
 }
 
@@ -132,14 +180,14 @@ static bool may_write_file(uintptr_t end)
     return getrlimit(RLIMIT_FSIZE, &limit) == 0 && end <= limit.rlim_cur;
 }
 
-static bool hold(uintptr_t start, uintptr_t end)
+static bool hold(uintptr_t start, uintptr_t end, bool is_alone)
 {
     if (open_places == SHMWIN_REMAP_MOST || !may_write_file(end))
         return false;
     struct shmwin_tract *tract = shmwin_mirror_add(&mirror, start, end);
     if (!tract)
         return false;
-    if (!share(start, end)) {
+    if (!share(start, end, is_alone)) {
         drop_tract(tract);
         return false;
     }
@@ -147,7 +195,7 @@ static bool hold(uintptr_t start, uintptr_t end)
     return true;
 }
 
-struct shmwin_place shmwin_remap_open(const void *base, size_t bytes)
+struct shmwin_place shmwin_remap_open(const void *base, size_t bytes, bool is_alone)
 {
     struct shmwin_place place = {0};
     size_t page = shmwin_page_size();
@@ -156,7 +204,7 @@ struct shmwin_place shmwin_remap_open(const void *base, size_t bytes)
     if (start >= end)
         return place;
     pthread_mutex_lock(&mirror.mutex);
-    if (hold(start, end))
+    if (hold(start, end, is_alone))
         place = shmwin_mirror_place(&mirror, start, end);
     pthread_mutex_unlock(&mirror.mutex);
     return place;

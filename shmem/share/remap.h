@@ -12,7 +12,10 @@ enum { SHMWIN_REMAP_MOST = 1024 };
 // Returns the place of the whole pages inside the region. It is private, and nothing has changed,
 // if there are none, if they are not all private anonymous memory outside any stack, or if a limit
 // is in the way. Pages that were never touched stay so. Regions may overlap.
-struct shmwin_place shmwin_remap_open(const void *base, size_t bytes);
+//
+// `is_alone` says that no other thread reads the region. Only then, or if its first page is zero,
+// do the pages come back as part of their old mapping: see parking.h.
+struct shmwin_place shmwin_remap_open(const void *base, size_t bytes, bool is_alone);
 
 // Whether an open place came from shmwin_remap_open.
 bool shmwin_remap_made(const struct shmwin_place *place);

@@ -12,28 +12,42 @@
 enum {
     SPIN_STEPS = 128,
     STEPS_PER_PROGRESS = 32,
-    COMPETING_STRIDE = 32,  // a competing waiter takes this many spin steps at once
-    AWAKE_NS = 1000 * 1000, // so that a wake-up adds only a few per cent to a wait
-    SLEEP_NS = 500 * 1000,  // the longest that the host's progress stands still
-    SHARED_CORE_NS = 2500,  // a yield that takes longer has run someone else
-    PROGRESS_BURST = 8,     // hosts run their slower business only on every few calls
+    COMPETING_STRIDE = 32, // a competing waiter takes this many spin steps at once
+    STEPS_PER_YIELD = 256, // on a core that nobody else has wanted so far
+    SLEEP_NS = 500 * 1000, // the longest that the host's progress stands still
+    // Idle time before the first sleep, so that a sleep adds only a few per cent to a wait.
+    AWAKE_NS = 16 * SLEEP_NS,
+    AWAKE_IF_WANTED_NS = 2 * SLEEP_NS,
+    SHARED_CORE_NS = 2500,      // a yield that takes longer has run someone else
+    LOST_SLICE_NS = 500 * 1000, // and this one has run someone who does not yield
+    LONGEST_SLICE_NS = 10 * 1000 * 1000,
+    SLICES_TO_REMEMBER = 64,
+    PROGRESS_BURST = 8, // hosts run their slower business only on every few calls
     POLLS_PER_PROBE = 64,
 };
 
-static bool no_progress(bool asked)
+static bool no_progress(void)
 {
-    (void)asked;
     return false;
 }
 
-static bool (*host_progress)(bool) = no_progress;
+static bool (*host_progress)(void) = no_progress;
+static bool progress_tells = true;
+static atomic_bool expects_crowd;
 
-// Learnt from yielding, since a launcher knows nothing of CPU quotas or other jobs.
+// Learnt while waiting, since a launcher knows nothing of CPU quotas, threads or other jobs.
 static atomic_bool core_is_shared;
+static _Atomic uint64_t has_stranger_until;
 
-void shmwin_wait_set_progress(bool (*progress)(bool asked))
+void shmwin_wait_set_progress(bool (*progress)(void), bool tells)
 {
     host_progress = progress;
+    progress_tells = tells;
+}
+
+void shmwin_wait_expect_crowd(void)
+{
+    expects_crowd = true;
 }
 
 uint64_t shmwin_now_ns(void)
@@ -48,25 +62,44 @@ static bool is_crowded(void)
     return atomic_load_explicit(&core_is_shared, memory_order_relaxed);
 }
 
+static bool has_stranger(uint64_t now)
+{
+    return now < atomic_load_explicit(&has_stranger_until, memory_order_relaxed);
+}
+
+static void note_lost_slice(uint64_t now, uint64_t lost)
+{
+    atomic_store_explicit(&has_stranger_until,
+                          now + SLICES_TO_REMEMBER * shmwin_min(lost, LONGEST_SLICE_NS),
+                          memory_order_relaxed);
+}
+
+// A yield helps only if a peer gets the core. Where none should be on it, a lost time slice shows a
+// computing thread or another job, and the next ones are not given away.
 static void yield_core(uint64_t now)
 {
+    if (has_stranger(now) && !expects_crowd)
+        return;
     sched_yield();
-    bool shared = shmwin_now_ns() - now > SHARED_CORE_NS;
+    uint64_t took = shmwin_now_ns() - now;
+    if (took > LOST_SLICE_NS)
+        note_lost_slice(now, took);
+    bool shared = took > SHARED_CORE_NS && (took <= LOST_SLICE_NS || expects_crowd);
     if (shared != is_crowded())
         atomic_store_explicit(&core_is_shared, shared, memory_order_relaxed);
 }
 
-static bool make_progress(const struct shmwin_waiter *waiter)
+static void make_progress(struct shmwin_waiter *waiter)
 {
-    return !waiter->quiet && host_progress(true);
+    waiter->was_busy |= !waiter->quiet && host_progress();
 }
 
 static void spin(struct shmwin_waiter *waiter)
 {
     for (int i = waiter->competing ? COMPETING_STRIDE : 1; i > 0; i--) {
         shmwin_pause();
-        if (++waiter->steps % STEPS_PER_PROGRESS == 0 && !waiter->quiet)
-            host_progress(false);
+        if (++waiter->steps % STEPS_PER_PROGRESS == 0)
+            make_progress(waiter);
     }
 }
 
@@ -86,34 +119,54 @@ static void doze(struct shmwin_waiter *waiter, struct shmwin_bell *bell)
         nanosleep(&timeout, NULL);
     waiter->armed = NULL;
     for (int i = 0; i < PROGRESS_BURST; i++)
-        if (make_progress(waiter))
-            waiter->awake_since = shmwin_now_ns();
+        make_progress(waiter);
+}
+
+// A sleep holds up the peers' messages, so without word of those it needs someone to profit.
+static bool should_sleep(struct shmwin_waiter *waiter, uint64_t now)
+{
+    // Such a gap is preemption, or a CPU quota.
+    if (waiter->looked_at && !waiter->was_busy && now - waiter->looked_at > 4 * LOST_SLICE_NS)
+        note_lost_slice(now, now - waiter->looked_at);
+    waiter->looked_at = now;
+    if (!waiter->idle_since || waiter->was_busy)
+        waiter->idle_since = now;
+    waiter->was_busy = false;
+    uint64_t idle = now - waiter->idle_since;
+    if (is_crowded() || has_stranger(now))
+        return idle > AWAKE_IF_WANTED_NS;
+    return idle > AWAKE_NS && (progress_tells || waiter->quiet);
 }
 
 void shmwin_wait(struct shmwin_waiter *waiter, struct shmwin_bell *bell)
 {
-    if (waiter->steps < SPIN_STEPS && !is_crowded()) {
+    bool crowded = is_crowded();
+    if (waiter->steps < SPIN_STEPS && !crowded) {
         spin(waiter);
         return;
     }
-    uint64_t now = shmwin_now_ns();
-    if (!waiter->awake_since) {
-        waiter->awake_since = now;
-        waiter->steps = SPIN_STEPS;
+    waiter->steps = (uint32_t)shmwin_max(waiter->steps, SPIN_STEPS);
+    // The host's progress may yield too, so on a shared core the two take turns.
+    uint32_t turn = (waiter->steps++ - SPIN_STEPS) & (crowded ? 1 : STEPS_PER_YIELD - 1);
+    if (turn != 0 && !waiter->is_sleepy) {
+        make_progress(waiter);
+        shmwin_pause();
+        return;
     }
-    // The host's progress may yield too, so the two take turns.
-    if (now - waiter->awake_since > AWAKE_NS)
+    uint64_t now = shmwin_now_ns();
+    waiter->is_sleepy = should_sleep(waiter, now);
+    if (waiter->is_sleepy) {
         doze(waiter, bell);
-    else if (waiter->steps++ % 2 == 0)
+        waiter->looked_at = 0;
+    } else {
         yield_core(now);
-    else if (make_progress(waiter))
-        waiter->awake_since = now;
+    }
 }
 
 void shmwin_wait_poll(void)
 {
     static _Thread_local unsigned polls;
-    host_progress(false);
+    host_progress();
     if (is_crowded() || ++polls % POLLS_PER_PROBE == 0)
         yield_core(shmwin_now_ns());
 }

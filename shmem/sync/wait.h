@@ -18,14 +18,19 @@ struct shmwin_bell {
 struct shmwin_waiter {
     bool competing; // for something that others want too: polls less, to let the holder finish
     bool quiet;     // the caller holds something, so the host's progress must not run
+    bool was_busy, is_sleepy;
     uint32_t steps;
     uint32_t armed_rings;
     struct shmwin_bell *armed;
-    uint64_t awake_since;
+    uint64_t idle_since, looked_at;
 };
 
-// `progress` advances the host's other business. If `asked`, it tells whether there was any.
-void shmwin_wait_set_progress(bool (*progress)(bool asked));
+// `progress` advances the host's other business, and returns true if there was any. Unless it
+// `tells`, false says nothing.
+void shmwin_wait_set_progress(bool (*progress)(void), bool tells);
+
+// Says that peers may have to share this process's core.
+void shmwin_wait_expect_crowd(void);
 
 // Lets a little time pass. Without a bell, only the timeout ends a sleep.
 void shmwin_wait(struct shmwin_waiter *waiter, struct shmwin_bell *bell);

@@ -7,5 +7,5 @@ foreach name, sources : core_tests
   program = executable('test_' + name, sources,
                        dependencies: [shmem_dep, cmocka_dep, core_support_dep,
                                       cc.find_library('m')])
-  test(name, program, suite: 'core', timeout: 120)
+  test(name, program, suite: 'core', is_parallel: name != 'wait', timeout: 120)
 endforeach

@@ -1,4 +1,7 @@
 // In a job on two hosts, windows within a host are shmwin's and windows across hosts are not.
+#include <stdlib.h>
+
+#include "tests/core/share/census.h"
 #include "tests/faults/support/attempt.h"
 #include "tests/faults/support/exercise.h"
 #include "tests/mpi/support/suite.h"
@@ -26,6 +29,30 @@ static void both_on_the_same_memory(void)
     exercise(&inner);
     MPI_Win_free(&outer.win);
     window_close(&inner);
+}
+
+// Another component may have registered the pages with a network card.
+static void pages_of_a_network_window_do_not_move(void)
+{
+    char *memory = aligned_alloc(1 << 16, MIB);
+    MPI_Info remap = hints_create("shmwin_remap=true");
+    MPI_Win inner, outer;
+    MPI_Win_create(memory, MIB, 1, remap, node, &inner);
+    MPI_Win_create(memory, MIB, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &outer);
+    MPI_Win_free(&inner);
+    CHECK(census_is_shared(memory));
+    MPI_Win_free(&outer);
+    MPI_Win_create(memory, MIB, 1, remap, node, &inner);
+    MPI_Win_free(&inner);
+    CHECK(!census_is_shared(memory));
+
+    MPI_Win_create(memory, MIB, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &outer);
+    MPI_Win_create(memory, MIB, 1, remap, node, &inner);
+    CHECK_HINT(inner, "shmwin_route", "queued");
+    MPI_Win_free(&inner);
+    MPI_Win_free(&outer);
+    MPI_Info_free(&remap);
+    free(memory);
 }
 
 static void across_hosts(const struct kind *kind)
@@ -60,6 +87,7 @@ int main(void)
     RUN_ON_KINDS(within_a_host);
     RUN_ON_KINDS(across_hosts);
     RUN(both_on_the_same_memory);
+    RUN(pages_of_a_network_window_do_not_move);
     MPI_Comm_free(&node);
     return suite_finish();
 }

@@ -46,8 +46,17 @@ static void limit_descriptors(long spare)
     lower(RLIMIT_NOFILE, limit);
 }
 
+// The stack counts too, and a process dies if that cannot grow.
+SHMWIN_NOINLINE static void grow_stack(void)
+{
+    volatile char room[256 * KIB];
+    room[0] = 0;
+    (void)room;
+}
+
 static void limit_address_space(long spare)
 {
+    grow_stack();
     lower(RLIMIT_AS, census_take().mapped_bytes + spare);
 }
 

@@ -13,7 +13,7 @@ program = {}
 foreach name : ['churn', 'cluster', 'denied', 'every_kind', 'first_use', 'huge', 'injection',
                 'limits', 'many_windows', 'secrecy', 'stepped_aside', 'too_large', 'unfreed',
                 'unreachable']
-  program += {name: executable(name, name + '.c', c_args: strict_args,
+  program += {name: executable(name, name + '.c', census_sources, c_args: strict_args,
                                dependencies: faults_support_dep)}
 endforeach
 lying_program = executable('stepped_aside_lying', 'stepped_aside.c', 'support/other_version.c',

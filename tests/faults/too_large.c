@@ -36,6 +36,16 @@ static void only_the_sum_is_too_much(const struct kind *kind)
     check_refused(kind, limit_bytes / 4 * 3);
 }
 
+// Its pages are never touched, so it takes no time.
+static void the_sum_just_fits(const struct kind *kind)
+{
+    struct attempt attempt = attempt_prepare(MPI_COMM_WORLD, kind, limit_bytes / 8 * 3);
+    attempt_create(&attempt);
+    CHECK_CLASS(attempt.creation_code, MPI_SUCCESS);
+    CHECK_SERVED(attempt.window.win);
+    attempt_finish(&attempt);
+}
+
 static void allocating_kinds(void)
 {
     for (const struct kind *kind = kinds; kind->name; kind++) {
@@ -44,6 +54,7 @@ static void allocating_kinds(void)
         check_detail("%s", kind->name);
         one_rank_asks_too_much(kind);
         only_the_sum_is_too_much(kind);
+        the_sum_just_fits(kind);
     }
 }
 

@@ -73,7 +73,7 @@ static struct shmwin_budget expect_budget(size_t total, size_t available, bool s
         skip();
     assert_int_equal(reading.budget.total, total);
     assert_int_equal(reading.budget.available, available);
-    assert_int_equal(reading.budget.set_by_cgroup, set_by_cgroup);
+    assert_int_equal(reading.budget.cgroup != 0, set_by_cgroup);
     return reading.budget;
 }
 

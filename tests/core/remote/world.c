@@ -43,16 +43,16 @@ static void probe_process_vm(int rank, int size, void *context)
     team_barrier();
 }
 
-static bool make_progress(bool asked)
+static bool make_progress(void)
 {
-    return shmwin_remote_progress() > 0 && asked;
+    return shmwin_remote_progress() > 0;
 }
 
 static void join(struct world *world, struct directory *directory)
 {
     int rank = world->rank;
     admit_siblings();
-    shmwin_wait_set_progress(make_progress);
+    shmwin_wait_set_progress(make_progress, true);
     shmwin_guard_init(&world->guard, directory->guard_state, world->size, MEMORY_BYTES, rank);
     assert_int_equal(
         shmwin_office_open(directory->presence != QUEUE_ONLY, &directory->ranks[rank].ticket), 0);

@@ -21,7 +21,7 @@ static void exchange(int rank, char *memory, struct shmwin_place *place)
     team_barrier();
     if (rank == 1) {
         struct shmwin_view view;
-        assert_true(shmwin_view_open(place, &view));
+        assert_true(shmwin_view_open(place, NULL, &view));
         assert_true(is_filled(view.at, 'o', BYTES));
         memset(view.at + 1, 'p', BYTES - 2);
         shmwin_view_close(&view);
@@ -33,7 +33,7 @@ static void exchange(int rank, char *memory, struct shmwin_place *place)
                     memory[BYTES - 1] == 'o');
 }
 
-// The second round reuses addresses, and so the peer's kept mapping, for new memory.
+// The second round reuses addresses for new memory.
 static void share_pool_memory(int rank, int size, void *mailbox)
 {
     (void)size;
@@ -61,8 +61,8 @@ static void share_remapped_memory(int rank, int size, void *mailbox)
     struct shmwin_place *place = mailbox;
     char *memory = map_private(BYTES);
     if (rank == 0) {
-        struct shmwin_place earlier = shmwin_remap_open(memory + MIB, MIB);
-        *place = shmwin_remap_open(memory, BYTES);
+        struct shmwin_place earlier = shmwin_remap_open(memory + MIB, MIB, false);
+        *place = shmwin_remap_open(memory, BYTES, false);
         shmwin_remap_close(&earlier);
     }
     exchange(rank, memory, place);
@@ -94,7 +94,7 @@ static void share_segment_memory(int rank, int size, void *mailbox)
     assert_true(shmwin_place_is_private(&beyond));
     shmwin_segment_release(segment);
     struct shmwin_view view;
-    assert_false(shmwin_view_open(place, &view));
+    assert_false(shmwin_view_open(place, NULL, &view));
     assert_int_equal(census_mappings(), 0);
 }
 
@@ -111,63 +111,76 @@ static struct shmwin_ticket make_file(size_t bytes)
     return file;
 }
 
-static struct shmwin_view view_of(struct shmwin_ticket file, size_t offset)
+static struct shmwin_view_keeper keeper;
+
+static struct shmwin_view view_of(struct shmwin_ticket file, size_t offset,
+                                  struct shmwin_view_keeper *kept_by)
 {
     struct shmwin_view view;
-    assert_true(shmwin_view_open(&(struct shmwin_place){file, offset, 1000, 1008}, &view));
+    assert_true(shmwin_view_open(&(struct shmwin_place){file, offset, 1000, 1008}, kept_by, &view));
     return view;
 }
 
-static void neighbours_share_a_mapping_that_outlives_them(void)
+static void neighbours_share_a_mapping_that_goes_with_the_last(void)
 {
     static struct shmwin_view views[10000];
     struct shmwin_ticket file = make_file(MIB);
     for (size_t i = 0; i < SHMWIN_COUNT_OF(views); i++) {
-        views[i] = view_of(file, 8 * i);
+        views[i] = view_of(file, 8 * i, NULL);
         assert_ptr_equal(views[i].at, views[0].at + 8 * i);
     }
     assert_int_equal(census_descriptors(), 1);
-    shmwin_view_trim();
-    assert_int_equal(census_mappings(), 1);
-    views[1].at[0] = 42;
-    for (size_t i = 0; i < SHMWIN_COUNT_OF(views); i++)
+    for (size_t i = 0; i < SHMWIN_COUNT_OF(views); i++) {
+        assert_true(i % 1000 || census_mappings() == 1);
         shmwin_view_close(&views[i]);
-
-    close(file.fd);
-    views[0] = view_of(file, 8);
-    shmwin_view_trim();
-    assert_int_equal(views[0].at[0], 42);
-    shmwin_view_close(&views[0]);
-    shmwin_view_trim();
+    }
     assert_int_equal(census_mappings(), 0);
 }
 
-static void kept_mappings_are_bounded(void)
+// Once the file is closed, only a mapping that was kept can give a view.
+static void a_keeper_soon_has_all_in_few_mappings(void)
 {
-    enum { PLACES = 1500 };
-    struct shmwin_ticket file = make_file(PLACES * (64 * MIB));
-    struct shmwin_view held = view_of(file, 0);
+    enum { PLACES = 3000 };
+    struct shmwin_ticket file = make_file(PLACES * (8 * MIB));
+    struct shmwin_view held = view_of(file, 0, &keeper);
     held.at[0] = 42;
-    for (size_t i = 1; i < PLACES; i++) {
-        struct shmwin_view view = view_of(file, i * 64 * MIB);
+    for (size_t i = 0; i < 3 * (size_t)PLACES; i++) {
+        if (i == 2 * (size_t)PLACES)
+            close(file.fd);
+        struct shmwin_view view = view_of(file, i % PLACES * 8 * MIB, &keeper);
         shmwin_view_close(&view);
     }
-    assert_in_range(census_mappings(), 2, 1025);
+    assert_in_range(census_mappings(), 1, 1025);
+    shmwin_view_keeper_clear(&keeper);
+    assert_int_equal(census_mappings(), 1);
     assert_int_equal(held.at[0], 42);
+}
+
+static void views_take_a_small_part_of_an_address_space_limit(void)
+{
+    const size_t limit = (size_t)1 << 47; // above what a sanitizer needs
+    struct shmwin_place place = {make_file(limit), 0, 0, limit / 8 + MIB};
+    set_limit(RLIMIT_AS, limit);
+    if (set_limit(RLIMIT_AS, limit) != limit)
+        return; // qemu-user keeps the limit to itself
+    struct shmwin_view view;
+    assert_false(shmwin_view_open(&place, NULL, &view));
+    place.end = MIB;
+    assert_true(shmwin_view_open(&place, NULL, &view));
 }
 
 static void places_out_of_reach_give_no_view(void)
 {
     struct shmwin_view view;
-    assert_false(shmwin_view_open(&(struct shmwin_place){0}, &view));
+    assert_false(shmwin_view_open(&(struct shmwin_place){0}, NULL, &view));
     shmwin_view_close(&view);
 
     struct shmwin_place place = {make_file(MIB), 0, 1000, 1008};
     place.file.id++;
-    assert_false(shmwin_view_open(&place, &view));
+    assert_false(shmwin_view_open(&place, NULL, &view));
     place.file.id--;
     place.end = (size_t)1 << 60;
-    assert_false(shmwin_view_open(&place, &view));
+    assert_false(shmwin_view_open(&place, NULL, &view));
     assert_null(view.at);
     assert_int_equal(census_descriptors(), 1);
     assert_int_equal(census_mappings(), 0);
@@ -179,8 +192,9 @@ int main(void)
         cmocka_unit_test(peers_reach_pool_memory),
         cmocka_unit_test(peers_reach_remapped_memory),
         cmocka_unit_test(peers_reach_a_segment_while_they_have_it),
-        IN_NEW_PROCESS(neighbours_share_a_mapping_that_outlives_them),
-        IN_NEW_PROCESS(kept_mappings_are_bounded),
+        IN_NEW_PROCESS(neighbours_share_a_mapping_that_goes_with_the_last),
+        IN_NEW_PROCESS(a_keeper_soon_has_all_in_few_mappings),
+        IN_NEW_PROCESS(views_take_a_small_part_of_an_address_space_limit),
         IN_NEW_PROCESS(places_out_of_reach_give_no_view),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

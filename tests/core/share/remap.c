@@ -11,14 +11,14 @@ enum { LARGEST_PAGE = 1 << 16 };
 
 static struct shmwin_place open_shared(const char *base, size_t bytes)
 {
-    struct shmwin_place place = shmwin_remap_open(base, bytes);
+    struct shmwin_place place = shmwin_remap_open(base, bytes, false);
     assert_false(shmwin_place_is_private(&place));
     return place;
 }
 
 static void assert_refused(const void *base, size_t bytes)
 {
-    struct shmwin_place place = shmwin_remap_open(base, bytes);
+    struct shmwin_place place = shmwin_remap_open(base, bytes, false);
     assert_true(shmwin_place_is_private(&place));
     shmwin_remap_close(&place);
 }
@@ -195,7 +195,7 @@ static void limits_keep_the_region_private(void)
     const int resources[] = {RLIMIT_NOFILE, RLIMIT_FSIZE};
     for (size_t i = 0; i < SHMWIN_COUNT_OF(resources); i++) {
         rlim_t usual = set_limit(resources[i], 0);
-        struct shmwin_place second = shmwin_remap_open(memory + PAGE, PAGE);
+        struct shmwin_place second = shmwin_remap_open(memory + PAGE, PAGE, false);
         set_limit(resources[i], usual);
         assert_true(shmwin_place_is_private(&second));
     }

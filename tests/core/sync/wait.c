@@ -12,9 +12,8 @@ enum { SLEEPS = 5 };
 
 static _Thread_local unsigned progress_calls;
 
-static bool count_progress(bool asked)
+static bool count_progress(void)
 {
-    (void)asked;
     progress_calls++;
     return false;
 }
@@ -45,6 +44,24 @@ static void a_long_wait_sleeps_and_keeps_progress_going(void **state)
         wait_for_some_sleeps(&waiter, bells[i]);
         assert_true(progress_calls > 0);
     }
+}
+
+// Sleeping would hold up messages whose arrival the host does not report.
+static void a_wait_stays_awake_for_a_host_that_cannot_tell(void **state)
+{
+    (void)state;
+    shmwin_wait_set_progress(count_progress, false);
+    bool stayed_awake = false;
+    // On a busy machine it rightly sleeps, until the others have left the core alone for a while.
+    for (int tries = 0; !stayed_awake && tries < 200; tries++) {
+        struct shmwin_waiter waiter = {0};
+        long before = sleeps_so_far();
+        for (uint64_t end = shmwin_now_ns() + 12 * 1000 * 1000; shmwin_now_ns() < end;)
+            shmwin_wait(&waiter, NULL);
+        stayed_awake = sleeps_so_far() == before;
+    }
+    shmwin_wait_set_progress(count_progress, true);
+    assert_true(stayed_awake);
 }
 
 static void a_short_wait_makes_progress(void **state)
@@ -125,11 +142,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_short_wait_makes_progress),
         cmocka_unit_test(a_long_wait_sleeps_and_keeps_progress_going),
+        cmocka_unit_test(a_wait_stays_awake_for_a_host_that_cannot_tell),
         cmocka_unit_test(a_quiet_wait_makes_none),
         cmocka_unit_test(every_poll_makes_progress),
         cmocka_unit_test(a_bell_without_sleepers_is_not_written),
         BOTH_WAYS(one_ring_wakes_all_sleepers),
     };
-    shmwin_wait_set_progress(count_progress);
+    shmwin_wait_set_progress(count_progress, true);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

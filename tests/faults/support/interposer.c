@@ -59,6 +59,8 @@ enum { OPAL_OUT_OF_RESOURCE = -2 };
     X(pread64, -1, ENOMEM) \
     X(pwrite, -1, ENOSPC) \
     X(pwrite64, -1, ENOSPC) \
+    X(sendfile, -1, ENOSPC) \
+    X(sendfile64, -1, ENOSPC) \
     X(getline, -1, ENOMEM) \
     X(__getdelim, -1, ENOMEM) \
     X(fgets, 0, ENOMEM) \
@@ -123,6 +125,14 @@ static const char *const infallible[] = {
     "pthread_rwlock*",
     "pthread_once",
     "call_once",
+    "dl_iterate_phdr",
+    "dladdr",
+    "dlsym",
+    "basename",
+    "sbrk",
+    "sig*",
+    "pthread_sigmask",
+    "write",
 };
 
 // Both ABIs pass six integers or pointers in registers, so one signature forwards any of the above.

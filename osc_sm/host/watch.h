@@ -1,0 +1,18 @@
+// Tells when the host destroys a datatype or a window, for which it has no hook. The object is
+// given a subclass of its class that only adds a destructor. Unlike a reference, that does not
+// delay the program's own callbacks; unlike an attribute, it allocates nothing.
+#ifndef SHMWIN_HOST_WATCH_H
+#define SHMWIN_HOST_WATCH_H
+
+#include "osc_sm/host/host.h"
+
+// From osc_init.
+void shmwin_host_start_watching(void);
+
+// All objects of one sort must have the same `on_destroy`. The host destroys every window before
+// osc_finalize; a datatype may outlive this plug-in, and must be unwatched by then.
+void shmwin_host_watch_window(ompi_win_t *win, void (*on_destroy)(void *win));
+void shmwin_host_watch_type(ompi_datatype_t *type, void (*on_destroy)(void *type));
+void shmwin_host_unwatch_type(ompi_datatype_t *type);
+
+#endif

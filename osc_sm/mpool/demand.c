@@ -1,0 +1,62 @@
+#include "osc_sm/mpool/demand.h"
+
+#include "osc_sm/mpool/imports.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <string.h>
+
+static atomic_bool calls_alloc_mem, exposes_memory, needs_heap;
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncasecmp(text, prefix, strlen(prefix)) == 0;
+}
+
+// In the spelling of C, Fortran or the profiling interface.
+static bool is_mpi_call(const char *name, const char *call)
+{
+    return starts_with(name + (*name == 'p' || *name == 'P'), call);
+}
+
+// These import every call, whatever the program uses.
+static bool is_language_binding(const char *file)
+{
+    return starts_with(file, "libmpi_mpifh") || starts_with(file, "libmpi_usempi") ||
+           starts_with(file, "libmpi_cxx") || starts_with(file, "libmpi.") ||
+           starts_with(file, "libshmwin_");
+}
+
+static void note_import(const struct shmwin_import *import)
+{
+    const char *name = import->name, *file = basename(import->object->dlpi_name);
+    // Valgrind checks only the heap. And gfortran treats a coarray's components as its own: it
+    // frees and allocates them again, and peers find them only if the address stays the same.
+    if (starts_with(file, "vgpreload_") || strcmp(name, "_gfortran_caf_register") == 0)
+        needs_heap = true;
+    if (!is_mpi_call(name, "mpi_") || is_language_binding(file))
+        return;
+    if (is_mpi_call(name, "mpi_alloc_mem"))
+        calls_alloc_mem = true;
+    if (is_mpi_call(name, "mpi_win_create") || is_mpi_call(name, "mpi_win_attach"))
+        exposes_memory = true;
+}
+
+void shmwin_demand_note_window(void)
+{
+    exposes_memory = true;
+}
+
+// Sanitizers too check only the heap.
+__attribute__((constructor)) static void look_for_sanitizer(void)
+{
+    needs_heap = dlsym(RTLD_DEFAULT, "__sanitizer_get_allocated_size");
+}
+
+// A program that calls MPI through dlsym, as Julia's do, shows nothing, and may do anything.
+bool shmwin_demand_exists(void)
+{
+    static _Atomic unsigned long long loads_seen;
+    shmwin_imports_visit_new(&loads_seen, note_import);
+    return !needs_heap && (exposes_memory || !calls_alloc_mem);
+}

@@ -1,0 +1,13 @@
+// The windows that other components serve. They may have registered their pages with a network
+// card, so those pages must stay where they are. Thread-safe.
+#ifndef SHMWIN_MPOOL_FOREIGN_H
+#define SHMWIN_MPOOL_FOREIGN_H
+
+#include "osc_sm/host/host.h"
+
+// Until the window is gone. A dynamic window counts as covering everything.
+void shmwin_foreign_note(ompi_win_t *win, int flavor, void *const *base, size_t bytes);
+
+bool shmwin_foreign_overlaps(uintptr_t start, uintptr_t end);
+
+#endif

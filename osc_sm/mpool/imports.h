@@ -1,0 +1,23 @@
+// What the loaded programs and libraries take from each other, as their relocations tell.
+#ifndef SHMWIN_MPOOL_IMPORTS_H
+#define SHMWIN_MPOOL_IMPORTS_H
+
+#include "shmem/base.h"
+
+#include <link.h>
+
+struct shmwin_import {
+    const struct dl_phdr_info *object;
+    const char *name;
+    uintptr_t *call_slot; // through which the object calls it, and does nothing else; or NULL
+};
+
+// Visits all imports, if an object was loaded since the last call with this `loads_seen`, which is
+// 0 at first. Threads visit one at a time.
+void shmwin_imports_visit_new(_Atomic unsigned long long *loads_seen,
+                              void (*visit)(const struct shmwin_import *import));
+
+// Sends the object's calls of `real` to `other`. It does nothing if they go somewhere else already.
+void shmwin_import_redirect(const struct shmwin_import *import, uintptr_t real, uintptr_t other);
+
+#endif

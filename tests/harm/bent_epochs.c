@@ -1,0 +1,153 @@
+// A misuse of epochs that has a harmless meaning warns once, and does what the program meant.
+#include <string.h>
+
+#include "tests/mpi/support/capture.h"
+#include "tests/mpi/support/epoch.h"
+#include "tests/mpi/support/pace.h"
+#include "tests/mpi/support/suite.h"
+#include "tests/mpi/support/words.h"
+
+static const int64_t five = 5;
+
+static void check_arrived(const struct window *window, int64_t value)
+{
+    MPI_Barrier(MPI_COMM_WORLD);
+    CHECK_EQUAL(own_words(window)[0], value);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void warns_once_in_the_job(void)
+{
+    int64_t lines = 0;
+    for (int round = 0; round < 2; round++) {
+        struct window window = words_open(kind_named("allocate"), 1);
+        capture_begin();
+        MPI_Win_flush(world.next, window.win);
+        MPI_Win_flush_all(window.win);
+        const char *said = capture_end();
+        for (const char *at = said; (at = strchr(at, '\n')); at++)
+            lines++;
+        CHECK_THAT(!*said || (strstr(said, "warning") && strstr(said, "a flush needs a lock") &&
+                              strstr(said, "osc_shmwin_check=strict")),
+                   "%s", said);
+        window_close(&window);
+    }
+    CHECK_EQUAL(sum_of_all(lines), 1);
+}
+
+static void operations_without_an_epoch(const struct kind *kind)
+{
+    struct window window = words_open(kind, 1);
+    word_put(&window, world.next, 0, &five);
+    check_arrived(&window, 5);
+    word_add(&window, world.next, 0, &five);
+    check_arrived(&window, 10);
+    CHECK_EQUAL(word_fetch(&window, world.next, 0, MPI_SUM, 1), 10);
+    MPI_Win_unlock(world.next, window.win);
+    MPI_Win_unlock_all(window.win);
+    check_arrived(&window, 11);
+    window_close(&window);
+}
+
+static void fences_inside_lock_all(const struct kind *kind)
+{
+    struct window window = words_open(kind, 1);
+    MPI_Win_lock_all(0, window.win);
+    MPI_Win_fence(0, window.win);
+    word_add(&window, world.next, 0, &five);
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, window.win);
+    CHECK_EQUAL(own_words(&window)[0], 5);
+
+    // The lock_all is still open, as a valid program would find it.
+    MPI_Win_set_errhandler(window.win, MPI_ERRORS_RETURN);
+    CHECK_EQUAL(word_read(&window, world.next, 0), 5);
+    CHECK_CLASS(MPI_Win_unlock_all(window.win), MPI_SUCCESS);
+    window_close(&window);
+}
+
+static void requests_between_fences(const struct kind *kind)
+{
+    struct window window = words_open(kind, 1);
+    int64_t got = 0;
+    MPI_Request request;
+    own_words(&window)[0] = 10 + world.rank;
+    MPI_Win_fence(0, window.win);
+    MPI_Rget(&got, 1, MPI_INT64_T, world.next, word_at(&window, world.next, 0), 1, MPI_INT64_T,
+             window.win, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK_EQUAL(got, 10 + world.next);
+    MPI_Win_fence(0, window.win);
+    window_close(&window);
+}
+
+static void epochs_in_an_open_fence(const struct kind *kind)
+{
+    for (enum mode mode = BY_PSCW; mode < MODE_COUNT; mode++) {
+        check_detail("mode %d", mode);
+        struct window window = words_open(kind, 1);
+        MPI_Win_fence(0, window.win);
+        word_add(&window, world.next, 0, &five);
+        ring_begin(&window, mode);
+        word_add(&window, world.next, 0, &five);
+        ring_end(&window, mode);
+        check_arrived(&window, 10);
+        window_close(&window);
+    }
+}
+
+static void a_lock_inside_lock_all(const struct kind *kind)
+{
+    struct window window = words_open(kind, 1);
+    MPI_Win_lock_all(0, window.win);
+    MPI_Win_lock(MPI_LOCK_SHARED, world.next, 0, window.win);
+    word_add(&window, world.next, 0, &five);
+    MPI_Win_unlock(world.next, window.win);
+    check_arrived(&window, 5);
+    MPI_Win_set_errhandler(window.win, MPI_ERRORS_RETURN);
+    CHECK_CLASS(MPI_Win_flush(world.rank, window.win), MPI_SUCCESS);
+    CHECK_CLASS(MPI_Win_unlock_all(window.win), MPI_SUCCESS);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, world.next, 0, window.win); // hangs if a lock is left
+    MPI_Win_unlock(world.next, window.win);
+    window_close(&window);
+}
+
+// Rank 1 gets to its own MPI_Win_free only once rank 0's has ended its epoch.
+static void freeing_ends_the_epochs(const struct kind *kind)
+{
+    for (enum mode mode = BY_PSCW; mode < MODE_COUNT; mode++) {
+        check_detail("mode %d", mode);
+        struct window window = words_open(kind, 1);
+        if (world.rank == 0) {
+            if (mode == BY_PSCW)
+                start_on(1, &world.next, 0, window.win);
+            else
+                lock_in_mode(&window, mode, 1, 0);
+            word_put(&window, 1, 0, &five);
+            tell(1);
+        } else if (mode == BY_PSCW) {
+            post_to(1, &world.previous, 0, window.win);
+            hear(0);
+            MPI_Win_wait(window.win);
+        } else {
+            hear(0);
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, window.win);
+        }
+        CHECK(world.rank == 0 || own_words(&window)[0] == 5);
+        window_close(&window);
+    }
+}
+
+int main(void)
+{
+    suite_start(MPI_THREAD_SINGLE);
+    CHECK_EQUAL(world.size, 2);
+    RUN(warns_once_in_the_job);
+    RUN_ON_KINDS(operations_without_an_epoch);
+    RUN_ON_KINDS(fences_inside_lock_all);
+    RUN_ON_KINDS(requests_between_fences);
+    RUN_ON_KINDS(epochs_in_an_open_fence);
+    RUN_ON_KINDS(a_lock_inside_lock_all);
+    RUN_ON_KINDS(freeing_ends_the_epochs);
+    return suite_finish();
+}
