@@ -38,11 +38,14 @@ char *shmwin_park(uintptr_t start)
     return NULL;
 }
 
+// Changing the protection of a whole mapping takes no resource, so this cannot fail.
 void shmwin_park_undo(char *page, uintptr_t start)
 {
     size_t bytes = shmwin_page_size();
-    shmwin_mremap(page, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, (void *)start);
+    mprotect(page, bytes, PROT_READ);
     mprotect((void *)start, bytes, PROT_READ | PROT_WRITE);
+    memcpy((void *)start, page, bytes);
+    munmap(page, bytes);
 }
 
 void shmwin_park_keep(char *page, uintptr_t start, uintptr_t end)

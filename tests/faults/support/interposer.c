@@ -156,7 +156,8 @@ static bool must_fail(int function, word first_argument)
     int call = ++tally.calls[function];
     if (function == planned.function && call == planned.call)
         return tally.fired = true;
-    return tally.fired && planned.lasting;
+    // What undoes an mprotect joins mappings, and needs nothing.
+    return tally.fired && planned.lasting && function != INDEX_mprotect;
 }
 
 #define DEFINE_TRAP(name, failure, error) \
