@@ -1,16 +1,16 @@
 // What Open MPI loads: the component's life cycle, and its bid for windows.
-#include "osc_sm/create.h"
+#include "osc_sm/config/settings.h"
 #include "osc_sm/datatype/operand.h"
 #include "osc_sm/datatype/plan_cache.h"
 #include "osc_sm/host/fit.h"
 #include "osc_sm/host/watch.h"
+#include "osc_sm/layers/summary.h"
 #include "osc_sm/module.h"
 #include "osc_sm/mpool/export.h"
 #include "osc_sm/mpool/foreign.h"
-#include "osc_sm/progress.h"
-#include "osc_sm/report/summary.h"
-#include "osc_sm/settings.h"
-#include "osc_sm/spare.h"
+#include "osc_sm/setup/create.h"
+#include "osc_sm/setup/spare.h"
+#include "osc_sm/sync/progress.h"
 
 SHMWIN_EXPORT extern ompi_osc_base_component_t mca_osc_shmwin_component;
 

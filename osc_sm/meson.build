@@ -1,11 +1,6 @@
-osc_sources = files(
-  'accumulate.c', 'active.c', 'allocate.c', 'assembly.c', 'component.c', 'create.c', 'device.c',
-  'dynamic.c', 'epoch.c', 'expose.c', 'flush.c', 'hand_over.c', 'hints.c', 'introduction.c',
-  'message.c', 'module.c', 'passive.c', 'progress.c', 'settings.c', 'spare.c', 'target.c', 'transfer.c',
-  'update.c', 'value.c', 'window.c', 'host/fit.c', 'host/host.c', 'host/watch.c',
-)
-subdir('host')
-foreach part : ['datatype', 'mpool', 'report']
+osc_sources = files('component.c', 'module.c', 'host/fit.c', 'host/host.c', 'host/watch.c')
+foreach part : ['host', 'config', 'datatype', 'window', 'mpool', 'route', 'sync', 'rma', 'layers',
+                'setup']
   subdir(part)
 endforeach
 

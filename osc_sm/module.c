@@ -1,8 +1,8 @@
 #include "osc_sm/module.h"
 
-#include "osc_sm/device.h"
-#include "osc_sm/report/counting.h"
-#include "osc_sm/settings.h"
+#include "osc_sm/config/settings.h"
+#include "osc_sm/layers/counting.h"
+#include "osc_sm/layers/device.h"
 
 ompi_osc_base_module_t shmwin_module;
 

@@ -1,5 +1,5 @@
 shmem_sources = []
-foreach part : ['sync', 'atomic', 'data', 'memory', 'share', 'remote']
+foreach part : ['sync', 'atomic', 'data', 'memory', 'share', 'queue']
   subdir(part)
 endforeach
 

@@ -2,7 +2,7 @@
 
 #include "osc_sm/command/installation.h"
 #include "osc_sm/command/launch.h"
-#include "osc_sm/command/offer.h"
+#include "osc_sm/command/machine.h"
 #include "osc_sm/command/paths.h"
 #include "osc_sm/command/row.h"
 
@@ -111,7 +111,7 @@ int shmwin_info(char *const options[])
     shmwin_row("launcher", "%s", shmwin_launcher());
 
     puts("\nThis machine");
-    shmwin_print_offer();
+    shmwin_print_machine();
 
     puts("\nA job of two ranks");
     enum verdict verdict = probe(&job);

@@ -17,7 +17,7 @@ configure_file(input: 'paths.h.in', output: 'paths.h', configuration: paths)
 rows = static_library('rows', 'row.c', c_args: strict_args, include_directories: root_include)
 
 shmwin_command = executable('shmwin',
-  'info.c', 'installation.c', 'launch.c', 'main.c', 'offer.c',
+  'info.c', 'installation.c', 'launch.c', 'main.c', 'machine.c',
   link_with: rows,
   c_args: strict_args,
   dependencies: shmem_dep,

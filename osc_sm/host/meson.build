@@ -24,7 +24,7 @@ ompi_version = '.'.join(ompi_numbers)
 # Debian's packages lack a few internal headers. With -idirafter, real ones win over our stand-ins.
 ompi_internal_dep = declare_dependency(
   compile_args: ['-isystem' + ompi_paths['pkgincludedir'],
-                 '-idirafter' + meson.current_source_dir() / 'stand_ins'],
+                 '-idirafter' + meson.current_source_dir() / 'missing_headers'],
   include_directories: root_include,
   dependencies: [
     mpi_dep,

@@ -7,7 +7,7 @@
 #include "osc_sm/mpool/component.h"
 #include "osc_sm/mpool/foreign.h"
 #include "shmem/memory/text.h"
-#include "shmem/remote/remote.h"
+#include "shmem/queue/queue.h"
 #include "shmem/share/remap.h"
 
 // A place whose pages could not move back yet.
@@ -78,9 +78,9 @@ struct shmwin_place shmwin_export_open(const void *base, size_t bytes, bool may_
         place = shmwin_place_in_segment(base, bytes);
     if (shmwin_place_is_private(&place) && may_remap &&
         !shmwin_foreign_overlaps((uintptr_t)base, (uintptr_t)base + bytes)) {
-        shmwin_remote_suspend(); // another window may expose the same pages through the queue
+        shmwin_queue_suspend(); // another window may expose the same pages through the queue
         place = shmwin_remap_open(base, bytes, is_only_thread());
-        shmwin_remote_resume();
+        shmwin_queue_resume();
     }
     return place;
 }
@@ -90,7 +90,7 @@ void shmwin_export_close(const struct shmwin_place *place)
 {
     if (!shmwin_remap_made(place))
         return;
-    shmwin_remote_suspend();
+    shmwin_queue_suspend();
     struct held_back *held = NULL;
     if (!shmwin_foreign_overlaps(place->start, place->end))
         shmwin_remap_close(place);
@@ -99,5 +99,5 @@ void shmwin_export_close(const struct shmwin_place *place)
     close_held_back();
     if (held)
         SLIST_INSERT_HEAD(&held_back, held, link);
-    shmwin_remote_resume();
+    shmwin_queue_resume();
 }

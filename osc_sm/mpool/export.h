@@ -2,7 +2,7 @@
 #ifndef SHMWIN_MPOOL_EXPORT_H
 #define SHMWIN_MPOOL_EXPORT_H
 
-#include "osc_sm/value.h"
+#include "osc_sm/config/value.h"
 #include "shmem/share/place.h"
 
 // From osc_init and osc_finalize. Between the two, mca_mpool_shmwin.so serves MPI_Alloc_mem if it

@@ -1,6 +1,6 @@
 #include "shmem/atomic/bulk.h"
 
-#include "shmem/atomic/guard.h"
+#include "shmem/atomic/stripes.h"
 #include "shmem/data/copy.h"
 #include "shmem/data/kernels.h"
 #include "shmem/data/transfer.h"
@@ -8,7 +8,7 @@
 enum { LARGEST_ELEMENT = sizeof(shmwin_complex_f128), MOST_AT_ONCE = 16, FETCH_AHEAD = 512 };
 
 struct job {
-    struct shmwin_guard *guard;
+    struct shmwin_stripes *stripes;
     uintptr_t key_bias;
     shmwin_reducer *reduce; // NULL for REPLACE and NO_OP
     bool writes, fetches;
@@ -26,7 +26,7 @@ struct sides {
 
 SHMWIN_INLINE struct job start(const struct shmwin_update *update, bool fetches)
 {
-    return (struct job){.guard = update->guard,
+    return (struct job){.stripes = update->stripes,
                         .key_bias = update->key_bias,
                         .reduce = shmwin_reducer_for(update->op, update->type),
                         .writes = update->op != SHMWIN_NO_OP,
@@ -39,18 +39,18 @@ SHMWIN_INLINE struct job start(const struct shmwin_update *update, bool fetches)
 SHMWIN_INLINE void release(const struct job *job)
 {
     if (job->stripe)
-        shmwin_guard_release(job->guard, job->stripe);
+        shmwin_stripes_release(job->stripes, job->stripe);
 }
 
 // Owns the stripe of `address`, and returns how many more addresses above it that covers.
 SHMWIN_INLINE size_t own(struct job *job, uintptr_t address)
 {
-    if (!job->guard)
+    if (!job->stripes)
         return PTRDIFF_MAX;
     if (!job->stripe || address - job->granule >= SHMWIN_GRANULE) {
         uintptr_t key = address + job->key_bias;
         release(job);
-        job->stripe = shmwin_guard_own(job->guard, key);
+        job->stripe = shmwin_stripes_own(job->stripes, key);
         job->granule = address - key % SHMWIN_GRANULE;
     }
     return job->granule + SHMWIN_GRANULE - 1 - address;
@@ -96,7 +96,7 @@ SHMWIN_INLINE size_t own_strided(struct job *job, struct shmwin_blocks target, s
                                  size_t count)
 {
     size_t above = own(job, target.at), last_element = size - job->element;
-    if (!job->guard)
+    if (!job->stripes)
         return count;
     if (last_element > above)
         return 0;
@@ -146,9 +146,9 @@ SHMWIN_NOINLINE static void update_strided(struct job *job, const struct sides *
     }
 }
 
-SHMWIN_INLINE struct shmwin_stripe *try_to_own(const struct shmwin_guard *guard, uintptr_t key)
+SHMWIN_INLINE struct shmwin_stripe *try_to_own(const struct shmwin_stripes *stripes, uintptr_t key)
 {
-    struct shmwin_stripe *stripe = shmwin_guard_stripe(guard, key);
+    struct shmwin_stripe *stripe = shmwin_stripes_stripe(stripes, key);
     return shmwin_stripe_try_own(stripe) ? stripe : NULL;
 }
 
@@ -156,21 +156,21 @@ SHMWIN_INLINE struct shmwin_stripe *try_to_own(const struct shmwin_guard *guard,
 // stripes are free. Nobody waits while owning more than one, so they need no order.
 struct holding {
     size_t count;
-    struct shmwin_stripe *stripes[MOST_AT_ONCE];
+    struct shmwin_stripe *locked[MOST_AT_ONCE];
 };
 
 SHMWIN_INLINE void let_go(const struct job *job, const struct holding *holding)
 {
-    const struct shmwin_guard guard = *job->guard;
+    const struct shmwin_stripes stripes = *job->stripes;
     for (size_t i = 0; i < holding->count; i++)
-        shmwin_guard_release(&guard, holding->stripes[i]);
+        shmwin_stripes_release(&stripes, holding->locked[i]);
 }
 
 // Owns the stripes of `bytes` at `address`, or else none.
 SHMWIN_INLINE bool try_to_hold(struct job *job, struct holding *holding, uintptr_t address,
                                size_t bytes)
 {
-    const struct shmwin_guard guard = *job->guard;
+    const struct shmwin_stripes stripes = *job->stripes;
     uintptr_t key = address + job->key_bias;
     size_t granules = 1 + (key % SHMWIN_GRANULE + bytes - 1) / SHMWIN_GRANULE, owned = 0;
     if (granules > MOST_AT_ONCE)
@@ -178,7 +178,7 @@ SHMWIN_INLINE bool try_to_hold(struct job *job, struct holding *holding, uintptr
     release(job);
     job->stripe = NULL;
     while (owned < granules &&
-           (holding->stripes[owned] = try_to_own(&guard, key + owned * SHMWIN_GRANULE)))
+           (holding->locked[owned] = try_to_own(&stripes, key + owned * SHMWIN_GRANULE)))
         owned++;
     holding->count = owned;
     if (owned < granules)
@@ -190,7 +190,7 @@ SHMWIN_INLINE bool update_at_once(struct job *job, struct sides sides, size_t si
 {
     struct holding holding;
     size_t bytes = (count - 1) * (size_t)sides.target.stride + size;
-    if (!job->guard || sides.target.stride < 0 || size * count > SHMWIN_GRANULE ||
+    if (!job->stripes || sides.target.stride < 0 || size * count > SHMWIN_GRANULE ||
         bytes <= SHMWIN_GRANULE / 2 || !try_to_hold(job, &holding, sides.target.at, bytes))
         return false;
     apply(job, sides, size, count);
@@ -250,7 +250,7 @@ SHMWIN_INLINE void update_blocks(struct job *job, struct sides sides, size_t siz
                            count);
         return;
     }
-    if (count > 2 && sides.target.list && job->guard && job->reduce && !job->fetches &&
+    if (count > 2 && sides.target.list && job->stripes && job->reduce && !job->fetches &&
         size * count <= SHMWIN_GRANULE &&
         reduce_list_at_once(job, &(struct sides){sides.target, sides.origin, sides.result}, size,
                             count))

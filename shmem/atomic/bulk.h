@@ -1,19 +1,19 @@
 // Accumulates of any number of elements, in any layout. They own the stripe of each element that
-// they touch, so that fetching and updating an element is one step for all who use the same guard.
-// An element belongs to the granule of its first byte.
+// they touch, so that fetching and updating an element is one step for all who use the same
+// stripes. An element belongs to the granule of its first byte.
 #ifndef SHMWIN_ATOMIC_BULK_H
 #define SHMWIN_ATOMIC_BULK_H
 
 #include "shmem/data/cursor.h"
 #include "shmem/data/element.h"
 
-struct shmwin_guard;
+struct shmwin_stripes;
 
 struct shmwin_update {
     enum shmwin_op op; // REPLACE, NO_OP, or one that the type has
     enum shmwin_type type;
-    struct shmwin_guard *guard; // NULL if the caller already keeps all others out
-    uintptr_t key_bias;         // added to a target address, gives its key for the guard
+    struct shmwin_stripes *stripes; // NULL if the caller already keeps all others out
+    uintptr_t key_bias;             // added to a target address, gives its key for the stripes
 };
 
 // Advances the cursors by `bytes`, a whole number of elements. `result` gets the old values unless

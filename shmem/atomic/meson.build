@@ -1,1 +1,1 @@
-shmem_sources += files('bulk.c', 'guard.c', 'single.c', 'word.c')
+shmem_sources += files('bulk.c', 'stripes.c', 'single.c', 'word.c')

@@ -11,20 +11,20 @@ struct pass {
 
 static struct pass enter(const struct shmwin_update *update, const void *target)
 {
-    const struct shmwin_guard *guard = update->guard;
-    uint32_t index = shmwin_guard_index(guard, (uintptr_t)target + update->key_bias);
-    struct shmwin_stripe *stripe = &guard->stripes[index];
-    if (shmwin_guard_visit(guard, index))
+    const struct shmwin_stripes *stripes = update->stripes;
+    uint32_t index = shmwin_stripes_index(stripes, (uintptr_t)target + update->key_bias);
+    struct shmwin_stripe *stripe = &stripes->table[index];
+    if (shmwin_stripes_visit(stripes, index))
         return (struct pass){0};
-    return (struct pass){stripe, shmwin_guard_own_index(guard, index)};
+    return (struct pass){stripe, shmwin_stripes_own_index(stripes, index)};
 }
 
 static void leave(const struct shmwin_update *update, struct pass pass)
 {
     if (pass.owned)
-        shmwin_guard_release_single(update->guard, pass.owned, pass.state_before);
+        shmwin_stripes_release_single(update->stripes, pass.owned, pass.state_before);
     else
-        shmwin_guard_leave(update->guard);
+        shmwin_stripes_leave(update->stripes);
 }
 
 static bool is_aligned_word(enum shmwin_type type, const void *target)
@@ -81,7 +81,7 @@ void shmwin_update_one(const struct shmwin_update *update, void *target, const v
 {
     unsigned code = shmwin_word_code(update->op, update->type);
     if (code) {
-        shmwin_update_word(update->guard, (uintptr_t)target + update->key_bias,
+        shmwin_update_word(update->stripes, (uintptr_t)target + update->key_bias,
                            shmwin_word_from(code, origin, NULL), target, result);
         return;
     }
@@ -106,9 +106,9 @@ void shmwin_swap_one(const struct shmwin_update *update, void *target, const voi
     size_t size = shmwin_type_size(update->type);
     if (!is_aligned_word(update->type, target)) {
         struct shmwin_stripe *stripe =
-            shmwin_guard_own(update->guard, (uintptr_t)target + update->key_bias);
+            shmwin_stripes_own(update->stripes, (uintptr_t)target + update->key_bias);
         shmwin_swap_plainly(size, target, compare, origin, result);
-        shmwin_guard_release(update->guard, stripe);
+        shmwin_stripes_release(update->stripes, stripe);
         return;
     }
     union word old = {0}, value = {0};

@@ -3,7 +3,7 @@
 #define SHMWIN_ATOMIC_SINGLE_H
 
 #include "shmem/atomic/bulk.h"
-#include "shmem/atomic/guard.h"
+#include "shmem/atomic/stripes.h"
 
 #include <string.h>
 

@@ -26,18 +26,18 @@
 ATOMICALLY(32)
 ATOMICALLY(64)
 
-void shmwin_update_word(const struct shmwin_guard *guard, uintptr_t key,
+void shmwin_update_word(const struct shmwin_stripes *stripes, uintptr_t key,
                         struct shmwin_word_update update, void *target, void *result)
 {
-    uint32_t index = shmwin_guard_index(guard, key);
+    uint32_t index = shmwin_stripes_index(stripes, key);
     uint64_t old;
-    if (((uintptr_t)target & (update.size - 1)) == 0 && shmwin_guard_visit(guard, index)) {
+    if (((uintptr_t)target & (update.size - 1)) == 0 && shmwin_stripes_visit(stripes, index)) {
         old = update.size == 8 ? atomically64(update, target) : atomically32(update, target);
-        shmwin_guard_leave(guard);
+        shmwin_stripes_leave(stripes);
     } else {
-        uint32_t before = shmwin_guard_own_index(guard, index);
+        uint32_t before = shmwin_stripes_own_index(stripes, index);
         old = shmwin_word_plainly(update, target);
-        shmwin_guard_release_single(guard, &guard->stripes[index], before);
+        shmwin_stripes_release_single(stripes, &stripes->table[index], before);
     }
     if (result)
         shmwin_word_store(result, update.size, old);

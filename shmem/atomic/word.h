@@ -2,7 +2,7 @@
 #ifndef SHMWIN_ATOMIC_WORD_H
 #define SHMWIN_ATOMIC_WORD_H
 
-#include "shmem/atomic/guard.h"
+#include "shmem/atomic/stripes.h"
 #include "shmem/data/element.h"
 
 #include <string.h>
@@ -107,23 +107,23 @@ SHMWIN_INLINE uint64_t shmwin_word_plainly(struct shmwin_word_update update, voi
 
 // Succeeds, without a call, if the stripe is free and was last owned by this rank. Otherwise it
 // does nothing, and leaves the update to shmwin_update_word. `result` may be NULL.
-SHMWIN_INLINE bool shmwin_try_word(const struct shmwin_guard *guard, uintptr_t key,
+SHMWIN_INLINE bool shmwin_try_word(const struct shmwin_stripes *stripes, uintptr_t key,
                                    struct shmwin_word_update update, void *target, void *result)
 {
-    struct shmwin_stripe *stripe = shmwin_guard_stripe(guard, key);
-    uint32_t tag = guard->tag;
+    struct shmwin_stripe *stripe = shmwin_stripes_stripe(stripes, key);
+    uint32_t tag = stripes->tag;
     // Without the look, a failed attempt would take an open stripe's line from its visitors.
     if (SHMWIN_UNLIKELY(shmwin_stripe_peek(stripe) != tag || !shmwin_stripe_seize(stripe, tag)))
         return false;
     uint64_t old = shmwin_word_plainly(update, target);
-    shmwin_stripe_release(stripe, guard->tag);
+    shmwin_stripe_release(stripe, stripes->tag);
     if (result)
         shmwin_word_store(result, update.size, old);
     return true;
 }
 
 // In any state of the stripe.
-void shmwin_update_word(const struct shmwin_guard *guard, uintptr_t key,
+void shmwin_update_word(const struct shmwin_stripes *stripes, uintptr_t key,
                         struct shmwin_word_update update, void *target, void *result);
 
 #endif

@@ -24,7 +24,7 @@ static int prepare(int fd, size_t bytes)
     return shmwin_file_grow(fd, bytes);
 }
 
-int shmwin_file_create(size_t bytes, struct shmwin_ticket *ticket)
+int shmwin_file_create(size_t bytes, struct shmwin_handle *handle)
 {
     uint64_t id = 0;
     if (getrandom(&id, sizeof id, 0) < 0)
@@ -41,17 +41,17 @@ int shmwin_file_create(size_t bytes, struct shmwin_ticket *ticket)
         close(fd);
         return error;
     }
-    *ticket = (struct shmwin_ticket){.id = id, .pid = getpid(), .fd = fd};
+    *handle = (struct shmwin_handle){.id = id, .pid = getpid(), .fd = fd};
     return fd;
 }
 
-int shmwin_file_open(struct shmwin_ticket ticket)
+int shmwin_file_open(struct shmwin_handle handle)
 {
     char path[NAME_BYTES];
     char expected[NAME_BYTES];
     char found[NAME_BYTES] = "";
-    snprintf(path, sizeof path, "/proc/%" PRId32 "/fd/%" PRId32, ticket.pid, ticket.fd);
-    snprintf(expected, sizeof expected, "/memfd:" FILE_NAME " (deleted)", ticket.id);
+    snprintf(path, sizeof path, "/proc/%" PRId32 "/fd/%" PRId32, handle.pid, handle.fd);
+    snprintf(expected, sizeof expected, "/memfd:" FILE_NAME " (deleted)", handle.id);
     if (readlink(path, found, sizeof found - 1) < 0)
         return errno == ENOENT ? -ESRCH : -errno;
     if (strcmp(found, expected) != 0)

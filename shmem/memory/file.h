@@ -8,18 +8,18 @@
 #define SHMWIN_ADDRESS_SPACE ((size_t)1 << 57)
 
 // What another process needs to open a file, for as long as its creator keeps `fd` open.
-struct shmwin_ticket {
+struct shmwin_handle {
     uint64_t id; // random, never 0
     int32_t pid;
     int32_t fd;
 };
 
 // Returns the descriptor of a new sparse file, which only this user can open and nobody can shrink.
-int shmwin_file_create(size_t bytes, struct shmwin_ticket *ticket);
+int shmwin_file_create(size_t bytes, struct shmwin_handle *handle);
 
-// Returns a new descriptor. -ESRCH means that the ticket names something else here, as it does in
+// Returns a new descriptor. -ESRCH means that the handle names something else here, as it does in
 // another PID namespace; that file is left untouched.
-int shmwin_file_open(struct shmwin_ticket ticket);
+int shmwin_file_open(struct shmwin_handle handle);
 
 // Makes the file at least `bytes` long. Any number of processes may do so at once.
 int shmwin_file_grow(int fd, size_t bytes);

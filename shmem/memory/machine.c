@@ -15,7 +15,7 @@ static struct shmwin_machine machine = {.l1_bytes = 32 << 10,
                                         .last_cache_bytes = 16 << 20,
                                         .last_cache_cores = 1,
                                         .numa_nodes = 1};
-static struct shmwin_seat seat = {.package = -1, .numa = -1, .cache = -1};
+static struct shmwin_locality locality = {.package = -1, .numa = -1, .cache = -1};
 static struct shmwin_binding cpus;
 
 // Returns the type of the last level.
@@ -59,9 +59,9 @@ static void read_topology(hwloc_topology_t topology, hwloc_const_cpuset_t bindin
     hwloc_obj_t cache = sole_part(topology, binding, read_caches(topology, binding));
     hwloc_obj_t package = sole_part(topology, binding, HWLOC_OBJ_PACKAGE);
     hwloc_obj_t node = sole_part(topology, binding, HWLOC_OBJ_NUMANODE);
-    seat.package = package ? (int32_t)package->logical_index : -1;
-    seat.numa = node ? (int32_t)node->os_index : -1;
-    seat.cache = cache ? (int32_t)cache->logical_index : -1;
+    locality.package = package ? (int32_t)package->logical_index : -1;
+    locality.numa = node ? (int32_t)node->os_index : -1;
+    locality.cache = cache ? (int32_t)cache->logical_index : -1;
     cpus = (struct shmwin_binding){hwloc_bitmap_first(binding), hwloc_bitmap_last(binding),
                                    hwloc_bitmap_weight(binding)};
     machine.numa_nodes = (unsigned)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE);
@@ -102,10 +102,10 @@ const struct shmwin_machine *shmwin_machine(void)
     return &machine;
 }
 
-struct shmwin_seat shmwin_seat(void)
+struct shmwin_locality shmwin_locality(void)
 {
     pthread_once(&probed, probe);
-    return seat;
+    return locality;
 }
 
 struct shmwin_binding shmwin_binding(void)

@@ -16,7 +16,7 @@ struct shmwin_machine {
 };
 
 // Where a process is bound. A field is -1 if the binding spans several such parts.
-struct shmwin_seat {
+struct shmwin_locality {
     int32_t package;
     int32_t numa;  // the kernel's number of the node
     int32_t cache; // last-level cache, numbered across the machine
@@ -30,7 +30,7 @@ struct shmwin_binding {
 const struct shmwin_machine *shmwin_machine(void);
 
 // The binding of all the caller's threads together, at the time of the probe.
-struct shmwin_seat shmwin_seat(void);
+struct shmwin_locality shmwin_locality(void);
 struct shmwin_binding shmwin_binding(void);
 
 // Bindings follow the topology, so of two that share a CPU, one contains the other.

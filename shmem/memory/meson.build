@@ -1,7 +1,7 @@
 shmem_sources += files(
   'budget.c',
   'collapse.c',
-  'courier.c',
+  'fd_passing.c',
   'failure.c',
   'file.c',
   'layout.c',

@@ -15,7 +15,7 @@ struct share {
     size_t huge_begin, huge_bytes;
 };
 
-// What the ranks' seats say about their NUMA nodes.
+// What the ranks' localities say about their NUMA nodes.
 struct seating {
     bool several_nodes; // two ranks are bound to different ones
     bool any_unbound;
@@ -27,7 +27,7 @@ static struct seating survey(const struct shmwin_page_request *request)
     struct seating seating = {0};
     int32_t seen = -1;
     for (size_t rank = 0; rank < request->ranks; rank++) {
-        int32_t node = request->seats[rank].numa;
+        int32_t node = request->localities[rank].numa;
         if (node < 0) {
             seating.any_unbound = true;
             continue;
@@ -80,7 +80,7 @@ static struct share share_of(const struct shmwin_page_request *request,
     struct share share = {
         .begin = shmwin_round_up(piece.offset, shmwin_page_size()),
         .end = shmwin_round_up(end, shmwin_page_size()),
-        .node = plan->placement == SHMWIN_PLACEMENT_LOCAL ? request->seats[rank].numa : -1,
+        .node = plan->placement == SHMWIN_PLACEMENT_LOCAL ? request->localities[rank].numa : -1,
         .huge_begin = shmwin_round_up(piece.offset, huge),
     };
     bool defeats_first_touch = !plan->anyone_may_commit && share.node < 0;

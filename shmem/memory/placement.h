@@ -21,8 +21,8 @@ struct shmwin_page_request {
     enum shmwin_huge_pages huge_pages;
     struct shmwin_stretch span;
     size_t ranks;
-    const struct shmwin_piece *pieces; // one per rank
-    const struct shmwin_seat *seats;   // one per rank
+    const struct shmwin_piece *pieces;        // one per rank
+    const struct shmwin_locality *localities; // one per rank
 };
 
 // Plain data, so that one rank can decide for all.

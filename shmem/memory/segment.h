@@ -8,7 +8,7 @@
 struct shmwin_segment {
     char *base;
     size_t bytes;
-    uint64_t id;    // of the file's ticket
+    uint64_t id;    // of the file's handle
     size_t holders; // guarded by the registry's lock
 };
 

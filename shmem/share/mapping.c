@@ -105,7 +105,7 @@ static bool is_thread_stack(const struct shmwin_mapping *mapping,
     return guarded || (mapping->start <= frame && frame < mapping->end);
 }
 
-enum shmwin_mapping_kind shmwin_mapping_at(uintptr_t address, int mirror,
+enum shmwin_mapping_kind shmwin_mapping_at(uintptr_t address, int backing,
                                            struct shmwin_mapping *found)
 {
     struct search search = {.address = address};
@@ -122,8 +122,8 @@ enum shmwin_mapping_kind shmwin_mapping_at(uintptr_t address, int mirror,
     if (found->is_anonymous && found->protection == (PROT_READ | PROT_WRITE) &&
         !is_thread_stack(found, &search.before))
         return SHMWIN_MAPPING_PLAIN;
-    return found->offset == found->start && shmwin_mapping_is_of(found, mirror)
-               ? SHMWIN_MAPPING_MIRROR
+    return found->offset == found->start && shmwin_mapping_is_of(found, backing)
+               ? SHMWIN_MAPPING_BACKING
                : SHMWIN_MAPPING_OTHER;
 }
 

@@ -27,15 +27,15 @@ size_t shmwin_mappings_count(void);
 bool shmwin_mapping_is_of(const struct shmwin_mapping *mapping, int fd);
 
 enum shmwin_mapping_kind {
-    SHMWIN_MAPPING_PLAIN,  // private, anonymous, writable and no stack: the heap and its like
-    SHMWIN_MAPPING_MIRROR, // shared, from the given file, at offsets that equal its addresses
+    SHMWIN_MAPPING_PLAIN,   // private, anonymous, writable and no stack: the heap and its like
+    SHMWIN_MAPPING_BACKING, // shared, from the given file, at offsets that equal its addresses
     SHMWIN_MAPPING_NONE,
     SHMWIN_MAPPING_OTHER, // also if the kernel does not tell
 };
 
-// Tells what is at `address`, and gives the mapping or the gap that it is in. `mirror` is a
+// Tells what is at `address`, and gives the mapping or the gap that it is in. `backing file` is a
 // descriptor. Takes time in proportion to the number of mappings.
-enum shmwin_mapping_kind shmwin_mapping_at(uintptr_t address, int mirror,
+enum shmwin_mapping_kind shmwin_mapping_at(uintptr_t address, int backing,
                                            struct shmwin_mapping *found);
 
 // Calls `visit` for runs of the pages from `start` to `end` that hold data, in memory or in swap.

@@ -17,8 +17,8 @@ enum {
     PARTS_OF_LIMIT = 8, // the program counts on the address space that it would have without us
 };
 
-// A mapping of an aligned part of a mirror. It never goes stale: whatever the owner keeps at those
-// addresses, now or later, lies at these offsets.
+// A mapping of an aligned part of a backing file. It never goes stale: whatever the owner keeps at
+// those addresses, now or later, lies at these offsets.
 struct shmwin_extent {
     uint64_t file_id;
     size_t offset, bytes;
@@ -110,7 +110,7 @@ static bool has_room_for(size_t bytes)
 }
 
 // Like mmap, returns MAP_FAILED.
-static char *map_file(struct shmwin_ticket file, const struct shmwin_extent *key)
+static char *map_file(struct shmwin_handle file, const struct shmwin_extent *key)
 {
     int fd = has_room_for(key->bytes) ? shmwin_file_open(file) : -1;
     if (fd < 0)
@@ -123,7 +123,7 @@ static char *map_file(struct shmwin_ticket file, const struct shmwin_extent *key
     return base;
 }
 
-static struct shmwin_extent *add_extent(struct shmwin_ticket file, const struct shmwin_extent *key)
+static struct shmwin_extent *add_extent(struct shmwin_handle file, const struct shmwin_extent *key)
 {
     char *base = map_file(file, key);
     if (base == MAP_FAILED)
@@ -142,8 +142,8 @@ static struct shmwin_extent *add_extent(struct shmwin_ticket file, const struct 
     return NULL;
 }
 
-static void view_mirror(const struct shmwin_place *place, struct shmwin_view_keeper *keeper,
-                        struct shmwin_view *view)
+static void view_backing(const struct shmwin_place *place, struct shmwin_view_keeper *keeper,
+                         struct shmwin_view *view)
 {
     pthread_mutex_lock(&mutex);
     size_t width = NARROWEST_EXTENT << (keeper ? keeper->widenings * WIDENING_BITS : 0);
@@ -176,7 +176,7 @@ bool shmwin_view_open(const struct shmwin_place *place, struct shmwin_view_keepe
     if (place->file.fd == NO_DESCRIPTOR)
         view_segment(place, view);
     else
-        view_mirror(place, keeper, view);
+        view_backing(place, keeper, view);
     return view->at != NULL;
 }
 

@@ -8,7 +8,7 @@
 // The part of a region that peers can map. Plain data, for any process to read; all zeros for a
 // private region.
 struct shmwin_place {
-    struct shmwin_ticket file;
+    struct shmwin_handle file;
     uint64_t offset;      // of `start` in the file
     uintptr_t start, end; // the owner's addresses
 };

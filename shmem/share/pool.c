@@ -1,5 +1,5 @@
 // Boundary tags and segregated free lists, after TLSF (Masmano et al., 2004), in arenas that are
-// tracts of a mirror.
+// ranges of a backing file.
 #include "shmem/share/pool.h"
 
 #include <string.h>
@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "shmem/memory/layout.h"
-#include "shmem/share/mirror.h"
+#include "shmem/share/backing.h"
 
 #define MIB ((size_t)1 << 20)
 #define MOST_BYTES ((size_t)1 << 46)
@@ -40,7 +40,7 @@ enum {
 _Static_assert(sizeof(struct block) <= SHMWIN_LINE, "the smallest block must hold its links");
 
 static struct {
-    struct shmwin_mirror mirror;
+    struct shmwin_backing backing;
     size_t page;
     LIST_HEAD(, block) bins[BINS];
     uint64_t filled_bins[BINS / WORD_BITS];
@@ -54,7 +54,7 @@ static struct {
 
 __attribute__((constructor)) static void init_pool(void)
 {
-    shmwin_mirror_init(&pool.mirror);
+    shmwin_backing_init(&pool.backing);
     pool.page = shmwin_page_size();
 }
 
@@ -80,7 +80,7 @@ static struct range range_of(const struct block *block)
     return (struct range){(uintptr_t)block, (uintptr_t)block + block->size};
 }
 
-static struct block *first_block(const struct shmwin_tract *arena)
+static struct block *first_block(const struct shmwin_backed_range *arena)
 {
     return (struct block *)(arena->start + SHMWIN_LINE - TAG);
 }
@@ -171,8 +171,8 @@ static struct block *find_block(size_t size)
 static void *next_address(void)
 {
     uintptr_t end = 0;
-    struct shmwin_tract *arena;
-    LIST_FOREACH (arena, &pool.mirror.tracts, link)
+    struct shmwin_backed_range *arena;
+    LIST_FOREACH (arena, &pool.backing.ranges, link)
         end = shmwin_max(end, arena->end);
     return (
         void *)(end ? end
@@ -189,10 +189,10 @@ static struct block *add_arena(size_t size)
     if (memory == MAP_FAILED)
         return NULL;
     uintptr_t start = (uintptr_t)memory;
-    struct shmwin_tract *arena = shmwin_mirror_add(&pool.mirror, start, start + bytes);
-    if (!arena || !shmwin_mirror_map(&pool.mirror, start, start + bytes)) {
+    struct shmwin_backed_range *arena = shmwin_backing_add(&pool.backing, start, start + bytes);
+    if (!arena || !shmwin_backing_map(&pool.backing, start, start + bytes)) {
         if (arena)
-            shmwin_mirror_remove(arena);
+            shmwin_backing_remove(arena);
         munmap(memory, bytes);
         return NULL;
     }
@@ -207,10 +207,11 @@ static struct block *add_arena(size_t size)
 
 static void remove_arena(struct range inside)
 {
-    struct shmwin_tract *arena = shmwin_mirror_find(&pool.mirror, inside.start, inside.end);
+    struct shmwin_backed_range *arena =
+        shmwin_backing_find(&pool.backing, inside.start, inside.end);
     munmap((void *)arena->start, arena->end - arena->start);
-    shmwin_file_erase(pool.mirror.file.fd, arena->start, arena->end);
-    shmwin_mirror_remove(arena);
+    shmwin_file_erase(pool.backing.file.fd, arena->start, arena->end);
+    shmwin_backing_remove(arena);
 }
 
 static bool fills_arena(const struct block *block)
@@ -226,9 +227,9 @@ static void clean_block(struct block *block)
         return;
     }
     struct range pages = dirty_pages(block);
-    if (!pool.mirror.commits) {
-        shmwin_mirror_announce(pages.start, pages.end);
-        shmwin_file_erase(pool.mirror.file.fd, pages.start, pages.end);
+    if (!pool.backing.commits) {
+        shmwin_backing_announce(pages.start, pages.end);
+        shmwin_file_erase(pool.backing.file.fd, pages.start, pages.end);
     }
     make_free_block(range_of(block), (struct range){0});
 }
@@ -265,18 +266,18 @@ static void *carve(struct block *block, size_t size, size_t alignment)
 
 void *shmwin_pool_alloc(size_t bytes, size_t alignment)
 {
-    if (bytes > MOST_BYTES || alignment > MOST_BYTES || pool.mirror.retired)
+    if (bytes > MOST_BYTES || alignment > MOST_BYTES || pool.backing.retired)
         return NULL;
     alignment = shmwin_max(alignment, SHMWIN_LINE);
     size_t size = shmwin_round_up(bytes + TAG, SHMWIN_LINE);
     size_t room = size + alignment - SHMWIN_LINE;
 
-    pthread_mutex_lock(&pool.mirror.mutex);
+    pthread_mutex_lock(&pool.backing.mutex);
     struct block *block = find_block(room);
     if (!block)
         block = add_arena(room);
     void *memory = block ? carve(block, size, alignment) : NULL;
-    pthread_mutex_unlock(&pool.mirror.mutex);
+    pthread_mutex_unlock(&pool.backing.mutex);
     return memory;
 }
 
@@ -315,17 +316,17 @@ static void unprotect(uintptr_t start, size_t bytes)
 
 void shmwin_pool_free(void *memory)
 {
-    if (pool.mirror.retired)
+    if (pool.backing.retired)
         return;
     struct block *block = (struct block *)((uintptr_t)memory - TAG);
-    pthread_mutex_lock(&pool.mirror.mutex);
+    pthread_mutex_lock(&pool.backing.mutex);
     unprotect((uintptr_t)memory, shmwin_pool_size_of(memory));
     pool.used_bytes -= block->size;
     merge_and_list(block);
     // The gaps in a changing set of blocks are soon filled again, and grow with the set.
     if (pool.dirty_bytes > LEAST_RESERVE + pool.reserve + pool.used_bytes / 2)
         clean_blocks();
-    pthread_mutex_unlock(&pool.mirror.mutex);
+    pthread_mutex_unlock(&pool.backing.mutex);
 }
 
 bool shmwin_pool_holds(const void *memory)
@@ -333,9 +334,9 @@ bool shmwin_pool_holds(const void *memory)
     uintptr_t at = (uintptr_t)memory;
     if (at < pool.lowest || at >= pool.highest)
         return false;
-    pthread_mutex_lock(&pool.mirror.mutex);
-    bool holds = shmwin_mirror_find(&pool.mirror, at, at + 1);
-    pthread_mutex_unlock(&pool.mirror.mutex);
+    pthread_mutex_lock(&pool.backing.mutex);
+    bool holds = shmwin_backing_find(&pool.backing, at, at + 1);
+    pthread_mutex_unlock(&pool.backing.mutex);
     return holds;
 }
 
@@ -343,33 +344,34 @@ struct shmwin_place shmwin_pool_place(const void *base, size_t bytes)
 {
     struct shmwin_place place = {0};
     uintptr_t start = (uintptr_t)base;
-    if (bytes > MOST_BYTES || pool.mirror.retired)
+    if (bytes > MOST_BYTES || pool.backing.retired)
         return place;
-    pthread_mutex_lock(&pool.mirror.mutex);
-    if (shmwin_mirror_find(&pool.mirror, start, start + bytes))
-        place = shmwin_mirror_place(&pool.mirror, start, start + bytes);
-    pthread_mutex_unlock(&pool.mirror.mutex);
+    pthread_mutex_lock(&pool.backing.mutex);
+    if (shmwin_backing_find(&pool.backing, start, start + bytes))
+        place = shmwin_backing_place(&pool.backing, start, start + bytes);
+    pthread_mutex_unlock(&pool.backing.mutex);
     return place;
 }
 
 void shmwin_pool_visit(void (*visit)(void *memory, size_t bytes))
 {
-    if (pool.mirror.retired)
+    if (pool.backing.retired)
         return;
-    pthread_mutex_lock(&pool.mirror.mutex);
-    for (struct shmwin_tract *arena = LIST_FIRST(&pool.mirror.tracts); arena;
+    pthread_mutex_lock(&pool.backing.mutex);
+    for (struct shmwin_backed_range *arena = LIST_FIRST(&pool.backing.ranges); arena;
          arena = LIST_NEXT(arena, link))
         for (struct block *block = first_block(arena); block->size; block = next_block(block))
             if (!block->is_free)
                 visit((char *)block + TAG, shmwin_pool_size_of((char *)block + TAG));
-    pthread_mutex_unlock(&pool.mirror.mutex);
+    pthread_mutex_unlock(&pool.backing.mutex);
 }
 
 // An empty arena whose first page alone was used is not among the dirty blocks.
 static void remove_empty_arenas(void)
 {
-    struct shmwin_tract *next = NULL;
-    for (struct shmwin_tract *arena = LIST_FIRST(&pool.mirror.tracts); arena; arena = next) {
+    struct shmwin_backed_range *next = NULL;
+    for (struct shmwin_backed_range *arena = LIST_FIRST(&pool.backing.ranges); arena;
+         arena = next) {
         next = LIST_NEXT(arena, link);
         struct block *first = first_block(arena);
         if (first->is_free && fills_arena(first))
@@ -379,12 +381,12 @@ static void remove_empty_arenas(void)
 
 void shmwin_pool_trim(void)
 {
-    if (pool.mirror.retired)
+    if (pool.backing.retired)
         return;
-    pthread_mutex_lock(&pool.mirror.mutex);
+    pthread_mutex_lock(&pool.backing.mutex);
     clean_blocks();
     remove_empty_arenas();
     pool.reserve = pool.returned = 0;
-    shmwin_mirror_close(&pool.mirror);
-    pthread_mutex_unlock(&pool.mirror.mutex);
+    shmwin_backing_close(&pool.backing);
+    pthread_mutex_unlock(&pool.backing.mutex);
 }

@@ -1,13 +1,14 @@
-// Each open place is a tract of a mirror. Which pages have moved is asked of the kernel every time:
-// programs do free memory before its window, and the addresses may then belong to something else.
+// Each open place is a range of a backing file. Which pages have moved is asked of the kernel every
+// time: programs do free memory before its window, and the addresses may then belong to something
+// else.
 #include "shmem/share/remap.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "shmem/memory/layout.h"
+#include "shmem/share/backing.h"
 #include "shmem/share/mapping.h"
-#include "shmem/share/mirror.h"
 #include "shmem/share/parking.h"
 
 // Memory moves in steps, so that no more than this exists twice.
@@ -17,23 +18,23 @@
 // range that has come back as a mapping of its own.
 enum { MOST_MAPPINGS = 16384, MOST_STRAYS = 1024 };
 
-static struct shmwin_mirror mirror;
+static struct shmwin_backing backing;
 static size_t open_places;
 static size_t strays, mappings_before_strays;
 
 __attribute__((constructor)) static void init_remap(void)
 {
-    shmwin_mirror_init(&mirror);
+    shmwin_backing_init(&backing);
 }
 
 static bool copy_to_file(uintptr_t start, uintptr_t end)
 {
-    return shmwin_mirror_write(&mirror, start, end);
+    return shmwin_backing_write(&backing, start, end);
 }
 
 static bool erase(uintptr_t start, uintptr_t end)
 {
-    return shmwin_file_erase(mirror.file.fd, start, end);
+    return shmwin_file_erase(backing.file.fd, start, end);
 }
 
 // With `parked`, the first page is parked there.
@@ -41,7 +42,7 @@ static bool move_step_in(uintptr_t start, uintptr_t end, char **parked)
 {
     bool copied = erase(start, end) && shmwin_mapping_visit_used(start, end, copy_to_file);
     char *page = copied && parked ? shmwin_park(start) : NULL;
-    if (!copied || !shmwin_mirror_map(&mirror, start, end)) {
+    if (!copied || !shmwin_backing_map(&backing, start, end)) {
         if (page)
             shmwin_park_undo(page, start);
         erase(start, end);
@@ -49,7 +50,7 @@ static bool move_step_in(uintptr_t start, uintptr_t end, char **parked)
     }
     if (parked)
         *parked = page;
-    shmwin_mirror_announce(start, end);
+    shmwin_backing_announce(start, end);
     return true;
 }
 
@@ -81,10 +82,10 @@ static bool move_in(uintptr_t start, uintptr_t end, bool parks)
 static bool move_step_out(uintptr_t start, uintptr_t end, char *copy, int protection)
 {
     size_t bytes = end - start;
-    if (!shmwin_file_read(mirror.file.fd, start, end, copy) ||
+    if (!shmwin_file_read(backing.file.fd, start, end, copy) ||
         mprotect(copy, bytes, protection) != 0)
         return false;
-    shmwin_mirror_announce(start, end);
+    shmwin_backing_announce(start, end);
     if (shmwin_mremap(copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, (void *)start) ==
         MAP_FAILED)
         return false;
@@ -123,8 +124,8 @@ static uintptr_t move_out(uintptr_t start, uintptr_t end, int protection)
 static bool share(uintptr_t start, uintptr_t end, bool is_alone)
 {
     for (struct shmwin_mapping found; start < end; start = found.end) {
-        enum shmwin_mapping_kind kind = shmwin_mapping_at(start, mirror.file.fd, &found);
-        if (kind == SHMWIN_MAPPING_MIRROR && found.protection == (PROT_READ | PROT_WRITE))
+        enum shmwin_mapping_kind kind = shmwin_mapping_at(start, backing.file.fd, &found);
+        if (kind == SHMWIN_MAPPING_BACKING && found.protection == (PROT_READ | PROT_WRITE))
             continue;
         if (kind != SHMWIN_MAPPING_PLAIN || found.number > MOST_MAPPINGS)
             return false;
@@ -139,9 +140,9 @@ static void unshare_range(uintptr_t start, uintptr_t end)
 {
     for (uintptr_t stop = 0; start < end; start = stop) {
         struct shmwin_mapping found;
-        enum shmwin_mapping_kind kind = shmwin_mapping_at(start, mirror.file.fd, &found);
+        enum shmwin_mapping_kind kind = shmwin_mapping_at(start, backing.file.fd, &found);
         stop = shmwin_min(found.end, end);
-        if (kind == SHMWIN_MAPPING_MIRROR)
+        if (kind == SHMWIN_MAPPING_BACKING)
             stop = move_out(start, stop, found.protection);
         else if (kind == SHMWIN_MAPPING_PLAIN || kind == SHMWIN_MAPPING_NONE)
             erase(start, stop);
@@ -149,23 +150,23 @@ static void unshare_range(uintptr_t start, uintptr_t end)
     }
 }
 
-// The lowest start of a tract above `address`, or `limit`.
+// The lowest start of a range above `address`, or `limit`.
 static uintptr_t next_start(uintptr_t address, uintptr_t limit)
 {
-    for (struct shmwin_tract *tract = LIST_FIRST(&mirror.tracts); tract;
-         tract = LIST_NEXT(tract, link))
-        if (tract->start > address)
-            limit = shmwin_min(limit, tract->start);
+    for (struct shmwin_backed_range *range = LIST_FIRST(&backing.ranges); range;
+         range = LIST_NEXT(range, link))
+        if (range->start > address)
+            limit = shmwin_min(limit, range->start);
     return limit;
 }
 
-static void drop_tract(struct shmwin_tract *tract)
+static void drop_range(struct shmwin_backed_range *range)
 {
-    uintptr_t start = tract->start;
-    uintptr_t end = tract->end;
-    shmwin_mirror_remove(tract);
+    uintptr_t start = range->start;
+    uintptr_t end = range->end;
+    shmwin_backing_remove(range);
     while (start < end) {
-        const struct shmwin_tract *other = shmwin_mirror_find(&mirror, start, start + 1);
+        const struct shmwin_backed_range *other = shmwin_backing_find(&backing, start, start + 1);
         uintptr_t stop = other ? other->end : next_start(start, end);
         if (!other)
             unshare_range(start, stop);
@@ -184,11 +185,11 @@ static bool hold(uintptr_t start, uintptr_t end, bool is_alone)
 {
     if (open_places == SHMWIN_REMAP_MOST || !may_write_file(end))
         return false;
-    struct shmwin_tract *tract = shmwin_mirror_add(&mirror, start, end);
-    if (!tract)
+    struct shmwin_backed_range *range = shmwin_backing_add(&backing, start, end);
+    if (!range)
         return false;
     if (!share(start, end, is_alone)) {
-        drop_tract(tract);
+        drop_range(range);
         return false;
     }
     open_places++;
@@ -203,28 +204,28 @@ struct shmwin_place shmwin_remap_open(const void *base, size_t bytes, bool is_al
     uintptr_t end = ((uintptr_t)base + bytes) & ~(page - 1);
     if (start >= end)
         return place;
-    pthread_mutex_lock(&mirror.mutex);
+    pthread_mutex_lock(&backing.mutex);
     if (hold(start, end, is_alone))
-        place = shmwin_mirror_place(&mirror, start, end);
-    pthread_mutex_unlock(&mirror.mutex);
+        place = shmwin_backing_place(&backing, start, end);
+    pthread_mutex_unlock(&backing.mutex);
     return place;
 }
 
-static struct shmwin_tract *tract_of(const struct shmwin_place *place)
+static struct shmwin_backed_range *range_of(const struct shmwin_place *place)
 {
-    if (place->file.id != mirror.file.id)
+    if (place->file.id != backing.file.id)
         return NULL;
-    struct shmwin_tract *tract = LIST_FIRST(&mirror.tracts);
-    while (tract && (tract->start != place->start || tract->end != place->end))
-        tract = LIST_NEXT(tract, link);
-    return tract;
+    struct shmwin_backed_range *range = LIST_FIRST(&backing.ranges);
+    while (range && (range->start != place->start || range->end != place->end))
+        range = LIST_NEXT(range, link);
+    return range;
 }
 
 bool shmwin_remap_made(const struct shmwin_place *place)
 {
-    pthread_mutex_lock(&mirror.mutex);
-    bool made = !shmwin_place_is_private(place) && place->file.id == mirror.file.id;
-    pthread_mutex_unlock(&mirror.mutex);
+    pthread_mutex_lock(&backing.mutex);
+    bool made = !shmwin_place_is_private(place) && place->file.id == backing.file.id;
+    pthread_mutex_unlock(&backing.mutex);
     return made;
 }
 
@@ -232,18 +233,18 @@ void shmwin_remap_close(const struct shmwin_place *place)
 {
     if (shmwin_place_is_private(place))
         return;
-    pthread_mutex_lock(&mirror.mutex);
-    struct shmwin_tract *tract = tract_of(place);
-    if (tract) {
-        drop_tract(tract);
+    pthread_mutex_lock(&backing.mutex);
+    struct shmwin_backed_range *range = range_of(place);
+    if (range) {
+        drop_range(range);
         open_places--;
     }
-    pthread_mutex_unlock(&mirror.mutex);
+    pthread_mutex_unlock(&backing.mutex);
 }
 
 void shmwin_remap_trim(void)
 {
-    pthread_mutex_lock(&mirror.mutex);
-    shmwin_mirror_close(&mirror);
-    pthread_mutex_unlock(&mirror.mutex);
+    pthread_mutex_lock(&backing.mutex);
+    shmwin_backing_close(&backing);
+    pthread_mutex_unlock(&backing.mutex);
 }

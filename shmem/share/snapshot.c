@@ -134,7 +134,7 @@ static bool make_room(const struct shmwin_snapshot_part *part, int fd)
     if (found != MAP_FAILED)
         munmap(found, bytes_of(part));
     struct shmwin_mapping there; // emulators ignore MADV_DONTFORK
-    return shmwin_mapping_at(part->mapping.start, fd, &there) == SHMWIN_MAPPING_MIRROR &&
+    return shmwin_mapping_at(part->mapping.start, fd, &there) == SHMWIN_MAPPING_BACKING &&
            mmap(start, bytes_of(part), PROT_READ | PROT_WRITE, PRIVATE | MAP_FIXED, -1, 0) == start;
 }
 

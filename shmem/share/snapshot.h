@@ -19,7 +19,7 @@ struct shmwin_snapshot_part {
 struct shmwin_snapshot {
     struct shmwin_snapshot_part *parts;
     size_t count, room;
-    struct shmwin_ticket spill;
+    struct shmwin_handle spill;
     bool is_blind; // the kernel did not tell where the file is mapped, so there are no parts
 };
 

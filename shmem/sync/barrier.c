@@ -77,7 +77,7 @@ static bool add_level(struct tree *tree, size_t tiers)
 }
 
 int shmwin_barrier_init(struct shmwin_barrier *barrier, void *shared,
-                        const struct shmwin_seat *seats, int ranks, int rank)
+                        const struct shmwin_locality *localities, int ranks, int rank)
 {
     *barrier = (struct shmwin_barrier){.nodes = shared};
     struct tree tree = {.count = (size_t)ranks, .barrier = barrier};
@@ -86,7 +86,7 @@ int shmwin_barrier_init(struct shmwin_barrier *barrier, void *shared,
         return -ENOMEM;
     for (int i = 0; i < ranks; i++)
         tree.members[i] = (struct member){
-            .place = {seats[i].package, seats[i].numa, seats[i].cache},
+            .place = {localities[i].package, localities[i].numa, localities[i].cache},
             .first_rank = i,
             .holds_caller = i == rank,
         };

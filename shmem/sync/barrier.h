@@ -31,9 +31,9 @@ struct shmwin_barrier {
 
 size_t shmwin_barrier_bytes(int ranks);
 
-// All ranks give the same `seats`. Returns 0 or -ENOMEM.
+// All ranks give the same `localities`. Returns 0 or -ENOMEM.
 int shmwin_barrier_init(struct shmwin_barrier *barrier, void *shared,
-                        const struct shmwin_seat *seats, int ranks, int rank);
+                        const struct shmwin_locality *localities, int ranks, int rank);
 
 // Releases the caller's stores and acquires everyone else's.
 void shmwin_barrier_pass(struct shmwin_barrier *barrier);

@@ -2,12 +2,12 @@
 
 enum {
     STREAK_MASK = SHMWIN_LOCK_READER - SHMWIN_LOCK_STREAK,
-    PATIENCE_NS = 1000 * 1000, // after this, any waiter stakes a claim
+    PATIENCE_NS = 1000 * 1000, // after this, any waiter makes a reservation
 };
 
 // One acquisition that did not succeed at once.
 struct attempt {
-    struct shmwin_lock *lock;    // the one that it stakes its claim on
+    struct shmwin_lock *lock;    // the one that it reserves
     struct shmwin_lock *blocker; // the one to wait at
     bool urgent;                 // readers are in the way, who never stop unless they are asked to
     uint64_t since, now;
@@ -35,7 +35,7 @@ void shmwin_locks_init(struct shmwin_locks *locks, void *shared, int ranks, int 
     locks->own_marks = locks->marks + (size_t)rank * locks->words_per_rank;
 }
 
-// The clock is read only once there is a claim or a wait.
+// The clock is read only once there is a reservation or a wait.
 static void read_clock(struct attempt *attempt)
 {
     attempt->now = shmwin_now_ns();
@@ -50,12 +50,12 @@ static bool blocked(struct attempt *attempt, struct shmwin_lock *blocker, bool b
     return false;
 }
 
-static bool may_pass_claim(struct attempt *attempt, struct shmwin_lock *lock)
+static bool may_pass_reservation(struct attempt *attempt, struct shmwin_lock *lock)
 {
-    if (!shmwin_claim_stands(&lock->claim))
+    if (!shmwin_reservation_exists(&lock->reservation))
         return true;
     read_clock(attempt);
-    return !shmwin_claim_bars(&lock->claim, attempt->since, attempt->now) ||
+    return !shmwin_reservation_blocks(&lock->reservation, attempt->since, attempt->now) ||
            blocked(attempt, lock, false);
 }
 
@@ -63,7 +63,7 @@ static void wait_for_turn(struct attempt *attempt)
 {
     read_clock(attempt);
     if (attempt->urgent || attempt->now - attempt->since > PATIENCE_NS)
-        shmwin_claim_stake(&attempt->lock->claim, attempt->since);
+        shmwin_reservation_make(&attempt->lock->reservation, attempt->since);
     attempt->waiter.competing = !attempt->urgent;
     shmwin_wait(&attempt->waiter, &attempt->blocker->bell);
 }
@@ -71,7 +71,7 @@ static void wait_for_turn(struct attempt *attempt)
 static void finish(struct attempt *attempt)
 {
     if (attempt->since)
-        shmwin_claim_drop(&attempt->lock->claim, attempt->since);
+        shmwin_reservation_drop(&attempt->lock->reservation, attempt->since);
 }
 
 // The word after one more reader has counted itself in.
@@ -80,13 +80,13 @@ static uint32_t with_reader(uint32_t word, const struct shmwin_lock *lock)
     word += SHMWIN_LOCK_READER;
     if ((word & STREAK_MASK) != STREAK_MASK)
         return word + SHMWIN_LOCK_STREAK;
-    return shmwin_claim_stands(&lock->claim) ? word : word & ~(SHMWIN_LOCK_READER - 1U);
+    return shmwin_reservation_exists(&lock->reservation) ? word : word & ~(SHMWIN_LOCK_READER - 1U);
 }
 
 static bool try_shared(struct attempt *attempt)
 {
     struct shmwin_lock *lock = attempt->lock;
-    if (!may_pass_claim(attempt, lock))
+    if (!may_pass_reservation(attempt, lock))
         return false;
     uint32_t word = atomic_load(&lock->word);
     while (!(word & SHMWIN_LOCK_WRITER))
@@ -156,14 +156,15 @@ static bool drain(const struct shmwin_locks *locks, struct attempt *attempt,
     return true;
 }
 
-static bool may_pass_claims(const struct shmwin_locks *locks, struct attempt *attempt)
+static bool may_pass_reservations(const struct shmwin_locks *locks, struct attempt *attempt)
 {
-    return may_pass_claim(attempt, attempt->lock) && may_pass_claim(attempt, locks->gate);
+    return may_pass_reservation(attempt, attempt->lock) &&
+           may_pass_reservation(attempt, locks->gate);
 }
 
 static bool try_exclusive(const struct shmwin_locks *locks, struct attempt *attempt, bool has_word)
 {
-    bool may_pass = may_pass_claims(locks, attempt);
+    bool may_pass = may_pass_reservations(locks, attempt);
     if (!has_word && !(may_pass && take_word(attempt)))
         return false;
     if (may_pass && drain(locks, attempt, attempt->lock) && drain(locks, attempt, locks->gate))
@@ -191,7 +192,7 @@ static bool finds_no_writer(const struct shmwin_locks *locks, struct attempt *at
     for (struct shmwin_lock *lock = locks->locks; lock < locks->gate; lock++) {
         if (atomic_load(&lock->word) & SHMWIN_LOCK_WRITER)
             return blocked(attempt, lock, false);
-        if (!may_pass_claim(attempt, lock))
+        if (!may_pass_reservation(attempt, lock))
             return false;
     }
     return true;

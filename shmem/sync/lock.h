@@ -9,8 +9,8 @@
 #ifndef SHMWIN_SYNC_LOCK_H
 #define SHMWIN_SYNC_LOCK_H
 
-#include "shmem/sync/claim.h"
 #include "shmem/sync/fence.h"
+#include "shmem/sync/reservation.h"
 #include "shmem/sync/wait.h"
 
 enum {
@@ -25,7 +25,7 @@ enum {
 struct shmwin_lock {
     alignas(SHMWIN_LINE) _Atomic uint32_t word;
     struct shmwin_bell bell;
-    struct shmwin_claim claim;
+    struct shmwin_reservation reservation;
 };
 
 // One rank's view. Lock number `ranks` is the gate.
@@ -84,7 +84,8 @@ SHMWIN_INLINE bool shmwin_lock_is_clear(const struct shmwin_locks *locks, int ta
 {
     const struct shmwin_lock *lock = &locks->locks[target], *gate = locks->gate;
     return SHMWIN_LIKELY(atomic_load(&gate->word) == SHMWIN_LOCK_IDLE &&
-                         !shmwin_claim_stands(&lock->claim) && !shmwin_claim_stands(&gate->claim));
+                         !shmwin_reservation_exists(&lock->reservation) &&
+                         !shmwin_reservation_exists(&gate->reservation));
 }
 
 SHMWIN_INLINE void shmwin_lock_all(const struct shmwin_locks *locks)

@@ -1,5 +1,5 @@
 core_tests = {}
-foreach part : ['support', 'sync', 'data', 'memory', 'share', 'remote']
+foreach part : ['support', 'sync', 'data', 'memory', 'share', 'queue']
   subdir(part)
 endforeach
 

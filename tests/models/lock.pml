@@ -1,6 +1,6 @@
 // shmem/sync/lock.[ch]: three ranks, two locks and the gate.
 //
-// Claims and the streak are advice, so they are free choices here: whether to give way, to miss the
+// Reservations and the streak are advice, so they are free choices here: whether to give way, to miss the
 // fast path, to restore the bias. A wait blocks while its cause lasts, which makes a deadlock show.
 
 #define RANKS 3
@@ -126,7 +126,7 @@ inline exclusive(lock)
         fi;
         if
         :: !blocker -> break
-        :: true -> // also when it gives way to a claim
+        :: true -> // also when it gives way to a reservation
 #ifdef WAIT_WITH_WRITER_BIT
             atomic { !blocker || !HAS_READERS(blocker - 1); blocker = 0 }
             word[lock] = word[lock] - WRITER

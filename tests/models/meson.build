@@ -4,7 +4,7 @@ stuck = 'invalid end state'
 models = {
   'barrier': {'ARRIVAL_RELEASES': wrong, 'PLAIN_COMPARISON': stuck, 'EXACT_COUNT': stuck},
   'bell': {'SLEEP_WITHOUT_CHECK': stuck, 'CLEAR_WITHOUT_COUNT': stuck},
-  'guard': {'NO_SCAN': wrong, 'ANNOUNCE_BY_STORE': wrong, 'ANY_ORDER': stuck},
+  'stripes': {'NO_SCAN': wrong, 'ANNOUNCE_BY_STORE': wrong, 'ANY_ORDER': stuck},
   'lock': {'NO_SECOND_LOOK': wrong, 'UNCOUNTED_SCAN': wrong, 'WAIT_WITH_WRITER_BIT': stuck},
   'queue': {'NO_SECOND_LOOK': wrong, 'STAND_IN_WITHOUT_FLAG': wrong, 'RING_FIRST': stuck},
 }

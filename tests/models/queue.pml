@@ -1,7 +1,7 @@
 // shmem/remote/: an origin sends to two targets over one lane of two slots, so the lane must turn.
 //
 // Every message must be carried out once, in order, on the right process, and every wait must end,
-// whether or not the origin may stand in. Idle polling blocks, which makes a lost call a deadlock.
+// whether or not the origin may drain. Idle polling blocks, which makes a lost call a deadlock.
 
 #define TARGETS 2
 #define NOBODY TARGETS
@@ -13,11 +13,11 @@ mtype = { UNWATCHED, CALLED, WATCHED };
 
 // The lane.
 byte state[SLOTS], next;
-byte addressee = NOBODY;     // the high bits of `attention`
-mtype attention = UNWATCHED; // and its low bits
+byte addressee = NOBODY;     // the high bits of `polling`
+mtype polling = UNWATCHED; // and its low bits
 bool consuming;
 
-// The targets' offices.
+// The targets' endpoints.
 bool doorbell[TARGETS], called_about[TARGETS];
 
 // Only the assertions read these.
@@ -67,13 +67,13 @@ inline serve_lane()
     fi
 }
 
-inline answer_door()
+inline answer_doorbell()
 {
     doorbell[_pid] = false;
     if
     :: atomic { called_about[_pid]; called_about[_pid] = false }
         if
-        :: atomic { addressee == _pid && attention == CALLED; attention = WATCHED }
+        :: atomic { addressee == _pid && polling == CALLED; polling = WATCHED }
             watching = true
         :: else
         fi
@@ -84,7 +84,7 @@ inline answer_door()
 inline drop_lane()
 {
     if
-    :: atomic { addressee == _pid && attention == WATCHED; attention = UNWATCHED }
+    :: atomic { addressee == _pid && polling == WATCHED; polling = UNWATCHED }
     :: else
     fi;
     watching = false
@@ -96,7 +96,7 @@ active [TARGETS] proctype target()
     bool watching;
 end:
     do
-    :: doorbell[_pid] -> answer_door()
+    :: doorbell[_pid] -> answer_doorbell()
     :: watching && IS_POSTED(next) -> serve_lane()
     :: watching -> drop_lane()
     od
@@ -104,28 +104,28 @@ end:
 
 inline call()
 {
-    atomic { addressee = link; attention = CALLED }
+    atomic { addressee = connection; polling = CALLED }
 #ifdef RING_FIRST
-    doorbell[link] = true;
-    called_about[link] = true
+    doorbell[connection] = true;
+    called_about[connection] = true
 #else
-    called_about[link] = true;
-    doorbell[link] = true
+    called_about[connection] = true;
+    doorbell[connection] = true
 #endif
 }
 
-inline stand_in()
+inline drain()
 {
     number = next;
     do
-    :: number != posted -> carry_out_and_finish(number, link); number++
+    :: number != posted -> carry_out_and_finish(number, connection); number++
     :: else -> break
     od;
-#ifndef STAND_IN_WITHOUT_FLAG
+#ifndef DRAIN_WITHOUT_FLAG
     consuming = false;
 #endif
     if
-    :: attention != CALLED -> call()
+    :: polling != CALLED -> call()
     :: else
     fi;
     number = 0
@@ -139,12 +139,12 @@ inline await(limit)
     :: atomic { reaped < limit && !IS_POSTED(limit - 1); reaped = limit }
         assert(carried_out >= reaped);
         break
-    :: reaped < limit && attention == UNWATCHED -> call()
-#ifdef STAND_IN_WITHOUT_FLAG
-    :: reaped < limit && has_vm -> stand_in()
+    :: reaped < limit && polling == UNWATCHED -> call()
+#ifdef DRAIN_WITHOUT_FLAG
+    :: reaped < limit && has_vm -> drain()
 #else
     :: atomic { reaped < limit && has_vm && !consuming; consuming = true }
-        stand_in()
+        drain()
 #endif
     od
 }
@@ -152,12 +152,12 @@ inline await(limit)
 inline turn_to(other)
 {
     await(posted);
-    atomic { link = other; addressee = link; attention = UNWATCHED }
+    atomic { connection = other; addressee = connection; polling = UNWATCHED }
 }
 
 active proctype origin()
 {
-    byte link = NOBODY, posted, reaped, number;
+    byte connection = NOBODY, posted, reaped, number;
     bool has_vm;
     if
     :: has_vm = true
@@ -166,14 +166,14 @@ active proctype origin()
     do
     :: posted < MESSAGES ->
         if
-        :: link != 0 -> turn_to(0)
-        :: link != 1 -> turn_to(1)
-        :: link != NOBODY && posted - reaped == SLOTS -> await(posted - 1)
-        :: link != NOBODY && posted - reaped < SLOTS
+        :: connection != 0 -> turn_to(0)
+        :: connection != 1 -> turn_to(1)
+        :: connection != NOBODY && posted - reaped == SLOTS -> await(posted - 1)
+        :: connection != NOBODY && posted - reaped < SLOTS
         fi;
-        atomic { meant_for[posted % SLOTS] = link; state[posted % SLOTS] = 2 * posted + 1; posted++ }
+        atomic { meant_for[posted % SLOTS] = connection; state[posted % SLOTS] = 2 * posted + 1; posted++ }
         if
-        :: attention == UNWATCHED -> call()
+        :: polling == UNWATCHED -> call()
         :: else
         fi
     :: else -> break

@@ -1,7 +1,7 @@
 // Ranks race on the memory of rank 0, which joins in with calls of its own.
 #include <string.h>
 
-#include "shmem/atomic/guard.h"
+#include "shmem/atomic/stripes.h"
 #include "tests/core/support/random.h"
 #include "tests/mpi/support/access.h"
 #include "tests/mpi/support/pace.h"

@@ -1,7 +1,7 @@
 // Bulk updates give the reference's results in any layout, and touch an element only while they own
 // its stripe.
 #include "shmem/atomic/bulk.h"
-#include "shmem/atomic/guard.h"
+#include "shmem/atomic/stripes.h"
 #include "tests/core/data/reference.h"
 #include "tests/core/data/shape.h"
 
@@ -11,21 +11,22 @@
 
 enum { ROUNDS = 2500, WINDOW = 1 << 20 };
 
-static struct shmwin_guard new_guard(int ranks)
+static struct shmwin_stripes new_stripes(int ranks)
 {
-    struct shmwin_guard guard;
-    shmwin_guard_init(&guard, shared_alloc(shmwin_guard_bytes(ranks, WINDOW)), ranks, WINDOW, 0);
-    return guard;
+    struct shmwin_stripes stripes;
+    shmwin_stripes_init(&stripes, shared_alloc(shmwin_stripes_bytes(ranks, WINDOW)), ranks, WINDOW,
+                        0);
+    return stripes;
 }
 
-static void free_guard(struct shmwin_guard *guard)
+static void free_stripes(struct shmwin_stripes *stripes)
 {
-    shared_free(guard->visitors, shmwin_guard_bytes(guard->ranks, WINDOW));
+    shared_free(stripes->visitors, shmwin_stripes_bytes(stripes->ranks, WINDOW));
 }
 
-static struct shmwin_update random_update(struct rng *rng, struct shmwin_guard *guard)
+static struct shmwin_update random_update(struct rng *rng, struct shmwin_stripes *stripes)
 {
-    struct shmwin_update update = {.guard = rng_below(rng, 4) ? guard : NULL,
+    struct shmwin_update update = {.stripes = rng_below(rng, 4) ? stripes : NULL,
                                    .key_bias = rng_next(rng)};
     do {
         update.op = (enum shmwin_op)rng_below(rng, SHMWIN_OPS);
@@ -100,12 +101,12 @@ static void random_layouts_match_the_reference(void **state)
 {
     (void)state;
     struct rng rng = {1};
-    struct shmwin_guard guard = new_guard(1);
+    struct shmwin_stripes stripes = new_stripes(1);
     for (int round = 0; round < ROUNDS; round++) {
-        struct shmwin_update update = random_update(&rng, &guard);
+        struct shmwin_update update = random_update(&rng, &stripes);
         check_bulk(&rng, &update, round % 2);
     }
-    free_guard(&guard);
+    free_stripes(&stripes);
 }
 
 static void pack(enum shmwin_type type, char *packed, const char *gapped)
@@ -160,12 +161,12 @@ static void arrays_match_the_reference_and_keep_their_gaps(void **state)
 {
     (void)state;
     struct rng rng = {2};
-    struct shmwin_guard guard = new_guard(1);
+    struct shmwin_stripes stripes = new_stripes(1);
     for (int round = 0; round < ROUNDS; round++) {
-        struct shmwin_update update = random_update(&rng, &guard);
+        struct shmwin_update update = random_update(&rng, &stripes);
         check_run(&rng, &update, round % 2);
     }
-    free_guard(&guard);
+    free_stripes(&stripes);
 }
 
 // Rank 0 owns the stripes one after the other and looks for elements that change under it, while
@@ -173,7 +174,7 @@ static void arrays_match_the_reference_and_keep_their_gaps(void **state)
 enum { LAYOUTS = 7, GRANULES = 4, WATCHED = GRANULES * SHMWIN_GRANULE / sizeof(uint64_t) };
 
 struct watch {
-    struct shmwin_guard guard;
+    struct shmwin_stripes stripes;
     atomic_int layout; // that rank 1 is to use; LAYOUTS to stop
     atomic_int laps;
     uint64_t words[WATCHED];
@@ -218,11 +219,11 @@ static void watch_granule(struct watch *watch, uintptr_t key_bias, size_t granul
     // Wait for the updater to finish a lap, and then to run into the stripe.
     for (int laps = watch->laps; watch->laps == laps;)
         sched_yield();
-    struct shmwin_stripe *stripe = shmwin_guard_own(&watch->guard, granule * SHMWIN_GRANULE);
+    struct shmwin_stripe *stripe = shmwin_stripes_own(&watch->stripes, granule * SHMWIN_GRANULE);
     memcpy(before, &watch->words[first], (end - first) * 8);
     nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
     assert_int_equal(memcmp(before, &watch->words[first], (end - first) * 8), 0);
-    shmwin_guard_release(&watch->guard, stripe);
+    shmwin_stripes_release(&watch->stripes, stripe);
 }
 
 static void watch_or_update(int rank, int size, void *context)
@@ -230,7 +231,7 @@ static void watch_or_update(int rank, int size, void *context)
     (void)size;
     struct watch *watch = context;
     // The granules' edges cut through an element, and through a block.
-    struct shmwin_update update = {SHMWIN_SUM, SHMWIN_U64, &watch->guard,
+    struct shmwin_update update = {SHMWIN_SUM, SHMWIN_U64, &watch->stripes,
                                    SHMWIN_GRANULE - 11 - (uintptr_t)watch->words};
     if (rank == 1) {
         for (int layout; (layout = watch->layout) < LAYOUTS; watch->laps++) {
@@ -248,17 +249,17 @@ static void elements_change_only_under_their_own_stripe(void **state)
 {
     (void)state;
     struct watch *watch = shared_alloc(sizeof *watch);
-    watch->guard = new_guard(2);
+    watch->stripes = new_stripes(2);
     team_run(2, watch_or_update, watch);
     assert_true(watch->words[62] >= (uint64_t)watch->laps);
-    free_guard(&watch->guard);
+    free_stripes(&watch->stripes);
     shared_free(watch, sizeof *watch);
 }
 
 enum { TICKETS = 3000, DRAWS = 1500, DRAWERS = 3 };
 
 struct lottery {
-    struct shmwin_guard guard;
+    struct shmwin_stripes stripes;
     uint64_t counters[TICKETS];
     _Atomic uint64_t drawn[TICKETS]; // the sum of the old values that were fetched
 };
@@ -267,7 +268,7 @@ static void draw(int rank, int size, void *context)
 {
     (void)size;
     struct lottery *lottery = context;
-    struct shmwin_update update = {SHMWIN_SUM, SHMWIN_U64, &lottery->guard, 0};
+    struct shmwin_update update = {SHMWIN_SUM, SHMWIN_U64, &lottery->stripes, 0};
     uint64_t ones[TICKETS], old[TICKETS], sums[TICKETS] = {0};
     for (int i = 0; i < TICKETS; i++)
         ones[i] = 1;
@@ -293,13 +294,13 @@ static void fetch_and_update_are_one_step(void **state)
     (void)state;
     const uint64_t draws = (uint64_t)DRAWS * DRAWERS;
     struct lottery *lottery = shared_alloc(sizeof *lottery);
-    lottery->guard = new_guard(DRAWERS);
+    lottery->stripes = new_stripes(DRAWERS);
     team_run(DRAWERS, draw, lottery);
     for (int i = 0; i < TICKETS; i++) {
         assert_int_equal(lottery->counters[i], draws);
         assert_int_equal(lottery->drawn[i], draws * (draws - 1) / 2);
     }
-    free_guard(&lottery->guard);
+    free_stripes(&lottery->stripes);
     shared_free(lottery, sizeof *lottery);
 }
 

@@ -118,9 +118,9 @@ static void cpu_atomics_match_the_reference(void **state)
     (void)state;
     static alignas(SHMWIN_LINE) char shared[4096];
     struct rng rng = {2};
-    struct shmwin_guard guard;
-    assert_true(shmwin_guard_bytes(1, 0) <= sizeof shared);
-    shmwin_guard_init(&guard, shared, 1, 0, 0);
+    struct shmwin_stripes stripes;
+    assert_true(shmwin_stripes_bytes(1, 0) <= sizeof shared);
+    shmwin_stripes_init(&stripes, shared, 1, 0, 0);
     for (enum shmwin_type type = 0; type < SHMWIN_TYPES; type++) {
         for (enum shmwin_op op = 0; shmwin_type_is_word(type) && op < SHMWIN_OPS; op++) {
             for (int round = 0; reference_has(op, type) && round < 500; round++) {
@@ -128,7 +128,7 @@ static void cpu_atomics_match_the_reference(void **state)
                 reference_random(&rng, type, &expected);
                 reference_random(&rng, type, &origin);
                 uint64_t target = expected;
-                shmwin_update_one(&(struct shmwin_update){op, type, &guard, 0}, &target, &origin,
+                shmwin_update_one(&(struct shmwin_update){op, type, &stripes, 0}, &target, &origin,
                                   &old);
                 assert_int_equal(old, expected);
                 reference_combine(op, type, &expected, &origin);

@@ -16,7 +16,7 @@ struct scene {
     const char *topology;
     int cores;
     int bound_to[2]; // cores of the topology, perhaps the same
-    struct shmwin_seat seat;
+    struct shmwin_locality locality;
     struct shmwin_machine machine;
 };
 
@@ -61,10 +61,10 @@ static void probe_scene(int rank, int size, void *context)
     (void)rank, (void)size;
     const struct scene *scene = context;
     enter_scene(scene);
-    struct shmwin_seat seat = shmwin_seat();
-    assert_int_equal(seat.package, scene->seat.package);
-    assert_int_equal(seat.numa, scene->seat.numa);
-    assert_int_equal(seat.cache, scene->seat.cache);
+    struct shmwin_locality locality = shmwin_locality();
+    assert_int_equal(locality.package, scene->locality.package);
+    assert_int_equal(locality.numa, scene->locality.numa);
+    assert_int_equal(locality.cache, scene->locality.cache);
 
     setenv("HWLOC_SYNTHETIC", "numa:7 pu:1", 1); // not seen: there is one probe
     const struct shmwin_machine *machine = shmwin_machine();
@@ -75,12 +75,12 @@ static void probe_scene(int rank, int size, void *context)
     assert_int_equal(machine->numa_nodes, scene->machine.numa_nodes);
 }
 
-static void play_on_big_machine(int first_core, int second_core, struct shmwin_seat seat)
+static void play_on_big_machine(int first_core, int second_core, struct shmwin_locality locality)
 {
     struct scene scene = {BIG_MACHINE,
                           192,
                           {first_core, second_core},
-                          seat,
+                          locality,
                           {48 * KIB, 2 * MIB, 32 * MIB, 8, .numa_nodes = 4}};
     team_run(1, probe_scene, &scene);
 }
@@ -90,20 +90,20 @@ static void a_bound_process_knows_its_node(void **state)
     (void)state;
     const int cores[] = {0, 47, 48, 100, 191};
     for (size_t i = 0; i < SHMWIN_COUNT_OF(cores); i++)
-        play_on_big_machine(cores[i], cores[i], (struct shmwin_seat){0, cores[i] / 48, 0});
+        play_on_big_machine(cores[i], cores[i], (struct shmwin_locality){0, cores[i] / 48, 0});
 }
 
-static void a_wide_binding_has_no_seat_in_what_it_spans(void **state)
+static void a_wide_binding_has_no_locality_in_what_it_spans(void **state)
 {
     (void)state;
     cpu_set_t allowed;
     assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);
     if (CPU_COUNT(&allowed) < 2)
         skip();
-    play_on_big_machine(96, 103, (struct shmwin_seat){0, 2, 0});
-    play_on_big_machine(96, 104, (struct shmwin_seat){0, 2, -1});
-    play_on_big_machine(47, 48, (struct shmwin_seat){0, -1, -1});
-    play_on_big_machine(95, 96, (struct shmwin_seat){-1, -1, -1});
+    play_on_big_machine(96, 103, (struct shmwin_locality){0, 2, 0});
+    play_on_big_machine(96, 104, (struct shmwin_locality){0, 2, -1});
+    play_on_big_machine(47, 48, (struct shmwin_locality){0, -1, -1});
+    play_on_big_machine(95, 96, (struct shmwin_locality){-1, -1, -1});
 }
 
 static void of_two_memories_on_a_socket_the_first_counts(void **state)
@@ -165,7 +165,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bound_process_knows_its_node),
-        cmocka_unit_test(a_wide_binding_has_no_seat_in_what_it_spans),
+        cmocka_unit_test(a_wide_binding_has_no_locality_in_what_it_spans),
         cmocka_unit_test(of_two_memories_on_a_socket_the_first_counts),
         cmocka_unit_test(a_machine_that_reports_no_caches_gets_typical_ones),
         cmocka_unit_test(the_real_probe_fits_a_small_stack_and_leaves_nothing),

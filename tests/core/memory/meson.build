@@ -1,6 +1,6 @@
 core_tests += {
   'budget': files('budget.c'),
-  'courier': files('courier.c'),
+  'fd_passing': files('fd_passing.c'),
   'file': files('file.c'),
   'layout': files('layout.c'),
   'machine': files('machine.c'),

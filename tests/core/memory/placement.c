@@ -29,7 +29,7 @@ static struct job big_job(enum binding binding, size_t bytes_per_rank)
     for (int rank = 0; rank < MOST_RANKS; rank++) {
         const int nodes[] = {[UNBOUND] = -1, [BOTH_SOCKETS] = rank / 96, [ONE_SOCKET] = 1};
         job.window.pieces[rank].bytes = bytes_per_rank;
-        job.window.seats[rank].numa = nodes[binding];
+        job.window.localities[rank].numa = nodes[binding];
     }
     return job;
 }
@@ -132,7 +132,7 @@ static void a_sparse_window_commits_only_what_is_touched(void **state)
     struct window window = {.ranks = 2, .pieces = {{.bytes = 4 * GIB}, {.bytes = 4 * GIB}}};
     window_open(&window);
     assert_int_equal(window_place(&window), 0);
-    assert_int_equal(committed_bytes(window.ticket.fd), 0);
+    assert_int_equal(committed_bytes(window.handle.fd), 0);
     window_close(&window);
 }
 
@@ -142,11 +142,11 @@ static void a_refused_placement_leaves_a_working_window(void **state)
     struct window window = {.placement = LOCAL,
                             .ranks = 3,
                             .pieces = {{.bytes = 100}, {.bytes = 100}, {.bytes = 100}},
-                            .seats = {{.numa = 1023}, {.numa = 0}, {.numa = INT32_MAX}}};
+                            .localities = {{.numa = 1023}, {.numa = 0}, {.numa = INT32_MAX}}};
     window_open(&window);
     window_place(&window);
     assert_int_equal(count_segment_mappings(), 1);
-    assert_int_equal(committed_bytes(window.ticket.fd), 0);
+    assert_int_equal(committed_bytes(window.handle.fd), 0);
     for (size_t rank = 0; rank < window.ranks; rank++)
         window.segment->base[window.pieces[rank].offset] = 1;
     window_close(&window);
@@ -165,7 +165,7 @@ static void huge_pages_cover_whole_ones_and_keep_the_contents(void **state)
         char *first = window.segment->base + window.pieces[0].offset;
         first[huge + 1] = 42;
         size_t made = window_place(&window);
-        size_t committed = committed_bytes(window.ticket.fd);
+        size_t committed = committed_bytes(window.handle.fd);
         assert_int_equal(first[huge + 1], 42);
         window_close(&window);
 

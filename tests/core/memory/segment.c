@@ -13,8 +13,8 @@ static int fd;
 static int create_file(void **state)
 {
     (void)state;
-    struct shmwin_ticket ticket;
-    fd = shmwin_file_create(MIB, &ticket);
+    struct shmwin_handle handle;
+    fd = shmwin_file_create(MIB, &handle);
     return fd < 0;
 }
 

@@ -13,7 +13,7 @@ void window_lay_out(struct window *window)
                                                    .huge_pages = window->huge_pages,
                                                    .ranks = window->ranks,
                                                    .pieces = window->pieces,
-                                                   .seats = window->seats};
+                                                   .localities = window->localities};
     struct shmwin_layout_request wanted = {.start = CONTROL_BYTES,
                                            .contiguous = window->contiguous};
     assert_int_equal(shmwin_lay_out(wanted, window->pieces, window->ranks, &window->request.span),
@@ -24,16 +24,16 @@ void window_open(struct window *window)
 {
     window_lay_out(window);
     struct shmwin_stretch span = window->request.span;
-    int fd = shmwin_file_create(span.end, &window->ticket);
+    int fd = shmwin_file_create(span.end, &window->handle);
     assert_true(fd >= 0);
     assert_int_equal(
-        shmwin_segment_map(fd, window->ticket.id, span.end, span.alignment, &window->segment), 0);
+        shmwin_segment_map(fd, window->handle.id, span.end, span.alignment, &window->segment), 0);
 }
 
 void window_close(struct window *window)
 {
     shmwin_segment_release(window->segment);
-    close(window->ticket.fd);
+    close(window->handle.fd);
 }
 
 size_t window_place(const struct window *window)

@@ -7,17 +7,17 @@
 
 enum { MOST_RANKS = 192 };
 
-// The caller fills in the fields up to `seats`.
+// The caller fills in the fields up to `localities`.
 struct window {
     enum shmwin_placement placement;
     enum shmwin_huge_pages huge_pages;
     bool contiguous;
     size_t ranks;
     struct shmwin_piece pieces[MOST_RANKS];
-    struct shmwin_seat seats[MOST_RANKS];
+    struct shmwin_locality localities[MOST_RANKS];
 
     struct shmwin_page_request request;
-    struct shmwin_ticket ticket;
+    struct shmwin_handle handle;
     struct shmwin_segment *segment;
 };
 

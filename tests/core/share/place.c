@@ -104,16 +104,16 @@ static void peers_reach_a_segment_while_they_have_it(void **state)
     run_pair(share_segment_memory);
 }
 
-static struct shmwin_ticket make_file(size_t bytes)
+static struct shmwin_handle make_file(size_t bytes)
 {
-    struct shmwin_ticket file;
+    struct shmwin_handle file;
     assert_true(shmwin_file_create(bytes, &file) >= 0);
     return file;
 }
 
 static struct shmwin_view_keeper keeper;
 
-static struct shmwin_view view_of(struct shmwin_ticket file, size_t offset,
+static struct shmwin_view view_of(struct shmwin_handle file, size_t offset,
                                   struct shmwin_view_keeper *kept_by)
 {
     struct shmwin_view view;
@@ -124,7 +124,7 @@ static struct shmwin_view view_of(struct shmwin_ticket file, size_t offset,
 static void neighbours_share_a_mapping_that_goes_with_the_last(void)
 {
     static struct shmwin_view views[10000];
-    struct shmwin_ticket file = make_file(MIB);
+    struct shmwin_handle file = make_file(MIB);
     for (size_t i = 0; i < SHMWIN_COUNT_OF(views); i++) {
         views[i] = view_of(file, 8 * i, NULL);
         assert_ptr_equal(views[i].at, views[0].at + 8 * i);
@@ -141,7 +141,7 @@ static void neighbours_share_a_mapping_that_goes_with_the_last(void)
 static void a_keeper_soon_has_all_in_few_mappings(void)
 {
     enum { PLACES = 3000 };
-    struct shmwin_ticket file = make_file(PLACES * (8 * MIB));
+    struct shmwin_handle file = make_file(PLACES * (8 * MIB));
     struct shmwin_view held = view_of(file, 0, &keeper);
     held.at[0] = 42;
     for (size_t i = 0; i < 3 * (size_t)PLACES; i++) {

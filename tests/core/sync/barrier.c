@@ -11,23 +11,23 @@ struct machine {
     int ranks, per_cache, per_numa, per_package;
 };
 
-static struct shmwin_seat seats[MOST_RANKS];
+static struct shmwin_locality localities[MOST_RANKS];
 static struct shmwin_barrier barriers[MOST_RANKS];
 
 // Neighbouring ranks sit far apart, as after `--map-by socket`.
-static void seat_ranks(struct machine machine)
+static void locality_ranks(struct machine machine)
 {
     for (int rank = 0; rank < machine.ranks; rank++) {
         int core = rank * 101 % machine.ranks;
-        seats[rank] = (struct shmwin_seat){core / machine.per_package, core / machine.per_numa,
-                                           core / machine.per_cache};
+        localities[rank] = (struct shmwin_locality){
+            core / machine.per_package, core / machine.per_numa, core / machine.per_cache};
     }
 }
 
 static void plan_all(int ranks, void *shared)
 {
     for (int rank = 0; rank < ranks; rank++)
-        assert_int_equal(shmwin_barrier_init(&barriers[rank], shared, seats, ranks, rank), 0);
+        assert_int_equal(shmwin_barrier_init(&barriers[rank], shared, localities, ranks, rank), 0);
 }
 
 // Two rows, since a fast rank writes for the next episode while a slow one still reads.
@@ -63,7 +63,7 @@ static void run_episodes(void **state, struct machine machine, uint32_t first)
 {
     void *shared = shared_alloc(shmwin_barrier_bytes(machine.ranks));
     struct board *board = shared_alloc(sizeof *board);
-    seat_ranks(machine);
+    locality_ranks(machine);
     plan_all(machine.ranks, shared);
     fast_forward(machine.ranks, first);
     crew_run(state, machine.ranks, write_pass_read, board);
@@ -125,7 +125,7 @@ static int meeting_level(int rank, int other)
     return level;
 }
 
-static int distance(struct shmwin_seat a, struct shmwin_seat b)
+static int distance(struct shmwin_locality a, struct shmwin_locality b)
 {
     return a.package != b.package ? 3 : a.numa != b.numa ? 2 : a.cache != b.cache;
 }
@@ -139,8 +139,8 @@ static void expect_near_ranks_meet_first(int ranks)
             if (other == rank)
                 continue;
             int *known = &distance_at[meeting_level(rank, other)];
-            assert_true(*known < 0 || *known == distance(seats[rank], seats[other]));
-            *known = distance(seats[rank], seats[other]);
+            assert_true(*known < 0 || *known == distance(localities[rank], localities[other]));
+            *known = distance(localities[rank], localities[other]);
         }
         for (int level = 1; level < barriers[rank].depth; level++)
             assert_true(distance_at[level - 1] <= distance_at[level]);
@@ -159,7 +159,7 @@ static void the_tree_follows_the_machine(void **state)
         {{256, 8, 32, 128}, 4}, {{100, 6, 12, 48}, 4}, {{64, 1, 64, 64}, 2},
     };
     for (size_t i = 0; i < SHMWIN_COUNT_OF(cases); i++) {
-        seat_ranks(cases[i].machine);
+        locality_ranks(cases[i].machine);
         plan_all(cases[i].machine.ranks, NULL);
         expect_one_tree(cases[i].machine.ranks, cases[i].depth);
         expect_near_ranks_meet_first(cases[i].machine.ranks);
@@ -169,7 +169,7 @@ static void the_tree_follows_the_machine(void **state)
 static void unbound_ranks_get_a_tree_of_logarithmic_depth(void **state)
 {
     (void)state;
-    memset(seats, -1, sizeof seats);
+    memset(localities, -1, sizeof localities);
     for (int depth = 1, full = SHMWIN_BARRIER_FAN_IN; full < MOST_RANKS;
          depth++, full *= SHMWIN_BARRIER_FAN_IN)
         for (int ranks = full - 1; ranks <= full + 1; ranks++) {
@@ -184,9 +184,9 @@ static void any_seating_gives_one_tree(void **state)
     struct rng rng = {1};
     for (int ranks = 2; ranks < 80; ranks++) {
         for (int rank = 0; rank < ranks; rank++)
-            seats[rank] = (struct shmwin_seat){(int32_t)rng_below(&rng, 3) - 1,
-                                               (int32_t)rng_below(&rng, 3) - 1,
-                                               (int32_t)rng_below(&rng, 4) - 1};
+            localities[rank] = (struct shmwin_locality){(int32_t)rng_below(&rng, 3) - 1,
+                                                        (int32_t)rng_below(&rng, 3) - 1,
+                                                        (int32_t)rng_below(&rng, 4) - 1};
         plan_all(ranks, NULL);
         expect_one_tree(ranks, 5);
         expect_near_ranks_meet_first(ranks);

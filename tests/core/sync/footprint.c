@@ -1,7 +1,7 @@
 // The size of a window's shared control state.
 #include "tests/core/support/support.h"
 
-#include "shmem/atomic/guard.h"
+#include "shmem/atomic/stripes.h"
 #include "shmem/sync/barrier.h"
 #include "shmem/sync/lock.h"
 #include "shmem/sync/signal.h"
@@ -9,7 +9,8 @@
 static size_t control_bytes(int ranks)
 {
     size_t parts[] = {shmwin_barrier_bytes(ranks), shmwin_locks_bytes(ranks),
-                      shmwin_signals_bytes(ranks), shmwin_guard_bytes(ranks, (size_t)ranks * 4096)};
+                      shmwin_signals_bytes(ranks),
+                      shmwin_stripes_bytes(ranks, (size_t)ranks * 4096)};
     size_t bytes = 0;
     for (size_t i = 0; i < SHMWIN_COUNT_OF(parts); i++) {
         assert_int_equal(parts[i] % SHMWIN_LINE, 0); // so that the parts can follow each other

@@ -112,16 +112,16 @@ static void come_while_held(int rank, int size, void *context)
     if (rank == 0) {
         enum shmwin_hold hold = enter(&locks, scene->usual, TARGET);
         scene->stage = 1;
-        AWAIT(shmwin_claim_stands(&locks.locks[TARGET].claim) ||
-              shmwin_claim_stands(&locks.gate->claim) || scene->entries);
+        AWAIT(shmwin_reservation_exists(&locks.locks[TARGET].reservation) ||
+              shmwin_reservation_exists(&locks.gate->reservation) || scene->entries);
         assert_int_equal(scene->entries, 0);
         leave(&locks, scene->usual, TARGET, hold);
     } else {
         AWAIT(scene->stage == 1);
         enum shmwin_hold hold = enter(&locks, scene->rare, TARGET);
         scene->entries++;
-        assert_false(shmwin_claim_stands(&locks.locks[TARGET].claim));
-        assert_false(shmwin_claim_stands(&locks.gate->claim));
+        assert_false(shmwin_reservation_exists(&locks.locks[TARGET].reservation));
+        assert_false(shmwin_reservation_exists(&locks.gate->reservation));
         leave(&locks, scene->rare, TARGET, hold);
     }
 }
@@ -197,8 +197,8 @@ static void come_behind_a_waiter(int rank, int size, void *context)
         pass_through(&locks, scene->rare, TARGET);
         assert_int_equal(scene->stage, 2);
     } else {
-        AWAIT(shmwin_claim_stands(scene->rare == ALL ? &locks.gate->claim
-                                                     : &locks.locks[TARGET].claim));
+        AWAIT(shmwin_reservation_exists(scene->rare == ALL ? &locks.gate->reservation
+                                                           : &locks.locks[TARGET].reservation));
         pass_through(&locks, scene->usual, scene->usual == EXCLUSIVE ? 0 : TARGET);
         scene->stage = 2;
     }

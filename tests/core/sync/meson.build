@@ -1,8 +1,8 @@
 core_tests += {
   'barrier': files('barrier.c', 'crew.c'),
-  'claim': files('claim.c'),
+  'reservation': files('reservation.c'),
   'footprint': files('footprint.c'),
-  'guard': files('crew.c', 'guard.c'),
+  'stripes': files('crew.c', 'stripes.c'),
   'lock': files('crew.c', 'lock.c'),
   'signal': files('crew.c', 'signal.c'),
   'wait': files('crew.c', 'wait.c'),

@@ -1,0 +1,1 @@
+osc_sources += files('hints.c', 'message.c', 'settings.c', 'value.c')

@@ -1,0 +1,1 @@
+osc_sources += files('counting.c', 'device.c', 'summary.c', 'tally.c')

@@ -1,1 +1,0 @@
-osc_sources += files('counting.c', 'summary.c', 'tally.c')

@@ -1,0 +1,1 @@
+osc_sources += files('accumulate.c', 'put_get.c', 'update.c')

@@ -1,0 +1,70 @@
+// The small path of the accumulate family: a usual update of one word that is mapped here.
+//
+// Its cost is its number of instructions. So every way out is a jump to a function whose arguments
+// fit in registers, and there is no stack frame.
+#ifndef SHMWIN_WORD_H
+#define SHMWIN_WORD_H
+
+#include "osc_sm/datatype/operand.h"
+#include "osc_sm/route/route.h"
+#include "shmem/atomic/word.h"
+
+#define SHMWIN_WORD_PARAMETERS \
+    const void *origin, void *result, ompi_datatype_t *type, const struct shmwin_peer *peer, \
+        ptrdiff_t disp, ompi_op_t *op
+#define SHMWIN_WORD_ARGUMENTS origin, result, type, peer, disp, op
+
+SHMWIN_NOINLINE static int shmwin_word_slowly(uint64_t operand, uint64_t expected, void *result,
+                                              unsigned code, const struct shmwin_peer *peer,
+                                              char *target)
+{
+    shmwin_update_word(&peer->window->stripes, peer->key + ((uintptr_t)target - peer->address),
+                       shmwin_word_with(code, operand, expected), target, result);
+    return MPI_SUCCESS;
+}
+
+// For an offset within reach.
+SHMWIN_INLINE int shmwin_word_in(const struct shmwin_window *window, const void *origin,
+                                 void *result, const void *compare, const struct shmwin_peer *peer,
+                                 uintptr_t offset, unsigned code)
+{
+    char *target = shmwin_address_in(peer, offset);
+    struct shmwin_word_update update = shmwin_word_from(code, origin, compare);
+    if (shmwin_try_word(&window->stripes, peer->key + offset, update, target, result))
+        return MPI_SUCCESS;
+    return shmwin_word_slowly(update.operand, update.expected, result, code, peer, target);
+}
+
+// Returns from the caller if `code` is that of this update, and its target is within reach.
+#define SHMWIN_RETURN_IF_WORD(action, size, compare) \
+    if (SHMWIN_LIKELY(code == SHMWIN_WORD_CODE(action, size) && \
+                      shmwin_reach(window, peer, disp, 0, size, &offset))) \
+    return shmwin_word_in(window, origin, result, compare, peer, offset, \
+                          SHMWIN_WORD_CODE(action, size))
+
+// `op` may be NULL. `otherwise` gets what is not for this path, errors included.
+SHMWIN_INLINE int shmwin_word_or(int (*otherwise)(SHMWIN_WORD_PARAMETERS),
+                                 const struct shmwin_window *window, SHMWIN_WORD_PARAMETERS)
+{
+    uintptr_t offset;
+    if (SHMWIN_LIKELY(op == MPI_SUM && origin)) {
+        unsigned code = shmwin_operand_word_code(SHMWIN_SUM, type);
+        if (result) // counters are fetched, and reals only added to
+            SHMWIN_RETURN_IF_WORD(SHMWIN_ADD_INTEGER, 8, NULL);
+        SHMWIN_RETURN_IF_WORD(SHMWIN_ADD_REAL, 8, NULL);
+        SHMWIN_RETURN_IF_WORD(SHMWIN_ADD_INTEGER, 8, NULL);
+        SHMWIN_RETURN_IF_WORD(SHMWIN_ADD_INTEGER, 4, NULL);
+        SHMWIN_RETURN_IF_WORD(SHMWIN_ADD_REAL, 4, NULL);
+    } else if (op == MPI_REPLACE && origin) {
+        unsigned code = shmwin_operand_word_code(SHMWIN_REPLACE, type);
+        SHMWIN_RETURN_IF_WORD(SHMWIN_EXCHANGE, 8, NULL);
+        SHMWIN_RETURN_IF_WORD(SHMWIN_EXCHANGE, 4, NULL);
+    } else if (op == MPI_NO_OP && result) {
+        unsigned code = shmwin_operand_word_code(SHMWIN_NO_OP, type);
+        SHMWIN_RETURN_IF_WORD(SHMWIN_FETCH, 8, NULL);
+        SHMWIN_RETURN_IF_WORD(SHMWIN_FETCH, 4, NULL);
+    }
+    return otherwise(SHMWIN_WORD_ARGUMENTS);
+}
+
+#endif

@@ -1,0 +1,1 @@
+osc_sources += files('dynamic.c', 'route.c')

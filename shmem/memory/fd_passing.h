@@ -1,0 +1,18 @@
+// Hands a descriptor to a process that cannot open it through /proc, over an abstract Unix socket.
+// Both ends must belong to one user and one network namespace. No call waits for the other end to
+// make its own. Functions return a negative errno on failure.
+#ifndef SHMWIN_MEMORY_FD_PASSING_H
+#define SHMWIN_MEMORY_FD_PASSING_H
+
+#include "shmem/base.h"
+
+// Returns a socket, which the caller closes, and the address (never 0) under which it receives.
+int shmwin_fd_passing_listen(uint64_t *address);
+
+// Leaves a copy of `fd` at the address.
+int shmwin_fd_passing_send(uint64_t address, int fd);
+
+// Returns the descriptor that was left at the socket, or -EAGAIN if there is none yet.
+int shmwin_fd_passing_receive(int listener);
+
+#endif

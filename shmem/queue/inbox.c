@@ -1,0 +1,186 @@
+#include "shmem/queue/inbox.h"
+
+#include "shmem/atomic/single.h"
+#include "shmem/data/copy.h"
+#include "shmem/data/transfer.h"
+#include "shmem/queue/endpoint.h"
+#include "shmem/sync/mutex.h"
+
+// A lane is dropped after this many polls, of all lanes together, that it has had nothing for.
+enum { MOST_IDLE_POLLS = 1 << 14 };
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct shmwin_connection *watch_list;
+static _Atomic size_t watch_count; // changed under the mutex
+
+static void copy(const struct shmwin_message *message, struct shmwin_payload payload)
+{
+    bool puts = message->action == SHMWIN_PUT;
+    if (!message->steps && !message->done) {
+        char *target = (char *)message->address;
+        shmwin_copy(puts ? target : payload.result, puts ? payload.operand : target,
+                    message->bytes);
+        return;
+    }
+    struct shmwin_rest rest;
+    shmwin_message_rest(message, payload, &rest);
+    shmwin_transfer(puts ? &rest.target : &rest.result, puts ? &rest.operand : &rest.target,
+                    rest.bytes);
+}
+
+static void update_many(const struct shmwin_update *update, const struct shmwin_message *message,
+                        struct shmwin_payload payload)
+{
+    struct shmwin_rest rest;
+    shmwin_message_rest(message, payload, &rest);
+    shmwin_update_bulk(update, &rest.target, &rest.operand,
+                       shmwin_message_fetches(message) ? &rest.result : NULL, rest.bytes);
+}
+
+static void carry_out(const struct shmwin_message *message, struct shmwin_payload payload)
+{
+    if (message->action == SHMWIN_PUT || message->action == SHMWIN_GET) {
+        copy(message, payload);
+        return;
+    }
+    struct shmwin_stripes *stripes = (struct shmwin_stripes *)message->stripes;
+    struct shmwin_update update = {message->op, message->type, stripes,
+                                   shmwin_stripes_bias(shmwin_stripes_rank(stripes))};
+    void *target = (void *)message->address;
+    if (message->action == SHMWIN_SWAP)
+        shmwin_swap_one(&update, target, payload.operand, payload.operand + message->bytes,
+                        payload.result);
+    else if (!message->steps && message->bytes == shmwin_type_extent(update.type))
+        shmwin_update_one(&update, target, payload.operand,
+                          shmwin_message_fetches(message) ? payload.result : NULL);
+    else
+        update_many(&update, message, payload);
+}
+
+// While the next message is posted the lane cannot turn, so this tells whose message it is.
+static bool is_ours(struct shmwin_lane *lane)
+{
+    uint64_t polling = atomic_load_explicit(&lane->polling, memory_order_relaxed);
+    return shmwin_polling(polling, 0) == shmwin_polling(shmwin_own_endpoint_id, 0);
+}
+
+static int serve_lane(struct shmwin_lane *lane)
+{
+    if (!shmwin_lane_is_posted(lane, shmwin_lane_next(lane)) || !is_ours(lane) ||
+        !shmwin_lane_try_consume(lane))
+        return 0;
+    int served = 0;
+    for (uint32_t number = shmwin_lane_next(lane);
+         served < SHMWIN_LANE_SLOTS && shmwin_lane_is_posted(lane, number) && is_ours(lane);
+         number++, served++) {
+        struct shmwin_slot *slot = shmwin_lane_slot(lane, number);
+        struct shmwin_message message = slot->message;
+        carry_out(&message, shmwin_lane_payload(lane, slot, &message));
+        shmwin_lane_finish(lane, number);
+    }
+    shmwin_lane_end_consume(lane);
+    return served;
+}
+
+// Does nothing to a lane that has turned to another target.
+static bool change_polling(struct shmwin_lane *lane, unsigned from, unsigned to)
+{
+    uint64_t expected = shmwin_polling(shmwin_own_endpoint_id, from);
+    return atomic_compare_exchange_strong(&lane->polling, &expected,
+                                          shmwin_polling(shmwin_own_endpoint_id, to));
+}
+
+static void answer(struct shmwin_client *client)
+{
+    uint32_t called_about = atomic_exchange(&client->lane, 0);
+    struct shmwin_connection *connection = called_about ? shmwin_endpoint_find(client->id) : NULL;
+    struct shmwin_lane *lane =
+        connection ? shmwin_endpoint_lane_from(connection, client, called_about - 1) : NULL;
+    if (!lane)
+        return;
+    if (!change_polling(lane, SHMWIN_CALLED, SHMWIN_WATCHED))
+        return;
+    if (!connection->watched) {
+        connection->next_watched = watch_list;
+        watch_list = connection;
+        watch_count++;
+    }
+    connection->watched = lane;
+    connection->idle_polls = 0;
+}
+
+static void answer_doorbell(struct shmwin_endpoint *endpoint)
+{
+    uint64_t rung = atomic_exchange(&endpoint->doorbell, 0);
+    size_t clients = shmwin_min(endpoint->client_count, SHMWIN_MOST_CALLERS);
+    for (; rung; rung &= rung - 1)
+        for (size_t i = (size_t)__builtin_ctzl(rung); i < clients; i += 64)
+            answer(&endpoint->clients[i]);
+}
+
+// A message that is posted just as its lane is dropped waits for the origin's next call, which the
+// origin makes whenever it waits or has progress.
+static int serve_watched(void)
+{
+    int served = 0;
+    size_t polls = atomic_load_explicit(&watch_count, memory_order_relaxed);
+    for (struct shmwin_connection **at = &watch_list, *connection; (connection = *at);) {
+        int messages = serve_lane(connection->watched);
+        served += messages;
+        connection->idle_polls = messages ? 0 : connection->idle_polls + polls;
+        if (connection->idle_polls < MOST_IDLE_POLLS) {
+            at = &connection->next_watched;
+            continue;
+        }
+        change_polling(connection->watched, SHMWIN_WATCHED, SHMWIN_UNWATCHED);
+        connection->watched = NULL;
+        *at = connection->next_watched;
+        watch_count--;
+    }
+    return served;
+}
+
+int shmwin_inbox_serve(void)
+{
+    struct shmwin_endpoint *endpoint = shmwin_own_endpoint;
+    if (!endpoint)
+        return 0;
+    bool rung = atomic_load_explicit(&endpoint->doorbell, memory_order_relaxed);
+    if (!(rung || atomic_load_explicit(&watch_count, memory_order_relaxed)) ||
+        !shmwin_mutex_try(&mutex))
+        return 0;
+    if (rung)
+        answer_doorbell(endpoint);
+    int served = serve_watched();
+    shmwin_mutex_unlock(&mutex);
+    return served;
+}
+
+void shmwin_inbox_hold(void)
+{
+    shmwin_mutex_lock(&mutex);
+}
+
+void shmwin_inbox_let_go(void)
+{
+    shmwin_mutex_unlock(&mutex);
+}
+
+void shmwin_inbox_forget(const struct shmwin_connection *connection)
+{
+    shmwin_mutex_lock(&mutex);
+    for (struct shmwin_connection **at = &watch_list; *at; at = &(*at)->next_watched) {
+        if (*at == connection) {
+            *at = connection->next_watched;
+            watch_count--;
+            break;
+        }
+    }
+    shmwin_mutex_unlock(&mutex);
+}
+
+void shmwin_inbox_reset(void)
+{
+    watch_list = NULL;
+    watch_count = 0;
+}

@@ -1,0 +1,399 @@
+#include "shmem/queue/outbox.h"
+
+#include "shmem/data/copy.h"
+#include "shmem/data/transfer.h"
+#include "shmem/queue/drain.h"
+#include "shmem/queue/inbox.h"
+#include "shmem/queue/vm.h"
+#include "shmem/sync/mutex.h"
+#include "shmem/sync/wait.h"
+
+#include <stdlib.h>
+
+enum {
+    PATIENCE_NS = 3000, // with a lane that stands still: about what draining costs
+    STEPS_PER_CLOCK = 8,
+    MOST_BOOKS = SHMWIN_LANES + SHMWIN_MOST_CALLERS,
+    RETRY_NS = 1000 * 1000, // after a page has refused a message
+};
+
+// What only the origin knows of a message.
+struct note {
+    const struct shmwin_queue *queue;
+    struct shmwin_destination destination;
+    uint32_t ring_end;
+};
+
+// The private state of one lane. Message numbers and ring positions only grow, and wrap.
+struct shmwin_sender {
+    struct shmwin_connection *connection;
+    struct shmwin_lane *lane;
+    uint32_t posted, reaped; // messages
+    uint32_t ring_head, ring_tail;
+    uint32_t next_at_nudge;
+    uint32_t index; // among the senders
+    uint64_t refused_until;
+    bool away;
+    struct note notes[SHMWIN_LANE_SLOTS];
+};
+
+// Never held while waiting, so whatever was read before a wait is read again after it.
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct shmwin_sender own_senders[SHMWIN_LANES];
+static struct shmwin_sender *senders[MOST_BOOKS]; // those, and then the senders of pair lanes
+static uint32_t sender_count = SHMWIN_LANES;
+static uint32_t pending[MOST_BOOKS / 32]; // a bit for each sender with messages that are not reaped
+static uint32_t last_bound;
+
+#define FOR_EACH_PENDING(sender) \
+    for (uint32_t word = 0; word < (sender_count + 31) / 32; word++) \
+        for (uint32_t left = pending[word]; left; left &= left - 1) \
+            if (((sender) = senders[word * 32 + (uint32_t)__builtin_ctz(left)]))
+
+static struct note *note_of(struct shmwin_sender *sender, uint32_t number)
+{
+    return &sender->notes[number % SHMWIN_LANE_SLOTS];
+}
+
+static bool has_result(const struct note *note)
+{
+    return note->destination.run || note->destination.cursor;
+}
+
+static void copy_result(struct shmwin_sender *sender, uint32_t number,
+                        struct shmwin_destination destination)
+{
+    struct shmwin_slot *slot = shmwin_lane_slot(sender->lane, number);
+    char *result = shmwin_lane_payload(sender->lane, slot, &slot->message).result;
+    if (destination.run) {
+        shmwin_copy(destination.run, result, slot->message.bytes);
+        return;
+    }
+    struct shmwin_cursor packed;
+    shmwin_cursor_run(&packed, (uintptr_t)result, slot->message.bytes);
+    shmwin_transfer(destination.cursor, &packed, slot->message.bytes);
+}
+
+// Frees message `number` and all before it, if it is done. One look suffices: they finish in order.
+static bool try_reap(struct shmwin_sender *sender, uint32_t number)
+{
+    if ((int32_t)(number - sender->reaped) < 0)
+        return true;
+    if (shmwin_lane_is_posted(sender->lane, number))
+        return false;
+    for (; sender->reaped != number + 1; sender->reaped++)
+        if (has_result(note_of(sender, sender->reaped)))
+            copy_result(sender, sender->reaped, note_of(sender, sender->reaped)->destination);
+    sender->ring_tail = note_of(sender, number)->ring_end;
+    if (sender->reaped == sender->posted) {
+        pending[sender->index / 32] &= ~(UINT32_C(1) << sender->index % 32);
+        sender->ring_head = sender->ring_tail = 0; // light traffic touches few pages
+    }
+    return true;
+}
+
+static void call(struct shmwin_sender *sender)
+{
+    // The doorbell releases this store.
+    atomic_store_explicit(&sender->lane->polling,
+                          shmwin_polling(sender->connection->handle.id, SHMWIN_CALLED),
+                          memory_order_relaxed);
+    shmwin_endpoint_call(sender->connection, (uint32_t)shmwin_min(sender->index, SHMWIN_PAIR_LANE));
+}
+
+static unsigned polling_of(const struct shmwin_sender *sender)
+{
+    return atomic_load_explicit(&sender->lane->polling, memory_order_relaxed) & SHMWIN_POLLING_MASK;
+}
+
+static void keep_polling(struct shmwin_sender *sender)
+{
+    unsigned polling = polling_of(sender);
+    if (polling != SHMWIN_CALLED)
+        sender->away = false;
+    if (polling == SHMWIN_UNWATCHED)
+        call(sender);
+}
+
+static bool can_drain(struct shmwin_sender *sender)
+{
+    if (sender->refused_until && shmwin_now_ns() >= sender->refused_until)
+        sender->refused_until = 0;
+    return !sender->refused_until && shmwin_vm_is_allowed(sender->connection);
+}
+
+// Leaves a call open, whose answer tells us that the target is back.
+static bool drain(struct shmwin_sender *sender)
+{
+    if (!can_drain(sender) || !shmwin_lane_try_consume(sender->lane))
+        return false;
+    uint32_t next = shmwin_lane_next(sender->lane);
+    while (next != sender->posted &&
+           shmwin_drain(sender->lane, note_of(sender, next)->queue, sender->posted))
+        next = shmwin_lane_next(sender->lane);
+    if (next != sender->posted)
+        sender->refused_until = shmwin_now_ns() + RETRY_NS;
+    shmwin_lane_end_consume(sender->lane);
+    if (polling_of(sender) != SHMWIN_CALLED)
+        call(sender);
+    sender->away = true;
+    return true;
+}
+
+struct watch {
+    unsigned steps;
+    uint32_t next;
+    uint64_t since;
+};
+
+// The consumer's line is read seldom, because each read slows a target that is at work.
+static bool stands_still(const struct shmwin_sender *sender, struct watch *watch)
+{
+    if (++watch->steps % STEPS_PER_CLOCK)
+        return false;
+    uint64_t now = shmwin_now_ns();
+    if (!watch->since)
+        watch->since = now;
+    if (now - watch->since < PATIENCE_NS)
+        return false;
+    uint32_t before = watch->next;
+    watch->next = shmwin_lane_next(sender->lane);
+    watch->since = now;
+    return watch->next == before;
+}
+
+static void await(struct shmwin_sender *sender, uint32_t number)
+{
+    struct shmwin_waiter waiter = {0};
+    struct watch watch = {.next = sender->reaped};
+    while (!try_reap(sender, number)) {
+        keep_polling(sender);
+        if ((sender->away || stands_still(sender, &watch)) && drain(sender))
+            continue;
+        shmwin_mutex_unlock(&mutex);
+        if (!shmwin_inbox_serve()) // the target may be waiting for us just so
+            shmwin_wait(&waiter, NULL);
+        shmwin_mutex_lock(&mutex);
+    }
+}
+
+static void bind(struct shmwin_sender *sender, struct shmwin_lane *lane,
+                 struct shmwin_connection *connection)
+{
+    if (sender->connection)
+        sender->connection->sender = NULL;
+    sender->connection = connection;
+    sender->lane = lane;
+    sender->away = false;
+    sender->refused_until = 0;
+    connection->sender = senders[sender->index] = sender;
+    // The first post releases this store.
+    atomic_store_explicit(&lane->polling, shmwin_polling(connection->handle.id, SHMWIN_UNWATCHED),
+                          memory_order_relaxed);
+}
+
+// The connection then keeps it.
+static bool bind_pair_lane(struct shmwin_connection *connection)
+{
+    uint32_t index = SHMWIN_LANES;
+    while (index < sender_count && senders[index])
+        index++;
+    struct shmwin_sender *sender =
+        connection->pair_out && index < MOST_BOOKS ? calloc(1, sizeof *sender) : NULL;
+    if (!sender)
+        return false;
+    sender->index = index;
+    sender_count += index == sender_count;
+    bind(sender, connection->pair_out, connection);
+    return true;
+}
+
+// Takes the lanes in turn, skipping busy ones. If all are busy, it may only wait for one.
+static void seek_lane(struct shmwin_connection *connection)
+{
+    for (int tries = 0; tries < SHMWIN_LANES; tries++) {
+        uint32_t index = ++last_bound % SHMWIN_LANES;
+        struct shmwin_sender *sender = &own_senders[index];
+        if (try_reap(sender, sender->posted - 1)) {
+            sender->index = index;
+            bind(sender, &shmwin_own_endpoint->lanes[index], connection);
+            return;
+        }
+    }
+    struct shmwin_sender *oldest = &own_senders[(last_bound + 1) % SHMWIN_LANES];
+    drain(oldest);
+    if (!try_reap(oldest, oldest->posted - 1) && (can_drain(oldest) || !bind_pair_lane(connection)))
+        await(oldest, oldest->posted - 1);
+}
+
+// A payload does not wrap: it starts over at the ring's beginning.
+static uint32_t ring_start(const struct shmwin_sender *sender, uint32_t bytes)
+{
+    uint32_t to_end = SHMWIN_LANE_RING - sender->ring_head % SHMWIN_LANE_RING;
+    return sender->ring_head + (bytes <= to_end ? 0 : to_end);
+}
+
+static struct shmwin_sender *sender_with_room(struct shmwin_connection *connection,
+                                              uint32_t ring_bytes)
+{
+    for (;;) {
+        struct shmwin_sender *sender = connection->sender;
+        if (!sender)
+            seek_lane(connection);
+        else if (sender->posted - sender->reaped == SHMWIN_LANE_SLOTS)
+            await(sender, sender->reaped + SHMWIN_LANE_SLOTS / 2);
+        else if (ring_start(sender, ring_bytes) + ring_bytes - sender->ring_tail > SHMWIN_LANE_RING)
+            await(sender, sender->reaped);
+        else
+            return sender;
+    }
+}
+
+SHMWIN_INLINE struct shmwin_draft draft_message(const struct shmwin_queue *queue,
+                                                struct shmwin_message message,
+                                                struct shmwin_destination destination)
+{
+    uint32_t ring_bytes = (uint32_t)shmwin_message_ring_bytes(&message);
+    shmwin_mutex_lock(&mutex);
+    struct shmwin_sender *sender = sender_with_room(queue->connection, ring_bytes);
+    uint32_t start = ring_start(sender, ring_bytes);
+    sender->ring_head = start + ring_bytes;
+    *note_of(sender, sender->posted) = (struct note){queue, destination, sender->ring_head};
+
+    struct shmwin_slot *slot = shmwin_lane_slot(sender->lane, sender->posted);
+    message.ring_line = (uint16_t)(start % SHMWIN_LANE_RING / SHMWIN_LINE);
+    slot->message = message;
+    return (struct shmwin_draft){sender, shmwin_lane_payload(sender->lane, slot, &message)};
+}
+
+struct shmwin_draft shmwin_outbox_draft(const struct shmwin_queue *queue,
+                                        struct shmwin_message message,
+                                        struct shmwin_destination destination)
+{
+    return draft_message(queue, message, destination);
+}
+
+void shmwin_outbox_post(struct shmwin_draft draft)
+{
+    shmwin_lane_post(draft.sender->lane, draft.sender->posted++);
+    pending[draft.sender->index / 32] |= UINT32_C(1) << draft.sender->index % 32;
+    keep_polling(draft.sender);
+    shmwin_mutex_unlock(&mutex);
+}
+
+// With the draft inline, the message goes from registers straight to its slot.
+void shmwin_outbox_put(const struct shmwin_queue *queue, uintptr_t target, const void *origin,
+                       size_t bytes)
+{
+    struct shmwin_message message = {.action = SHMWIN_PUT,
+                                     .op = SHMWIN_REPLACE,
+                                     .type = SHMWIN_U8,
+                                     .bytes = (uint32_t)bytes,
+                                     .address = target};
+    struct shmwin_draft draft = draft_message(queue, message, (struct shmwin_destination){0});
+    shmwin_copy(draft.payload.operand, origin, bytes);
+    shmwin_outbox_post(draft);
+}
+
+bool shmwin_outbox_finds_away(const struct shmwin_queue *queue)
+{
+    shmwin_mutex_lock(&mutex);
+    const struct shmwin_sender *sender = queue->connection->sender;
+    bool away = sender && sender->away && polling_of(sender) == SHMWIN_CALLED;
+    shmwin_mutex_unlock(&mutex);
+    return away;
+}
+
+bool shmwin_outbox_can_drain(const struct shmwin_queue *queue)
+{
+    shmwin_mutex_lock(&mutex);
+    bool allowed = shmwin_vm_is_allowed(queue->connection);
+    shmwin_mutex_unlock(&mutex);
+    return allowed;
+}
+
+size_t shmwin_outbox_bypass(const struct shmwin_queue *queue, const struct shmwin_queue_job *job)
+{
+    bool puts = job->action == SHMWIN_PUT;
+    if (!shmwin_outbox_can_drain(queue))
+        return 0;
+    shmwin_outbox_flush(queue->stripes, queue, false);
+    shmwin_mutex_lock(&mutex);
+    size_t done = shmwin_vm_copy(queue->connection, puts, puts ? job->operand : job->result,
+                                 job->target, job->bytes);
+    shmwin_mutex_unlock(&mutex);
+    return done;
+}
+
+static void flush_sender(struct shmwin_sender *sender, const struct shmwin_stripes *stripes,
+                         bool results_only)
+{
+    for (uint32_t number = sender->posted; number-- != sender->reaped;) {
+        const struct note *note = note_of(sender, number);
+        if (note->queue->stripes == stripes && (!results_only || has_result(note))) {
+            await(sender, number);
+            return;
+        }
+    }
+}
+
+void shmwin_outbox_flush(const struct shmwin_stripes *stripes, const struct shmwin_queue *queue,
+                         bool results_only)
+{
+    shmwin_mutex_lock(&mutex);
+    struct shmwin_sender *sender;
+    if (!queue) {
+        FOR_EACH_PENDING (sender)
+            flush_sender(sender, stripes, results_only);
+    } else if (queue->connection->sender) {
+        flush_sender(queue->connection->sender, stripes, results_only);
+    }
+    shmwin_mutex_unlock(&mutex);
+}
+
+static void nudge(struct shmwin_sender *sender)
+{
+    if (try_reap(sender, sender->posted - 1))
+        return;
+    keep_polling(sender);
+    uint32_t next = shmwin_lane_next(sender->lane);
+    if (next == sender->next_at_nudge)
+        drain(sender);
+    sender->next_at_nudge = next;
+}
+
+void shmwin_outbox_nudge(void)
+{
+    if (!shmwin_mutex_try(&mutex))
+        return;
+    struct shmwin_sender *sender;
+    FOR_EACH_PENDING (sender)
+        nudge(sender);
+    shmwin_mutex_unlock(&mutex);
+}
+
+void shmwin_outbox_forget(const struct shmwin_connection *connection)
+{
+    shmwin_mutex_lock(&mutex);
+    struct shmwin_sender *sender = connection->sender;
+    if (sender && sender->index >= SHMWIN_LANES) {
+        senders[sender->index] = NULL;
+        free(sender);
+    } else if (sender) {
+        sender->connection = NULL;
+    }
+    shmwin_mutex_unlock(&mutex);
+}
+
+void shmwin_outbox_reset(void)
+{
+    for (uint32_t index = 0; index < sender_count; index++) {
+        if (index >= SHMWIN_LANES)
+            free(senders[index]);
+        else if (senders[index])
+            own_senders[index] = (struct shmwin_sender){0};
+        senders[index] = NULL;
+    }
+    sender_count = SHMWIN_LANES;
+    memset(pending, 0, sizeof pending);
+}

@@ -1,0 +1,51 @@
+// The origin's side of the queues: which lane goes where, what is pending on it, and the wait for
+// it.
+#ifndef SHMWIN_QUEUE_OUTBOX_H
+#define SHMWIN_QUEUE_OUTBOX_H
+
+#include "shmem/queue/queue.h"
+
+// Where a message's result goes: to a run, or through a cursor whose owner waits for it.
+struct shmwin_destination {
+    char *run;
+    struct shmwin_cursor *cursor;
+};
+
+// A message that has room in a lane. Its holder has the outbox to itself until it posts.
+struct shmwin_draft {
+    struct shmwin_sender *sender;
+    struct shmwin_payload payload;
+};
+
+// May wait for a lane, or for room in it.
+struct shmwin_draft shmwin_outbox_draft(const struct shmwin_queue *queue,
+                                        struct shmwin_message message,
+                                        struct shmwin_destination destination);
+void shmwin_outbox_post(struct shmwin_draft draft);
+
+// Drafts and posts a put of one run, of no more than a chunk.
+void shmwin_outbox_put(const struct shmwin_queue *queue, uintptr_t target, const void *origin,
+                       size_t bytes);
+
+// Whether the peer has ignored our last call, and we have been draining the lane for it.
+bool shmwin_outbox_finds_away(const struct shmwin_queue *queue);
+
+bool shmwin_outbox_can_drain(const struct shmwin_queue *queue);
+
+// A put or get with process_vm_*, behind all that is pending. Returns how many bytes it has moved,
+// and leaves the cursors as they are.
+size_t shmwin_outbox_bypass(const struct shmwin_queue *queue, const struct shmwin_queue_job *job);
+
+// As shmwin_queue_flush.
+void shmwin_outbox_flush(const struct shmwin_stripes *stripes, const struct shmwin_queue *queue,
+                         bool results_only);
+
+// Moves on the lanes that have stood still since the last nudge. It never waits for a peer.
+void shmwin_outbox_nudge(void);
+
+// For a connection with nothing pending.
+void shmwin_outbox_forget(const struct shmwin_connection *connection);
+
+void shmwin_outbox_reset(void);
+
+#endif

@@ -1,0 +1,216 @@
+// Cuts jobs into messages.
+#include "shmem/queue/queue.h"
+
+#include "shmem/data/copy.h"
+#include "shmem/data/transfer.h"
+#include "shmem/queue/inbox.h"
+#include "shmem/queue/outbox.h"
+#include "shmem/queue/vm.h"
+
+enum {
+    MOST_STEPS = 64,
+    STEPS_PER_ELEMENT = 3, // a pair with a gap may take this many more to finish
+    LEAST_CHUNK = 2048,
+    LEAST_CHUNKS = 4,    // into which a job is cut, so that both sides copy at once
+    BYPASS_BYTES = 4096, // from here on, an absent target is not worth a copy into the lane
+    PROGRESS_PER_NUDGE = 128,
+};
+
+// The target's layout for one message.
+struct chunk {
+    size_t bytes, length;
+    struct shmwin_step steps[MOST_STEPS + STEPS_PER_ELEMENT];
+};
+
+static void take_strip(struct chunk *chunk, struct shmwin_cursor *target, size_t most_bytes)
+{
+    struct shmwin_strip strip = shmwin_cursor_take(target, most_bytes);
+    chunk->steps[chunk->length++] = (struct shmwin_step){.offset = (ptrdiff_t)strip.at,
+                                                         .stride = strip.stride,
+                                                         .size = strip.size,
+                                                         .count = strip.count};
+    chunk->bytes += strip.size * strip.count;
+}
+
+// Takes whole elements, no more than `most_bytes`, which is a multiple of `element`.
+static void take_chunk(struct chunk *chunk, struct shmwin_cursor *target, size_t most_bytes,
+                       size_t element)
+{
+    chunk->bytes = chunk->length = 0;
+    do
+        take_strip(chunk, target, most_bytes - chunk->bytes);
+    while (chunk->bytes < most_bytes && chunk->length < MOST_STEPS);
+    while (element > 1 && chunk->bytes % element)
+        take_strip(chunk, target, element - chunk->bytes % element);
+}
+
+static char *take_run(struct shmwin_cursor *cursor, size_t bytes)
+{
+    char *run = (char *)shmwin_cursor_address(cursor);
+    shmwin_cursor_pass(cursor, bytes, 1);
+    return run;
+}
+
+static void pack(char *to, struct shmwin_cursor *from, size_t bytes)
+{
+    if (shmwin_cursor_run_length(from) >= bytes) {
+        shmwin_copy(to, take_run(from, bytes), bytes);
+        return;
+    }
+    struct shmwin_cursor packed;
+    shmwin_cursor_run(&packed, (uintptr_t)to, bytes);
+    shmwin_transfer(&packed, from, bytes);
+}
+
+static void send(const struct shmwin_queue *queue, const struct shmwin_queue_job *job,
+                 const struct chunk *chunk, bool scattered_result)
+{
+    bool is_run = chunk->length == 1 && chunk->steps[0].count == 1;
+    struct shmwin_message message = {
+        .action = (uint8_t)job->action,
+        .op = (uint8_t)job->op,
+        .type = (uint8_t)job->type,
+        .steps = is_run ? 0 : (uint16_t)chunk->length,
+        .bytes = (uint32_t)chunk->bytes,
+        .stripes = queue->stripes_there,
+        .address = (uintptr_t)chunk->steps[0].offset,
+    };
+    struct shmwin_destination destination = {0};
+    if (scattered_result)
+        destination.cursor = job->result;
+    else if (shmwin_message_fetches(&message))
+        destination.run = take_run(job->result, chunk->bytes);
+
+    struct shmwin_draft draft = shmwin_outbox_draft(queue, message, destination);
+    if (!is_run)
+        memcpy(draft.payload.steps, chunk->steps, chunk->length * sizeof *chunk->steps);
+    size_t operand_bytes = shmwin_message_operand_bytes(&message);
+    if (operand_bytes)
+        pack(draft.payload.operand, job->operand, operand_bytes);
+    shmwin_outbox_post(draft);
+}
+
+static size_t chunk_bytes(const struct shmwin_queue_job *job, bool away)
+{
+    size_t bytes = away ? SHMWIN_LANE_CHUNK : shmwin_max(job->bytes / LEAST_CHUNKS, LEAST_CHUNK);
+    bytes = shmwin_min(shmwin_round_up(bytes, SHMWIN_LINE), SHMWIN_LANE_CHUNK);
+    return bytes - bytes % shmwin_type_size(job->type);
+}
+
+// Leaves in the job what the kernel would not move.
+static void bypass(const struct shmwin_queue *queue, struct shmwin_queue_job *job)
+{
+    size_t done = shmwin_outbox_bypass(queue, job);
+    job->bytes -= done;
+    if (job->bytes) {
+        shmwin_cursor_skip(job->target, done);
+        shmwin_cursor_skip(job->action == SHMWIN_PUT ? job->operand : job->result, done);
+    }
+}
+
+void shmwin_queue_submit(const struct shmwin_queue *queue, const struct shmwin_queue_job *job)
+{
+    struct shmwin_queue_job rest = *job;
+    bool may_bypass = job->action == SHMWIN_PUT || job->action == SHMWIN_GET;
+    bool fetches = job->action != SHMWIN_PUT && job->action != SHMWIN_UPDATE;
+    bool scattered_result = fetches && shmwin_cursor_run_length(job->result) < job->bytes;
+    struct chunk chunk;
+    for (; rest.bytes; rest.bytes -= chunk.bytes) {
+        size_t most = rest.bytes;
+        if (most > LEAST_CHUNK) {
+            bool away = shmwin_outbox_finds_away(queue);
+            if (away && may_bypass && most >= BYPASS_BYTES) {
+                bypass(queue, &rest);
+                may_bypass = false;
+            }
+            if (!rest.bytes)
+                return;
+            most = shmwin_min(rest.bytes, chunk_bytes(job, away));
+        }
+        take_chunk(&chunk, job->target, most, shmwin_type_size(job->type));
+        send(queue, job, &chunk, scattered_result);
+    }
+    if (scattered_result)
+        shmwin_outbox_flush(queue->stripes, queue, true);
+}
+
+void shmwin_queue_transfer(const struct shmwin_queue *queue, bool puts, struct shmwin_cursor *here,
+                           struct shmwin_cursor *there, size_t bytes)
+{
+    struct shmwin_queue_job job = {.action = puts ? SHMWIN_PUT : SHMWIN_GET,
+                                   .op = SHMWIN_REPLACE,
+                                   .type = SHMWIN_U8,
+                                   .target = there,
+                                   .operand = here,
+                                   .result = here,
+                                   .bytes = bytes};
+    shmwin_queue_submit(queue, &job);
+}
+
+void shmwin_queue_copy(const struct shmwin_queue *queue, bool puts, uintptr_t here, uintptr_t there,
+                       size_t bytes)
+{
+    if (puts && bytes && bytes <= LEAST_CHUNK) {
+        shmwin_outbox_put(queue, there, (const void *)here, bytes);
+        return;
+    }
+    struct shmwin_cursor near, far;
+    shmwin_cursor_run(&near, here, bytes);
+    shmwin_cursor_run(&far, there, bytes);
+    shmwin_queue_transfer(queue, puts, &near, &far, bytes);
+}
+
+void shmwin_queue_flush(const struct shmwin_stripes *stripes, const struct shmwin_queue *queue,
+                        bool results_only)
+{
+    shmwin_outbox_flush(stripes, queue, results_only);
+    shmwin_inbox_serve(); // a loop that polls with flushes is inside MPI, so it serves its peers
+}
+
+bool shmwin_queue_is_independent(const struct shmwin_queue *queue)
+{
+    return shmwin_outbox_can_drain(queue);
+}
+
+static void forget(struct shmwin_connection *connection)
+{
+    shmwin_inbox_forget(connection);
+    shmwin_outbox_forget(connection);
+}
+
+int shmwin_queue_connect(struct shmwin_handle endpoint, int fd)
+{
+    shmwin_endpoint_sweep(forget);
+    return shmwin_endpoint_connect(endpoint, fd);
+}
+
+int shmwin_queue_progress(void)
+{
+    static _Atomic unsigned calls; // threads may lose counts
+    unsigned count = atomic_load_explicit(&calls, memory_order_relaxed) + 1;
+    atomic_store_explicit(&calls, count, memory_order_relaxed);
+    if (count % PROGRESS_PER_NUDGE == 0)
+        shmwin_outbox_nudge();
+    return shmwin_inbox_serve();
+}
+
+void shmwin_queue_suspend(void)
+{
+    shmwin_inbox_hold();
+    if (shmwin_own_endpoint)
+        shmwin_vm_seal(shmwin_own_endpoint);
+}
+
+void shmwin_queue_resume(void)
+{
+    if (shmwin_own_endpoint)
+        shmwin_vm_unseal(shmwin_own_endpoint);
+    shmwin_inbox_let_go();
+}
+
+void shmwin_queue_stop(void)
+{
+    shmwin_inbox_reset();
+    shmwin_outbox_reset();
+    shmwin_endpoint_close();
+}

@@ -1,0 +1,122 @@
+#include "shmem/queue/vm.h"
+
+#include "shmem/sync/wait.h"
+
+#include <errno.h>
+
+#define MOST_BYTES ((size_t)1 << 30) // a system call moves less than 2 GiB
+
+// We count ourselves in and then look for the seal; the owner seals and then reads the count.
+static void enter(struct shmwin_endpoint *endpoint)
+{
+    struct shmwin_waiter waiter = {.quiet = true};
+    while (atomic_fetch_add(&endpoint->vm_users, 1) & SHMWIN_ENDPOINT_SEALED) {
+        atomic_fetch_sub(&endpoint->vm_users, 1);
+        while (atomic_load(&endpoint->vm_users) & SHMWIN_ENDPOINT_SEALED)
+            shmwin_wait(&waiter, NULL);
+    }
+}
+
+void shmwin_vm_seal(struct shmwin_endpoint *endpoint)
+{
+    struct shmwin_waiter waiter = {.quiet = true};
+    atomic_fetch_or(&endpoint->vm_users, SHMWIN_ENDPOINT_SEALED);
+    while (atomic_load(&endpoint->vm_users) != SHMWIN_ENDPOINT_SEALED)
+        shmwin_wait(&waiter, NULL);
+}
+
+void shmwin_vm_unseal(struct shmwin_endpoint *endpoint)
+{
+    atomic_fetch_and(&endpoint->vm_users, ~(uint32_t)SHMWIN_ENDPOINT_SEALED);
+}
+
+static size_t call_kernel(const struct shmwin_vm_batch *batch)
+{
+    const struct shmwin_vm_side *here = &batch->here, *there = &batch->there;
+    enter(batch->connection->endpoint);
+    ssize_t moved = (batch->writes ? process_vm_writev : process_vm_readv)(
+        batch->connection->handle.pid, here->blocks, here->count, there->blocks, there->count, 0);
+    if (moved < 0 && errno != EFAULT && errno != ENOMEM)
+        batch->connection->vm = SHMWIN_VM_DENIED;
+    atomic_fetch_sub(&batch->connection->endpoint->vm_users, 1);
+    return moved < 0 ? 0 : (size_t)moved;
+}
+
+static void flush(struct shmwin_vm_batch *batch)
+{
+    size_t moved = batch->bytes && !batch->has_failed ? call_kernel(batch) : 0;
+    batch->has_failed |= moved < batch->bytes;
+    batch->copied += moved;
+    batch->bytes = batch->here.count = batch->there.count = 0;
+}
+
+static void append(struct shmwin_vm_side *side, struct shmwin_cursor *cursor, size_t bytes)
+{
+    char *address = (char *)shmwin_cursor_address(cursor);
+    struct iovec *end = &side->blocks[side->count];
+    if (side->count && (char *)end[-1].iov_base + end[-1].iov_len == address)
+        end[-1].iov_len += bytes;
+    else
+        side->blocks[side->count++] = (struct iovec){address, bytes};
+    shmwin_cursor_pass(cursor, bytes, 1);
+}
+
+void shmwin_vm_begin(struct shmwin_vm_batch *batch, struct shmwin_connection *connection,
+                     bool writes)
+{
+    batch->connection = connection;
+    batch->writes = writes;
+    batch->has_failed = false;
+    batch->copied = batch->bytes = batch->here.count = batch->there.count = 0;
+}
+
+void shmwin_vm_add(struct shmwin_vm_batch *batch, struct shmwin_cursor *here,
+                   struct shmwin_cursor *there, size_t bytes)
+{
+    while (bytes) {
+        if (batch->here.count == SHMWIN_VM_BLOCKS || batch->there.count == SHMWIN_VM_BLOCKS ||
+            batch->bytes == MOST_BYTES)
+            flush(batch);
+        size_t run = shmwin_min(shmwin_cursor_run_length(here), shmwin_cursor_run_length(there));
+        run = shmwin_min(run, shmwin_min(bytes, MOST_BYTES - batch->bytes));
+        append(&batch->here, here, run);
+        append(&batch->there, there, run);
+        batch->bytes += run;
+        bytes -= run;
+    }
+}
+
+size_t shmwin_vm_end(struct shmwin_vm_batch *batch)
+{
+    flush(batch);
+    return batch->copied;
+}
+
+size_t shmwin_vm_copy(struct shmwin_connection *connection, bool writes,
+                      const struct shmwin_cursor *here, const struct shmwin_cursor *there,
+                      size_t bytes)
+{
+    struct shmwin_cursor near = *here, far = *there;
+    struct shmwin_vm_batch batch;
+    shmwin_vm_begin(&batch, connection, writes);
+    shmwin_vm_add(&batch, &near, &far, bytes);
+    return shmwin_vm_end(&batch);
+}
+
+// Nothing is written before the process has shown, by its proof, that it is the right one.
+static bool try_out(const struct shmwin_connection *connection)
+{
+    uint64_t identity = 0;
+    struct iovec here = {&identity, sizeof identity};
+    struct iovec there = {(void *)connection->endpoint->identity_address, sizeof identity};
+    return process_vm_readv(connection->handle.pid, &here, 1, &there, 1, 0) == sizeof identity &&
+           identity == connection->handle.id &&
+           process_vm_writev(connection->handle.pid, &here, 1, &there, 1, 0) == sizeof identity;
+}
+
+bool shmwin_vm_is_allowed(struct shmwin_connection *connection)
+{
+    if (connection->vm == SHMWIN_VM_UNTRIED)
+        connection->vm = try_out(connection) ? SHMWIN_VM_ALLOWED : SHMWIN_VM_DENIED;
+    return connection->vm == SHMWIN_VM_ALLOWED;
+}

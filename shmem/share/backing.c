@@ -1,0 +1,147 @@
+#include "shmem/share/backing.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "shmem/memory/budget.h"
+#include "shmem/share/fork.h"
+
+static struct shmwin_backing *backings;
+
+static bool is_open(const struct shmwin_backing *backing)
+{
+    return backing->file.id != 0;
+}
+
+static void close_file(struct shmwin_backing *backing)
+{
+    close(backing->file.fd);
+    backing->file = (struct shmwin_handle){0};
+}
+
+static bool open_file(struct shmwin_backing *backing)
+{
+    struct shmwin_handle file;
+    int result = shmwin_file_create(SHMWIN_ADDRESS_SPACE, &file);
+    if (result >= 0)
+        backing->file = file;
+    if (result == -EFBIG)
+        backing->retired = true;
+    backing->commits = shmwin_overcommit_is_strict();
+    return result >= 0;
+}
+
+struct shmwin_backed_range *shmwin_backing_add(struct shmwin_backing *backing, uintptr_t start,
+                                               uintptr_t end)
+{
+    if (backing->retired || (!is_open(backing) && !open_file(backing)))
+        return NULL;
+    struct shmwin_backed_range *range = malloc(sizeof *range);
+    if (!range)
+        return NULL;
+    *range = (struct shmwin_backed_range){.start = start, .end = end};
+    LIST_INSERT_HEAD(&backing->ranges, range, link);
+    return range;
+}
+
+void shmwin_backing_remove(struct shmwin_backed_range *range)
+{
+    LIST_REMOVE(range, link);
+    free(range);
+}
+
+struct shmwin_backed_range *shmwin_backing_find(const struct shmwin_backing *backing,
+                                                uintptr_t start, uintptr_t end)
+{
+    struct shmwin_backed_range *range = LIST_FIRST(&backing->ranges);
+    while (range && (start < range->start || end > range->end))
+        range = LIST_NEXT(range, link);
+    return range;
+}
+
+void shmwin_backing_close(struct shmwin_backing *backing)
+{
+    if (is_open(backing) && LIST_EMPTY(&backing->ranges))
+        close_file(backing);
+}
+
+bool shmwin_backing_map(const struct shmwin_backing *backing, uintptr_t start, uintptr_t end)
+{
+    int fd = backing->file.fd;
+    return (!backing->commits || fallocate(fd, 0, (off_t)start, (off_t)(end - start)) == 0) &&
+           mmap((void *)start, end - start, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd,
+                (off_t)start) != MAP_FAILED;
+}
+
+bool shmwin_backing_write(const struct shmwin_backing *backing, uintptr_t start, uintptr_t end)
+{
+    while (start < end) {
+        ssize_t written = pwrite(backing->file.fd, (void *)start, end - start, (off_t)start);
+        if (written <= 0)
+            return false;
+        start += (size_t)written;
+    }
+    return true;
+}
+
+// They intercept this call to drop their registrations. A shared mapping loses no data by it.
+void shmwin_backing_announce(uintptr_t start, uintptr_t end)
+{
+    madvise((void *)start, end - start, MADV_DONTNEED);
+}
+
+static bool before_fork(void)
+{
+    bool any = false;
+    for (struct shmwin_backing *backing = backings; backing; backing = backing->next) {
+        pthread_mutex_lock(&backing->mutex);
+        if (!LIST_EMPTY(&backing->ranges))
+            shmwin_snapshot_take(&backing->snapshot, backing->file.fd);
+        any |= backing->snapshot.count > 0;
+    }
+    return any;
+}
+
+static void in_parent(void)
+{
+    for (struct shmwin_backing *backing = backings; backing; backing = backing->next) {
+        shmwin_snapshot_drop(&backing->snapshot);
+        pthread_mutex_unlock(&backing->mutex);
+    }
+}
+
+// If the kernel did not tell where the file is mapped, the ranges are the best guess.
+static void separate_child(struct shmwin_backing *backing)
+{
+    struct shmwin_backed_range *range;
+    if (backing->snapshot.is_blind)
+        LIST_FOREACH (range, &backing->ranges, link)
+            shmwin_map_privately(backing->file.fd, range->start, range->end, range->start);
+    shmwin_snapshot_adopt(&backing->snapshot, backing->file.fd);
+    backing->retired = !LIST_EMPTY(&backing->ranges);
+    close_file(backing);
+}
+
+static void in_child(void)
+{
+    for (struct shmwin_backing *backing = backings; backing; backing = backing->next) {
+        if (is_open(backing))
+            separate_child(backing);
+        pthread_mutex_unlock(&backing->mutex);
+    }
+}
+
+void shmwin_backing_init(struct shmwin_backing *backing)
+{
+    static const struct shmwin_fork_handlers handlers = {before_fork, in_parent, in_child};
+    pthread_mutex_init(&backing->mutex, NULL);
+    if (!backings && !shmwin_fork_register(&handlers)) {
+        backing->retired = true;
+        return;
+    }
+    backing->next = backings;
+    backings = backing;
+}
