@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-static atomic_bool calls_alloc_mem, exposes_memory, needs_heap;
+static atomic_bool calls_alloc_mem, calls_free_mem, exposes_memory, needs_heap, has_plain_free;
 
 static bool starts_with(const char *text, const char *prefix)
 {
@@ -34,10 +34,14 @@ static void note_import(const struct shmwin_import *import)
     // frees and allocates them again, and peers find them only if the address stays the same.
     if (starts_with(file, "vgpreload_") || strcmp(name, "_gfortran_caf_register") == 0)
         needs_heap = true;
+    if (!*file && !import->call_slot && strcmp(name, "free") == 0)
+        has_plain_free = true; // the executable's calls of it cannot be redirected
     if (!is_mpi_call(name, "mpi_") || is_language_binding(file))
         return;
     if (is_mpi_call(name, "mpi_alloc_mem"))
         calls_alloc_mem = true;
+    if (is_mpi_call(name, "mpi_free_mem"))
+        calls_free_mem = true;
     if (is_mpi_call(name, "mpi_win_create") || is_mpi_call(name, "mpi_win_attach"))
         exposes_memory = true;
 }
@@ -58,5 +62,6 @@ bool shmwin_demand_exists(void)
 {
     static _Atomic unsigned long long loads_seen;
     shmwin_imports_visit_new(&loads_seen, note_import);
-    return !needs_heap && (exposes_memory || !calls_alloc_mem);
+    bool would_abort = calls_alloc_mem && !calls_free_mem && has_plain_free;
+    return !needs_heap && !would_abort && (exposes_memory || !calls_alloc_mem);
 }

@@ -1,8 +1,6 @@
 #include "osc_sm/mpool/export.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <sys/queue.h>
 
 #include "osc_sm/mpool/component.h"
 #include "osc_sm/mpool/foreign.h"
@@ -10,16 +8,9 @@
 #include "shmem/queue/queue.h"
 #include "shmem/share/remap.h"
 
-// A place whose pages could not move back yet.
-struct held_back {
-    struct shmwin_place place;
-    SLIST_ENTRY(held_back) link;
-};
-
 // Open MPI opens the mpool framework before osc_init. The plug-in is never unloaded.
 static const struct shmwin_mpool_component *mpool;
 static size_t hosts_threads;
-static SLIST_HEAD(, held_back) held_back; // used only while the queues are suspended
 
 static size_t count_threads(void)
 {
@@ -45,25 +36,11 @@ void shmwin_export_start(enum shmwin_pool_use use)
     mpool->start(use == SHMWIN_POOL_ON_DEMAND);
 }
 
-static void close_held_back(void)
-{
-    for (struct held_back **at = &SLIST_FIRST(&held_back), *held; (held = *at);) {
-        if (shmwin_foreign_overlaps(held->place.start, held->place.end)) {
-            at = &SLIST_NEXT(held, link);
-            continue;
-        }
-        *at = SLIST_NEXT(held, link);
-        shmwin_remap_close(&held->place);
-        free(held);
-    }
-}
-
 void shmwin_export_stop(void)
 {
     if (mpool)
         mpool->stop();
     mpool = NULL;
-    close_held_back();
     shmwin_remap_trim();
 }
 
@@ -85,19 +62,11 @@ struct shmwin_place shmwin_export_open(const void *base, size_t bytes, bool may_
     return place;
 }
 
-// Without memory for the note, the pages stay in the file, where they work as before.
 void shmwin_export_close(const struct shmwin_place *place)
 {
     if (!shmwin_remap_made(place))
         return;
     shmwin_queue_suspend();
-    struct held_back *held = NULL;
-    if (!shmwin_foreign_overlaps(place->start, place->end))
-        shmwin_remap_close(place);
-    else if ((held = malloc(sizeof *held)))
-        held->place = *place;
-    close_held_back();
-    if (held)
-        SLIST_INSERT_HEAD(&held_back, held, link);
+    shmwin_remap_close(place, !shmwin_foreign_overlaps(place->start, place->end));
     shmwin_queue_resume();
 }

@@ -3,20 +3,11 @@
 #include "shmem/share/pool.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
-static uintptr_t real_free, real_realloc;
 static Elf64_Addr own_base;
-
-// Not during a visit of the imports: these calls take the loader's locks in the other order.
-__attribute__((constructor)) static void find_addresses(void)
-{
-    Dl_info self;
-    own_base = dladdr(&own_base, &self) ? (Elf64_Addr)self.dli_fbase : 0;
-    real_free = (uintptr_t)dlsym(RTLD_DEFAULT, "free");
-    real_realloc = (uintptr_t)dlsym(RTLD_DEFAULT, "realloc");
-}
 
 void shmwin_free_either(void *memory)
 {
@@ -38,12 +29,40 @@ static void *realloc_either(void *memory, size_t bytes)
     return moved;
 }
 
+static void *reallocarray_either(void *memory, size_t count, size_t size)
+{
+    size_t bytes;
+    return realloc_either(memory, __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes);
+}
+
+static size_t usable_size_either(void *memory)
+{
+    return shmwin_pool_holds(memory) ? shmwin_pool_size_of(memory) : malloc_usable_size(memory);
+}
+
+static struct function {
+    const char *name;
+    void (*ours)(void);
+    uintptr_t real;
+} functions[] = {
+    {.name = "free", .ours = (void (*)(void))shmwin_free_either},
+    {.name = "realloc", .ours = (void (*)(void))realloc_either},
+    {.name = "reallocarray", .ours = (void (*)(void))reallocarray_either},
+    {.name = "malloc_usable_size", .ours = (void (*)(void))usable_size_either},
+};
+
+// Not during a visit of the imports: these calls take the loader's locks in the other order.
+__attribute__((constructor)) static void find_addresses(void)
+{
+    Dl_info self;
+    own_base = dladdr(&own_base, &self) ? (Elf64_Addr)self.dli_fbase : 0;
+    for (size_t i = 0; i < SHMWIN_COUNT_OF(functions); i++)
+        functions[i].real = (uintptr_t)dlsym(RTLD_DEFAULT, functions[i].name);
+}
+
 void shmwin_free_intercept(const struct shmwin_import *import)
 {
-    if (import->object->dlpi_addr == own_base)
-        return;
-    if (strcmp(import->name, "free") == 0)
-        shmwin_import_redirect(import, real_free, (uintptr_t)shmwin_free_either);
-    else if (strcmp(import->name, "realloc") == 0)
-        shmwin_import_redirect(import, real_realloc, (uintptr_t)realloc_either);
+    for (size_t i = 0; import->object->dlpi_addr != own_base && i < SHMWIN_COUNT_OF(functions); i++)
+        if (strcmp(import->name, functions[i].name) == 0)
+            shmwin_import_redirect(import, functions[i].real, (uintptr_t)functions[i].ours);
 }

@@ -5,7 +5,8 @@
 
 #include "osc_sm/mpool/imports.h"
 
-// If the import is one of the two, it goes through a test for the pool's addresses from now on.
+// If the import is one of those or their kin, it goes through a test for the pool's addresses from
+// now on.
 void shmwin_free_intercept(const struct shmwin_import *import);
 
 // Frees a block of the pool or of the heap.

@@ -12,6 +12,7 @@ enum { CALL_SLOT = R_AARCH64_JUMP_SLOT };
 
 struct walk {
     unsigned long long loads;
+    bool is_past_loader; // whose entry precedes all that dlopen has added
     void (*visit)(const struct shmwin_import *import);
 };
 
@@ -52,7 +53,7 @@ static void visit_table(const struct walk *walk, const struct dl_phdr_info *obje
         uintptr_t *slot = (uintptr_t *)(object->dlpi_addr + entries[i].r_offset);
         if (symbol->st_name && symbol->st_shndx == SHN_UNDEF)
             walk->visit(&(struct shmwin_import){
-                object, names + symbol->st_name,
+                object, !walk->is_past_loader, names + symbol->st_name,
                 ELF64_R_TYPE(entries[i].r_info) == CALL_SLOT ? slot : NULL});
     }
 }
@@ -60,7 +61,8 @@ static void visit_table(const struct walk *walk, const struct dl_phdr_info *obje
 static int visit_object(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)size;
-    const struct walk *walk = context;
+    struct walk *walk = context;
+    walk->is_past_loader |= object->dlpi_addr == _r_debug.r_ldbase;
     const Elf64_Phdr *segment = segment_at(object, PT_DYNAMIC, 0);
     if (object->dlpi_adds != walk->loads)
         return 1;
@@ -96,7 +98,8 @@ void shmwin_import_redirect(const struct shmwin_import *import, uintptr_t real, 
 {
     uintptr_t *slot = import->call_slot, page_bytes = (uintptr_t)getpagesize();
     // A slot that is not bound yet points into its own object.
-    if (!slot || (*slot != real && !segment_at(import->object, PT_LOAD, *slot)))
+    if (!slot || (*slot != real &&
+                  !(import->is_from_start_up && segment_at(import->object, PT_LOAD, *slot))))
         return;
     // The loader protects only the whole pages of that segment.
     uintptr_t page = (uintptr_t)slot & -page_bytes;

@@ -8,6 +8,7 @@
 
 struct shmwin_import {
     const struct dl_phdr_info *object;
+    bool is_from_start_up; // the object; only then is it sure to look its imports up as we do
     const char *name;
     uintptr_t *call_slot; // through which the object calls it, and does nothing else; or NULL
 };

@@ -16,6 +16,11 @@ static bool is_open(const struct shmwin_backing *backing)
     return backing->file.id != 0;
 }
 
+static bool is_in_use(const struct shmwin_backing *backing)
+{
+    return is_open(backing) && (!LIST_EMPTY(&backing->ranges) || backing->has_leftovers);
+}
+
 static void close_file(struct shmwin_backing *backing)
 {
     close(backing->file.fd);
@@ -64,7 +69,7 @@ struct shmwin_backed_range *shmwin_backing_find(const struct shmwin_backing *bac
 
 void shmwin_backing_close(struct shmwin_backing *backing)
 {
-    if (is_open(backing) && LIST_EMPTY(&backing->ranges))
+    if (is_open(backing) && !is_in_use(backing))
         close_file(backing);
 }
 
@@ -98,9 +103,9 @@ static bool before_fork(void)
     bool any = false;
     for (struct shmwin_backing *backing = backings; backing; backing = backing->next) {
         pthread_mutex_lock(&backing->mutex);
-        if (!LIST_EMPTY(&backing->ranges))
-            shmwin_snapshot_take(&backing->snapshot, backing->file.fd);
-        any |= backing->snapshot.count > 0;
+        if (is_in_use(backing))
+            shmwin_snapshot_take(&backing->snapshot, backing->file.fd, backing->lies_apart);
+        any |= backing->snapshot.hides;
     }
     return any;
 }
@@ -121,7 +126,7 @@ static void separate_child(struct shmwin_backing *backing)
         LIST_FOREACH (range, &backing->ranges, link)
             shmwin_map_privately(backing->file.fd, range->start, range->end, range->start);
     shmwin_snapshot_adopt(&backing->snapshot, backing->file.fd);
-    backing->retired = !LIST_EMPTY(&backing->ranges);
+    backing->retired = is_in_use(backing);
     close_file(backing);
 }
 

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "shmem/memory/layout.h"
@@ -30,7 +31,9 @@ static struct shmwin_mapping parse_entry(char *text, size_t number)
                          (text[3] == 'x' ? PROT_EXEC : 0);
     mapping.is_shared = text[4] == 's';
     mapping.offset = strtoull(text + sizeof "rwxp", &text, HEX);
-    mapping.inode = strtoull(strchrnul(text + 1, ' '), &text, DECIMAL);
+    unsigned major = (unsigned)strtoul(text, &text, HEX);
+    mapping.device = makedev(major, (unsigned)strtoul(text + 1, &text, HEX));
+    mapping.inode = strtoull(text, &text, DECIMAL);
     const char *name = text + strspn(text, " \n");
     mapping.is_anonymous = mapping.inode == 0 &&
                            (!*name || starts_with(name, "[heap]") || starts_with(name, "[anon:"));
@@ -77,7 +80,8 @@ size_t shmwin_mappings_count(void)
 bool shmwin_mapping_is_of(const struct shmwin_mapping *mapping, int fd)
 {
     struct stat status;
-    return mapping->is_shared && fstat(fd, &status) == 0 && mapping->inode == status.st_ino;
+    return mapping->is_shared && fstat(fd, &status) == 0 && mapping->inode == status.st_ino &&
+           mapping->device == status.st_dev;
 }
 
 // For the first mapping that ends above `address`, and the one before it.

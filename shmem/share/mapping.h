@@ -7,7 +7,7 @@
 // An entry of /proc/self/maps.
 struct shmwin_mapping {
     uintptr_t start, end;
-    uint64_t offset, inode;
+    uint64_t offset, device, inode;
     size_t number; // counted from 1
     int protection;
     bool is_shared;

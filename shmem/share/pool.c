@@ -55,6 +55,7 @@ static struct {
 __attribute__((constructor)) static void init_pool(void)
 {
     shmwin_backing_init(&pool.backing);
+    pool.backing.lies_apart = true;
     pool.page = shmwin_page_size();
 }
 

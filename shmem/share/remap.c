@@ -109,12 +109,15 @@ static char *map_stray(size_t bytes)
 static uintptr_t move_out(uintptr_t start, uintptr_t end, int protection)
 {
     char *copy = shmwin_unpark(start, &end);
-    if (!copy && !(copy = map_stray(end - start)))
+    if (!copy && !(copy = map_stray(end - start))) {
+        backing.has_leftovers = true;
         return end;
+    }
     for (size_t left = end - start, rest; left > 0; left = rest) {
         rest = left - shmwin_min(left, STEP);
         if (!move_step_out(start + rest, start + left, copy + rest, protection)) {
             munmap(copy, left);
+            backing.has_leftovers = true;
             break;
         }
     }
@@ -229,16 +232,19 @@ bool shmwin_remap_made(const struct shmwin_place *place)
     return made;
 }
 
-void shmwin_remap_close(const struct shmwin_place *place)
+void shmwin_remap_close(const struct shmwin_place *place, bool moves_back)
 {
     if (shmwin_place_is_private(place))
         return;
     pthread_mutex_lock(&backing.mutex);
     struct shmwin_backed_range *range = range_of(place);
-    if (range) {
+    if (range && moves_back) {
         drop_range(range);
-        open_places--;
+    } else if (range) {
+        shmwin_backing_remove(range);
+        backing.has_leftovers = true;
     }
+    open_places -= range != NULL;
     pthread_mutex_unlock(&backing.mutex);
 }
 

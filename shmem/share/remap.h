@@ -22,7 +22,8 @@ bool shmwin_remap_made(const struct shmwin_place *place);
 
 // Makes the place's pages ordinary again, but for those that another open place covers. Does
 // nothing for a place that did not come from shmwin_remap_open.
-void shmwin_remap_close(const struct shmwin_place *place);
+// Unless it `moves_back`, they stay in the file, where they work as before.
+void shmwin_remap_close(const struct shmwin_place *place, bool moves_back);
 
 // Closes the file's descriptor if no place is open.
 void shmwin_remap_trim(void);

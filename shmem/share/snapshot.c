@@ -79,9 +79,10 @@ static bool copy_to_spill(struct shmwin_snapshot *snapshot, struct shmwin_snapsh
     return part->is_spilled;
 }
 
-void shmwin_snapshot_take(struct shmwin_snapshot *snapshot, int fd)
+void shmwin_snapshot_take(struct shmwin_snapshot *snapshot, int fd, bool hides)
 {
     static bool has_warned;
+    snapshot->hides = hides;
     if (!shmwin_mappings_visit(true, list_part, &(struct listing){snapshot, fd}) ||
         snapshot->is_blind) {
         snapshot->is_blind = true;
@@ -91,7 +92,8 @@ void shmwin_snapshot_take(struct shmwin_snapshot *snapshot, int fd)
     for (size_t i = 0; i < snapshot->count; i++) {
         struct shmwin_snapshot_part *part = &snapshot->parts[i];
         is_whole = is_whole && (copy_to_memory(part, fd) || copy_to_spill(snapshot, part, fd));
-        madvise((void *)part->mapping.start, bytes_of(part), MADV_DONTFORK);
+        if (hides)
+            madvise((void *)part->mapping.start, bytes_of(part), MADV_DONTFORK);
     }
     if (!is_whole && !has_warned)
         say("shmwin: fork: there is no memory or descriptor to copy the memory that peers can map, "
@@ -111,7 +113,8 @@ void shmwin_snapshot_drop(struct shmwin_snapshot *snapshot)
 {
     for (size_t i = 0; i < snapshot->count; i++) {
         const struct shmwin_snapshot_part *part = &snapshot->parts[i];
-        madvise((void *)part->mapping.start, bytes_of(part), MADV_DOFORK);
+        if (snapshot->hides)
+            madvise((void *)part->mapping.start, bytes_of(part), MADV_DOFORK);
         if (part->copy)
             munmap(part->copy, bytes_of(part));
     }
@@ -125,30 +128,33 @@ bool shmwin_map_privately(int fd, uintptr_t start, uintptr_t end, size_t offset)
 }
 
 // Maps zeros at the part's addresses, unless an earlier fork handler has been given them.
-static bool make_room(const struct shmwin_snapshot_part *part, int fd)
+static bool make_room(const struct shmwin_snapshot_part *part, int fd, bool is_hidden)
 {
     void *start = (void *)part->mapping.start;
-    void *found = mmap(start, bytes_of(part), PROT_READ | PROT_WRITE, PRIVATE, -1, 0);
+    void *found =
+        mmap(start, bytes_of(part), PROT_READ | PROT_WRITE, PRIVATE | MAP_FIXED_NOREPLACE, -1, 0);
     if (found == start)
         return true;
     if (found != MAP_FAILED)
         munmap(found, bytes_of(part));
     struct shmwin_mapping there; // emulators ignore MADV_DONTFORK
-    return shmwin_mapping_at(part->mapping.start, fd, &there) == SHMWIN_MAPPING_BACKING &&
+    return (!is_hidden ||
+            shmwin_mapping_at(part->mapping.start, fd, &there) == SHMWIN_MAPPING_BACKING) &&
            mmap(start, bytes_of(part), PROT_READ | PROT_WRITE, PRIVATE | MAP_FIXED, -1, 0) == start;
 }
 
-static bool adopt_part(const struct shmwin_snapshot_part *part, int fd, int spill)
+static bool adopt_part(const struct shmwin_snapshot_part *part, int fd,
+                       const struct shmwin_snapshot *snapshot)
 {
     char *start = (char *)part->mapping.start;
     size_t bytes = bytes_of(part), offset = part->mapping.offset;
-    if (!make_room(part, fd))
+    if (!make_room(part, fd, snapshot->hides))
         return false;
     if (part->copy)
         return shmwin_mremap(part->copy, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, start) ==
                start;
     if (part->is_spilled)
-        return shmwin_file_read(spill, offset, offset + bytes, start);
+        return shmwin_file_read(snapshot->spill.fd, offset, offset + bytes, start);
     return shmwin_map_privately(fd, part->mapping.start, part->mapping.end, offset);
 }
 
@@ -156,7 +162,7 @@ void shmwin_snapshot_adopt(struct shmwin_snapshot *snapshot, int fd)
 {
     for (size_t i = 0; i < snapshot->count; i++) {
         const struct shmwin_snapshot_part *part = &snapshot->parts[i];
-        if (adopt_part(part, fd, snapshot->spill.fd))
+        if (adopt_part(part, fd, snapshot))
             mprotect((void *)part->mapping.start, bytes_of(part), part->mapping.protection);
         else
             say("shmwin: fork: the child lacks some of the memory that peers can map" REMEDY);

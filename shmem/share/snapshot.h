@@ -20,11 +20,12 @@ struct shmwin_snapshot {
     struct shmwin_snapshot_part *parts;
     size_t count, room;
     struct shmwin_handle spill;
+    bool hides;
     bool is_blind; // the kernel did not tell where the file is mapped, so there are no parts
 };
 
-// Before the fork. The child will not inherit the parts.
-void shmwin_snapshot_take(struct shmwin_snapshot *snapshot, int fd);
+// Before the fork. If it `hides` the parts, the child does not inherit them.
+void shmwin_snapshot_take(struct shmwin_snapshot *snapshot, int fd, bool hides);
 
 // After the fork, in the parent and in the child. Both leave it empty; the second is safe in a
 // signal handler.

@@ -99,6 +99,21 @@ static void with_other_memory_in_the_place_of_a_window(void)
     munmap(memory, 2 * MIB);
 }
 
+static void after_pages_could_not_move_back(void)
+{
+    char *memory =
+        mmap(NULL, 200 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    MPI_Win win = create_window(memory, 200 * MIB, "shmwin_remap=true");
+    struct rlimit usual;
+    getrlimit(RLIMIT_AS, &usual);
+    CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){0, usual.rlim_max}) == 0);
+    MPI_Win_free(&win);
+    setrlimit(RLIMIT_AS, &usual);
+    CHECK(census_is_shared(memory));
+    CHECK_EQUAL(childs_view(memory), 'a');
+    munmap(memory, 200 * MIB);
+}
+
 static void without_descriptors_it_says_so(void)
 {
     char *memory = from_pool(MIB);
@@ -118,6 +133,7 @@ int main(void)
     RUN(without_room_for_a_copy);
     RUN(after_the_programs_own_handler);
     RUN(with_other_memory_in_the_place_of_a_window);
+    RUN(after_pages_could_not_move_back);
     RUN(without_descriptors_it_says_so);
     return suite_finish();
 }

@@ -25,7 +25,7 @@ static void free_and_realloc_take_it(void)
 {
     for (size_t bytes = 1; bytes < 64 * MIB; bytes *= 9) {
         char *memory = memset(from_pool(bytes), 7, bytes);
-        char *grown = realloc(memory, 2 * bytes);
+        char *grown = bytes < 100 ? reallocarray(memory, 2, bytes) : realloc(memory, 2 * bytes);
         CHECK(grown && !census_is_shared(grown));
         CHECK_FILLED(grown, 7, bytes);
         free(grown);

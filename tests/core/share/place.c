@@ -63,7 +63,7 @@ static void share_remapped_memory(int rank, int size, void *mailbox)
     if (rank == 0) {
         struct shmwin_place earlier = shmwin_remap_open(memory + MIB, MIB, false);
         *place = shmwin_remap_open(memory, BYTES, false);
-        shmwin_remap_close(&earlier);
+        shmwin_remap_close(&earlier, true);
     }
     exchange(rank, memory, place);
 }

@@ -20,7 +20,7 @@ static void assert_refused(const void *base, size_t bytes)
 {
     struct shmwin_place place = shmwin_remap_open(base, bytes, false);
     assert_true(shmwin_place_is_private(&place));
-    shmwin_remap_close(&place);
+    shmwin_remap_close(&place, true);
 }
 
 static void assert_nothing_left(void)
@@ -46,7 +46,7 @@ static void whole_pages_move_and_come_back(void)
     for (size_t at = 0; at < bytes; at += sizeof at)
         *(size_t *)(memory + at) += 1;
 
-    shmwin_remap_close(&place);
+    shmwin_remap_close(&place, true);
     assert_nothing_left();
     size_t wrong = 0;
     for (size_t at = 0; at < bytes; at += sizeof at)
@@ -67,7 +67,7 @@ static void heap_and_zeroed_static_memory_move(void)
     for (size_t i = 0; i < SHMWIN_COUNT_OF(regions); i++) {
         struct shmwin_place place = open_shared(memset(regions[i], 7, bytes), bytes);
         assert_true(census_is_shared(regions[i] + PAGE));
-        shmwin_remap_close(&place);
+        shmwin_remap_close(&place, true);
         assert_true(is_filled(regions[i], 7, bytes));
     }
     free(heap);
@@ -93,7 +93,7 @@ static void untouched_pages_stay_so(void)
     struct shmwin_place place = open_shared(memory, bytes);
     memory[700 * MIB] = 3;
     assert_in_range(census_file_bytes(), 1, 8 * MIB);
-    shmwin_remap_close(&place);
+    shmwin_remap_close(&place, true);
     assert_in_range(resident_bytes(memory, bytes), 1, 8 * MIB);
     assert_true(memory[0] == 1 && memory[bytes - 1] == 2 && memory[700 * MIB] == 3);
 }
@@ -107,7 +107,7 @@ static void overlapping_places_hold_their_pages(void)
     for (int step = 0; step < 120; step++) {
         struct shmwin_place *place = &places[rng_below(&rng, PLACES)];
         size_t first = rng_below(&rng, PAGES);
-        shmwin_remap_close(place);
+        shmwin_remap_close(place, true);
         *place = open_shared(memory + first * PAGE, (1 + rng_below(&rng, PAGES - first)) * PAGE);
         for (char *page = memory; page < memory + PAGES * PAGE; page += PAGE) {
             bool held = false;
@@ -119,7 +119,7 @@ static void overlapping_places_hold_their_pages(void)
         memset(memory, step + 1, PAGES * PAGE);
     }
     for (int i = 0; i < PLACES; i++)
-        shmwin_remap_close(&places[i]);
+        shmwin_remap_close(&places[i], true);
     assert_nothing_left();
 }
 
@@ -128,7 +128,7 @@ static void a_place_of_another_file_closes_nothing(void)
     char *memory = map_private(PAGE);
     struct shmwin_place place = open_shared(memory, PAGE);
     place.file.id++;
-    shmwin_remap_close(&place);
+    shmwin_remap_close(&place, true);
     assert_true(census_is_shared(memory));
 }
 
@@ -202,7 +202,7 @@ static void limits_keep_the_region_private(void)
     for (int i = 1; i < SHMWIN_REMAP_MOST; i++)
         open_shared(memory, PAGE);
     assert_refused(memory + PAGE, PAGE);
-    shmwin_remap_close(&first);
+    shmwin_remap_close(&first, true);
     open_shared(memory + PAGE, PAGE);
     assert_true(is_filled(memory, 9, 2 * PAGE));
 }
@@ -215,7 +215,7 @@ static void a_crowded_address_space_gets_no_more_mappings(void)
     struct shmwin_place place = open_shared(last, PAGE);
     for (char *page = memory; page < last; page += 2 * PAGE)
         assert_int_equal(mprotect(page, PAGE, PROT_READ), 0);
-    shmwin_remap_close(&place);
+    shmwin_remap_close(&place, true);
     assert_refused(last, PAGE);
     assert_nothing_left();
 }
@@ -235,11 +235,11 @@ static void memory_freed_before_its_place_is_left_alone(void)
     memory[0] = 2;
     struct shmwin_place fresh = open_shared(memory, 2 * PAGE);
     assert_true(census_is_shared(memory) && memory[0] == 2 && memory[PAGE] == 0);
-    shmwin_remap_close(&fresh);
+    shmwin_remap_close(&fresh, true);
 
     replace_by_new_memory(memory, 2 * PAGE);
     memory[0] = 3;
-    shmwin_remap_close(&stale);
+    shmwin_remap_close(&stale, true);
     assert_true(memory[0] == 3 && memory[PAGE] == 0);
     assert_nothing_left();
 }
@@ -262,7 +262,7 @@ static void a_reader_never_sees_a_move(void)
     pthread_t reader;
     assert_int_equal(pthread_create(&reader, NULL, read_while_moving, memory), 0);
     for (int round = 0; round < 50; round++) {
-        shmwin_remap_close(&place);
+        shmwin_remap_close(&place, true);
         place = open_shared(memory, MIB);
     }
     moving = false;
@@ -282,8 +282,8 @@ static void a_forked_child_has_its_own_copy(void)
     struct shmwin_place all = open_shared(memory, MIB);
     struct shmwin_place half = open_shared(memory, MIB / 2);
     assert_fork_separates(memory, MIB, assert_private);
-    shmwin_remap_close(&all);
-    shmwin_remap_close(&half);
+    shmwin_remap_close(&all, true);
+    shmwin_remap_close(&half, true);
     assert_nothing_left();
 }
 

@@ -129,6 +129,8 @@ static const char *const infallible[] = {
     "dladdr",
     "dlsym",
     "basename",
+    "malloc_usable_size",
+    "_r_debug",
     "sbrk",
     "sig*",
     "pthread_sigmask",
