@@ -1,4 +1,5 @@
-osc_sources = files('component.c', 'module.c', 'host/fit.c', 'host/host.c', 'host/watch.c')
+osc_sources = files('component.c')
+# Each folder may include those before it, and `./dev lint` holds them to that.
 foreach part : ['host', 'config', 'datatype', 'window', 'mpool', 'route', 'sync', 'rma', 'layers',
                 'setup']
   subdir(part)

@@ -28,7 +28,7 @@ executable('shmwin-probe', 'diagnosis.c', 'probe.c', '../host/fit.c',
   link_with: rows,
   c_args: strict_args,
   include_directories: root_include,
-  dependencies: mpi_dep,
+  dependencies: [ompi_internal_dep, cc.find_library('open-pal', dirs: ompi_paths['libdir'])],
   install: true,
   install_dir: probe_dir,
 )

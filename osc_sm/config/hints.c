@@ -1,7 +1,6 @@
 #include "osc_sm/config/hints.h"
 
 #include "osc_sm/config/settings.h"
-#include "osc_sm/window/window.h"
 
 #include <string.h>
 
@@ -13,35 +12,48 @@ enum {
     USUAL_ALIGNMENT = 4, // 16 bytes
 };
 
+enum role {
+    PROMISE, // the user's, which needs nothing of us and may change
+    CHOICE,  // each rank's own, fixed at creation like all below
+    FACT,    // which the user cannot give
+    // These shape the layout, so the ranks settle on one value.
+    IF_ALL_ASK,
+    LARGEST,
+    RANK_0_DECIDES,
+};
+
+#define SETTING(name) (&shmwin_settings[SHMWIN_SETTING_##name])
+
 static const struct key {
     const char *name;
     const struct shmwin_syntax *syntax;
+    enum role role;
     int flavors;
     const long *preset; // NULL for the syntax's first value
 } keys[SHMWIN_HINTS] = {
-    [SHMWIN_HINT_NO_LOCKS] = {"no_locks", &shmwin_truth_syntax, ANY, NULL},
-    [SHMWIN_HINT_ORDERING] = {"accumulate_ordering", &shmwin_ordering_syntax, ANY,
+    [SHMWIN_HINT_NO_LOCKS] = {"no_locks", &shmwin_truth_syntax, PROMISE, ANY, NULL},
+    [SHMWIN_HINT_ORDERING] = {"accumulate_ordering", &shmwin_ordering_syntax, PROMISE, ANY,
                               &(const long){SHMWIN_ALL_ORDERINGS}},
-    [SHMWIN_HINT_ACCUMULATE_OPS] = {"accumulate_ops", &shmwin_accumulate_ops_syntax, ANY, NULL},
-    [SHMWIN_HINT_SAME_SIZE] = {"same_size", &shmwin_truth_syntax, ANY, NULL},
-    [SHMWIN_HINT_SAME_DISP_UNIT] = {"same_disp_unit", &shmwin_truth_syntax, ANY, NULL},
-    [SHMWIN_HINT_CHECK] = {"shmwin_check", &shmwin_check_syntax, ANY,
-                           &shmwin_settings[SHMWIN_SETTING_CHECK]},
-    [SHMWIN_HINT_NONCONTIG] = {"alloc_shared_noncontig", &shmwin_truth_syntax, SHARED, NULL},
-    [SHMWIN_HINT_ALIGNMENT] = {"mpi_minimum_memory_alignment", &shmwin_alignment_syntax, ALLOCATING,
-                               &(const long){USUAL_ALIGNMENT}},
-    [SHMWIN_HINT_ZERO_SIZE_BASE] = {"shmwin_zero_size_base", &shmwin_zero_size_syntax, SHARED,
-                                    &shmwin_settings[SHMWIN_SETTING_ZERO_SIZE_BASE]},
-    [SHMWIN_HINT_PLACEMENT] = {"shmwin_placement", &shmwin_placement_syntax, ALLOCATING,
-                               &shmwin_settings[SHMWIN_SETTING_PLACEMENT]},
-    [SHMWIN_HINT_HUGE_PAGES] = {"shmwin_huge_pages", &shmwin_auto_syntax, ALLOCATING,
-                                &shmwin_settings[SHMWIN_SETTING_HUGE_PAGES]},
-    [SHMWIN_HINT_REMAP] = {"shmwin_remap", &shmwin_truth_syntax, EXPOSING,
-                           &shmwin_settings[SHMWIN_SETTING_REMAP]},
-    [SHMWIN_HINT_DEFER] = {"shmwin_defer", &shmwin_defer_syntax, EXPOSING,
-                           &shmwin_settings[SHMWIN_SETTING_DEFER]},
-    [SHMWIN_HINT_ROUTE] = {"shmwin_route", &shmwin_route_syntax, ANY, NULL},
-    [SHMWIN_HINT_VERSION] = {"shmwin_version", &shmwin_version_syntax, ANY, NULL},
+    [SHMWIN_HINT_ACCUMULATE_OPS] = {"accumulate_ops", &shmwin_accumulate_ops_syntax, PROMISE, ANY,
+                                    NULL},
+    [SHMWIN_HINT_SAME_SIZE] = {"same_size", &shmwin_truth_syntax, PROMISE, ANY, NULL},
+    [SHMWIN_HINT_SAME_DISP_UNIT] = {"same_disp_unit", &shmwin_truth_syntax, PROMISE, ANY, NULL},
+    [SHMWIN_HINT_CHECK] = {"shmwin_check", &shmwin_check_syntax, CHOICE, ANY, SETTING(CHECK)},
+    // A rank that did not allow gaps may compute its neighbours' addresses.
+    [SHMWIN_HINT_NONCONTIG] = {"alloc_shared_noncontig", &shmwin_truth_syntax, IF_ALL_ASK, SHARED,
+                               NULL},
+    [SHMWIN_HINT_ALIGNMENT] = {"mpi_minimum_memory_alignment", &shmwin_alignment_syntax, LARGEST,
+                               ALLOCATING, &(const long){USUAL_ALIGNMENT}},
+    [SHMWIN_HINT_ZERO_SIZE_BASE] = {"shmwin_zero_size_base", &shmwin_zero_size_syntax,
+                                    RANK_0_DECIDES, SHARED, SETTING(ZERO_SIZE_BASE)},
+    [SHMWIN_HINT_PLACEMENT] = {"shmwin_placement", &shmwin_placement_syntax, RANK_0_DECIDES,
+                               ALLOCATING, SETTING(PLACEMENT)},
+    [SHMWIN_HINT_HUGE_PAGES] = {"shmwin_huge_pages", &shmwin_auto_syntax, RANK_0_DECIDES,
+                                ALLOCATING, SETTING(HUGE_PAGES)},
+    [SHMWIN_HINT_REMAP] = {"shmwin_remap", &shmwin_truth_syntax, CHOICE, EXPOSING, SETTING(REMAP)},
+    [SHMWIN_HINT_DEFER] = {"shmwin_defer", &shmwin_defer_syntax, CHOICE, EXPOSING, SETTING(DEFER)},
+    [SHMWIN_HINT_ROUTE] = {"shmwin_route", &shmwin_route_syntax, FACT, ANY, NULL},
+    [SHMWIN_HINT_VERSION] = {"shmwin_version", &shmwin_version_syntax, FACT, ANY, NULL},
 };
 
 static bool applies(const struct key *key, int flavor)
@@ -59,59 +71,78 @@ static bool parse_into(uint8_t *value, const struct key *key, const char *text)
     return parsed >= 0;
 }
 
-struct shmwin_hints shmwin_hints_read(opal_info_t *info, int flavor)
+struct shmwin_hints shmwin_hints_read(shmwin_info *info, int flavor)
 {
     struct shmwin_hints hints = {0};
-    bool has_keys = info && !opal_list_is_empty(&info->super);
-    for (int i = 0; i < SHMWIN_HINT_ROUTE; i++) {
+    bool has_keys = !shmwin_host_info_is_empty(info);
+    for (int i = 0; i < SHMWIN_HINTS; i++) {
         char text[MPI_MAX_INFO_VAL + 1];
         hints.of[i] = keys[i].preset ? (uint8_t)*keys[i].preset : 0;
-        if (has_keys && applies(&keys[i], flavor) && shmwin_host_info_get(info, keys[i].name, text))
+        if (has_keys && keys[i].role != FACT && applies(&keys[i], flavor) &&
+            shmwin_host_info_get(info, keys[i].name, text))
             parse_into(&hints.of[i], &keys[i], text);
     }
     return hints;
 }
 
+// A kind may have a restrictor, as in "mpi:alloc_mem".
+bool shmwin_hints_exclude_devices(shmwin_info *info)
+{
+    char kinds[MPI_MAX_INFO_VAL + 1], *rest;
+    if (shmwin_host_info_is_empty(info) ||
+        !shmwin_host_info_get(info, "mpi_assert_memory_alloc_kinds", kinds))
+        return false;
+    bool any = false;
+    for (char *kind = strtok_r(kinds, ",", &rest); kind; kind = strtok_r(NULL, ",", &rest)) {
+        kind[strcspn(kind, ":")] = '\0';
+        if (shmwin_value_parse(&shmwin_host_memory_syntax, kind) < 0)
+            return false;
+        any = true;
+    }
+    return any;
+}
+
 void shmwin_hints_reconcile(struct shmwin_hints *own, const struct shmwin_hints *other, int rank)
 {
-    // A rank that did not allow gaps may compute its neighbours' addresses.
-    own->of[SHMWIN_HINT_NONCONTIG] &= other->of[SHMWIN_HINT_NONCONTIG];
-    if (other->of[SHMWIN_HINT_ALIGNMENT] > own->of[SHMWIN_HINT_ALIGNMENT])
-        own->of[SHMWIN_HINT_ALIGNMENT] = other->of[SHMWIN_HINT_ALIGNMENT];
-    for (int i = SHMWIN_HINT_ZERO_SIZE_BASE; rank == 0 && i <= SHMWIN_HINT_HUGE_PAGES; i++)
-        own->of[i] = other->of[i];
+    for (int i = 0; i < SHMWIN_HINTS; i++) {
+        enum role role = keys[i].role;
+        if ((role == IF_ALL_ASK && !other->of[i]) ||
+            (role == LARGEST && other->of[i] > own->of[i]) || (role == RANK_0_DECIDES && rank == 0))
+            own->of[i] = other->of[i];
+    }
 }
 
-static const char *answer(ompi_win_t *win, const char *name, const char *offered, bool *accepted)
+bool shmwin_hints_give_same_layout(const struct shmwin_hints *a, const struct shmwin_hints *b)
+{
+    for (int i = 0; i < SHMWIN_HINTS; i++) {
+        enum role role = keys[i].role;
+        if (a->of[i] != b->of[i] &&
+            (role == IF_ALL_ASK || role == LARGEST || role == RANK_0_DECIDES))
+            return false;
+    }
+    return true;
+}
+
+const char *shmwin_hints_answer(struct shmwin_hints *hints, const char *name, const char *offered,
+                                bool *accepted)
 {
     static _Thread_local char number[SHMWIN_NUMBER_TEXT]; // the host copies it at once
-    int i = 0;
-    while (strcmp(keys[i].name, name) != 0)
-        i++;
-    uint8_t *value = &shmwin_window_of(win)->hints.of[i];
-    if (offered && i < SHMWIN_HINT_CHECK)
-        *accepted = parse_into(value, &keys[i], offered);
+    const struct key *key = keys;
+    while (strcmp(key->name, name) != 0)
+        key++;
+    uint8_t *value = &hints->of[key - keys];
+    if (offered && key->role == PROMISE)
+        *accepted = parse_into(value, key, offered);
     else if (offered)
-        *accepted = shmwin_value_parse(keys[i].syntax, offered) == *value;
-    return shmwin_value_text(keys[i].syntax, *value, number);
+        *accepted = shmwin_value_parse(key->syntax, offered) == *value;
+    return shmwin_value_text(key->syntax, *value, number);
 }
 
-void shmwin_hints_start(void)
+void shmwin_hints_publish(const struct shmwin_hints *hints, MPI_Win win, int flavor)
 {
-    shmwin_host_start_answering(answer);
-}
-
-void shmwin_hints_stop(void)
-{
-    shmwin_host_stop_answering();
-}
-
-void shmwin_hints_publish(ompi_win_t *win)
-{
-    const struct shmwin_hints *hints = &shmwin_window_of(win)->hints;
     for (int i = 0; i < SHMWIN_HINTS; i++) {
         char number[SHMWIN_NUMBER_TEXT];
-        if (applies(&keys[i], win->w_flavor))
+        if (applies(&keys[i], flavor))
             shmwin_host_publish_hint(win, keys[i].name,
                                      shmwin_value_text(keys[i].syntax, hints->of[i], number));
     }

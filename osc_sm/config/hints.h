@@ -1,20 +1,16 @@
 // The info keys of a window: read at creation, reported by MPI_Win_get_info.
-#ifndef SHMWIN_HINTS_H
-#define SHMWIN_HINTS_H
+#ifndef SHMWIN_CONFIG_HINTS_H
+#define SHMWIN_CONFIG_HINTS_H
 
 #include "osc_sm/config/value.h"
-#include "osc_sm/host/host.h"
-
-#include <stdint.h>
+#include "osc_sm/host/info.h"
 
 enum shmwin_hint {
-    // The user's promises, which need nothing of us and may change.
     SHMWIN_HINT_NO_LOCKS,
     SHMWIN_HINT_ORDERING,
     SHMWIN_HINT_ACCUMULATE_OPS,
     SHMWIN_HINT_SAME_SIZE,
     SHMWIN_HINT_SAME_DISP_UNIT,
-    // Fixed at creation.
     SHMWIN_HINT_CHECK,
     SHMWIN_HINT_NONCONTIG,
     SHMWIN_HINT_ALIGNMENT, // its exponent
@@ -23,7 +19,6 @@ enum shmwin_hint {
     SHMWIN_HINT_HUGE_PAGES,
     SHMWIN_HINT_REMAP,
     SHMWIN_HINT_DEFER,
-    // Facts, which the user cannot give.
     SHMWIN_HINT_ROUTE,
     SHMWIN_HINT_VERSION,
     SHMWIN_HINTS
@@ -34,18 +29,23 @@ struct shmwin_hints {
     uint8_t of[SHMWIN_HINTS];
 };
 
-// From osc_init and osc_finalize.
-void shmwin_hints_start(void);
-void shmwin_hints_stop(void);
-
 // A key that is missing, or bad, has the value of its setting.
-struct shmwin_hints shmwin_hints_read(opal_info_t *info, int flavor);
+struct shmwin_hints shmwin_hints_read(shmwin_info *info, int flavor);
+
+// Whether mpi_assert_memory_alloc_kinds promises that no buffer is on a GPU.
+bool shmwin_hints_exclude_devices(shmwin_info *info);
 
 // Changes `own` so that all ranks get one layout. Call it for every rank's hints, in rank order.
 void shmwin_hints_reconcile(struct shmwin_hints *own, const struct shmwin_hints *other, int rank);
 
-// Only after all were read, and `w_osc_module` is set. A key that the host has no memory for is
+bool shmwin_hints_give_same_layout(const struct shmwin_hints *a, const struct shmwin_hints *b);
+
+// For MPI_Win_set_info, as shmwin_hint_answer.
+const char *shmwin_hints_answer(struct shmwin_hints *hints, const char *name, const char *offered,
+                                bool *accepted);
+
+// Only after all were read, and the window has its module. A key that the host has no memory for is
 // left out.
-void shmwin_hints_publish(ompi_win_t *win);
+void shmwin_hints_publish(const struct shmwin_hints *hints, MPI_Win win, int flavor);
 
 #endif

@@ -1,54 +1,54 @@
 #include "osc_sm/config/settings.h"
 
 #include "osc_sm/config/value.h"
+#include "osc_sm/host/component.h"
 #include "osc_sm/host/fit.h"
 
 // All are registered as text, so that we decide which spellings pass and what a bad one is told.
 static const struct setting {
     const char *name, *preset;
     const struct shmwin_syntax *syntax;
-    mca_base_var_info_lvl_t level;
+    int level;
     const char *help;
 } settings[SHMWIN_SETTINGS] = {
-    [SHMWIN_SETTING_PRIORITY] = {"priority", "110", &shmwin_priority_syntax, OPAL_INFO_LVL_3,
+    [SHMWIN_SETTING_PRIORITY] = {"priority", "110", &shmwin_priority_syntax, 3,
                                  "Priority among the osc components, from 0 to 1000000. The stock "
                                  "ones have at most 101"},
     [SHMWIN_SETTING_CHECK] =
-        {"check", "true", &shmwin_check_syntax, OPAL_INFO_LVL_3,
+        {"check", "true", &shmwin_check_syntax, 3,
          "Check ranges and epochs: true (a harmless misuse of epochs only warns), "
          "strict (it is an error too) or false. Info key: shmwin_check"},
-    [SHMWIN_SETTING_DEFER] = {"defer", "writes", &shmwin_defer_syntax, OPAL_INFO_LVL_3,
+    [SHMWIN_SETTING_DEFER] = {"defer", "writes", &shmwin_defer_syntax, 3,
                               "Which operations on a peer's private memory may wait for the flush: "
                               "writes, all or none. Info key: shmwin_defer"},
-    [SHMWIN_SETTING_ZERO_SIZE_BASE] = {"zero_size_base", "address", &shmwin_zero_size_syntax,
-                                       OPAL_INFO_LVL_3,
+    [SHMWIN_SETTING_ZERO_SIZE_BASE] = {"zero_size_base", "address", &shmwin_zero_size_syntax, 3,
                                        "Base of a rank with size 0 in a contiguous shared window: "
                                        "address (where its memory would start) or null. Info key: "
                                        "shmwin_zero_size_base"},
-    [SHMWIN_SETTING_PLACEMENT] = {"placement", "auto", &shmwin_placement_syntax, OPAL_INFO_LVL_3,
+    [SHMWIN_SETTING_PLACEMENT] = {"placement", "auto", &shmwin_placement_syntax, 3,
                                   "NUMA nodes of allocated window memory: auto, first_touch, local "
                                   "or interleave. Info key: shmwin_placement"},
     [SHMWIN_SETTING_HUGE_PAGES] =
-        {"huge_pages", "auto", &shmwin_auto_syntax, OPAL_INFO_LVL_3,
+        {"huge_pages", "auto", &shmwin_auto_syntax, 3,
          "Huge pages for allocated window memory, which is then committed "
          "at once: auto, true or false. Info key: shmwin_huge_pages"},
     [SHMWIN_SETTING_REMAP] =
-        {"remap", "false", &shmwin_truth_syntax, OPAL_INFO_LVL_3,
+        {"remap", "false", &shmwin_truth_syntax, 3,
          "Move ordinary memory of created and dynamic windows into shared "
          "memory, in place: true or false. Unsafe if it is pinned for a device "
          "or written meanwhile. Info key: shmwin_remap"},
     [SHMWIN_SETTING_POOL] =
-        {"pool", "auto", &shmwin_auto_syntax, OPAL_INFO_LVL_3,
+        {"pool", "auto", &shmwin_auto_syntax, 3,
          "Serve MPI_Alloc_mem from shareable memory, so that windows on it take "
          "the direct route: auto (in programs that create such windows), true or false"},
-    [SHMWIN_SETTING_PROCESS_VM] = {"process_vm", "true", &shmwin_truth_syntax, OPAL_INFO_LVL_5,
+    [SHMWIN_SETTING_PROCESS_VM] = {"process_vm", "true", &shmwin_truth_syntax, 5,
                                    "Reach the private memory of a target that is outside MPI with "
                                    "process_vm_readv and process_vm_writev: true or false"},
     [SHMWIN_SETTING_MAX_REGIONS] =
-        {"max_regions", "131072", &shmwin_region_count_syntax, OPAL_INFO_LVL_5,
+        {"max_regions", "131072", &shmwin_region_count_syntax, 5,
          "The most regions that a rank can attach to one dynamic window, "
          "up to 16777216"},
-    [SHMWIN_SETTING_REPORT] = {"report", "false", &shmwin_truth_syntax, OPAL_INFO_LVL_2,
+    [SHMWIN_SETTING_REPORT] = {"report", "false", &shmwin_truth_syntax, 2,
                                "Count operations and waits, for MPI_T and for a summary of the "
                                "windows when the job ends: true or false"},
 };
@@ -57,17 +57,15 @@ static char *texts[SHMWIN_SETTINGS];
 
 long shmwin_settings[SHMWIN_SETTINGS];
 
-int shmwin_settings_register(const mca_base_component_t *component)
+bool shmwin_settings_declare(void)
 {
     for (int i = 0; i < SHMWIN_SETTINGS; i++) {
         texts[i] = (char *)settings[i].preset;
-        int index = mca_base_component_var_register(
-            component, settings[i].name, settings[i].help, MCA_BASE_VAR_TYPE_STRING, NULL, 0, 0,
-            settings[i].level, MCA_BASE_VAR_SCOPE_READONLY, &texts[i]);
-        if (index < 0)
-            return index;
+        if (!shmwin_host_declare_setting(settings[i].name, settings[i].help, settings[i].level,
+                                         &texts[i]))
+            return false;
     }
-    return OMPI_SUCCESS;
+    return true;
 }
 
 void shmwin_settings_read(void)

@@ -1,8 +1,8 @@
 // The MCA parameters osc_shmwin_*.
-#ifndef SHMWIN_SETTINGS_H
-#define SHMWIN_SETTINGS_H
+#ifndef SHMWIN_CONFIG_SETTINGS_H
+#define SHMWIN_CONFIG_SETTINGS_H
 
-#include "osc_sm/host/host.h"
+#include <stdbool.h>
 
 enum shmwin_setting {
     SHMWIN_SETTING_PRIORITY,
@@ -22,7 +22,7 @@ enum shmwin_setting {
 // Values as value.h defines them, valid after shmwin_settings_read.
 extern long shmwin_settings[SHMWIN_SETTINGS];
 
-int shmwin_settings_register(const mca_base_component_t *component);
+bool shmwin_settings_declare(void);
 
 bool shmwin_setting_is_preset(enum shmwin_setting setting);
 

@@ -42,6 +42,12 @@ static long parse_word_or_truth(const struct shmwin_syntax *syntax, const char *
     return parse_word(syntax, truth < 0 ? clean : shmwin_truth_syntax.words[truth]);
 }
 
+static long parse_defer(const struct shmwin_syntax *syntax, const char *clean)
+{
+    long truth = parse_truth(syntax, clean);
+    return truth < 0 ? parse_word(syntax, clean) : truth ? SHMWIN_DEFER_WRITES : SHMWIN_DEFER_NONE;
+}
+
 static long parse_number(const struct shmwin_syntax *syntax, const char *clean)
 {
     char *end;
@@ -83,7 +89,8 @@ const struct shmwin_syntax
                           "auto, true or false"},
     shmwin_check_syntax = {parse_word_or_truth, WORDS("false", "true", "strict"), 0,
                            "true, false or strict"},
-    shmwin_defer_syntax = {parse_word, WORDS("writes", "all", "none"), 0, "writes, all or none"},
+    shmwin_defer_syntax = {parse_defer, WORDS("writes", "all", "none"), 0, "writes, all or none"},
+    shmwin_host_memory_syntax = {parse_word, WORDS("system", "mpi"), 0, NULL},
     shmwin_route_syntax = {parse_word, WORDS("direct", "mixed", "queued", "per_region"), 0, NULL},
     shmwin_version_syntax = {parse_word, WORDS(SHMWIN_VERSION), 0, NULL},
     shmwin_accumulate_ops_syntax = {parse_word, WORDS("same_op_no_op", "same_op"), 0,

@@ -1,6 +1,6 @@
 // The values of settings and hints, as people type them: in any letter case, with spaces around.
-#ifndef SHMWIN_VALUE_H
-#define SHMWIN_VALUE_H
+#ifndef SHMWIN_CONFIG_VALUE_H
+#define SHMWIN_CONFIG_VALUE_H
 
 #include <stdbool.h>
 
@@ -16,13 +16,14 @@ enum shmwin_zero_size_base { SHMWIN_ZERO_SIZE_ADDRESS, SHMWIN_ZERO_SIZE_NULL };
 enum shmwin_pool_use { SHMWIN_POOL_ON_DEMAND, SHMWIN_POOL_ALWAYS, SHMWIN_POOL_NEVER };
 enum shmwin_check { SHMWIN_CHECK_OFF, SHMWIN_CHECK_ON, SHMWIN_CHECK_STRICT };
 enum shmwin_defer { SHMWIN_DEFER_WRITES, SHMWIN_DEFER_ALL, SHMWIN_DEFER_NONE };
-enum shmwin_route { SHMWIN_DIRECT, SHMWIN_MIXED, SHMWIN_QUEUED, SHMWIN_PER_REGION };
+enum shmwin_route_name { SHMWIN_DIRECT, SHMWIN_MIXED, SHMWIN_QUEUED, SHMWIN_PER_REGION };
 enum { SHMWIN_ALL_ORDERINGS = 15, SHMWIN_NUMBER_TEXT = 24 };
 
 extern const struct shmwin_syntax shmwin_truth_syntax, shmwin_zero_size_syntax,
     shmwin_placement_syntax, shmwin_auto_syntax, shmwin_route_syntax, shmwin_version_syntax,
     shmwin_ordering_syntax, shmwin_accumulate_ops_syntax, shmwin_alignment_syntax,
-    shmwin_priority_syntax, shmwin_region_count_syntax, shmwin_check_syntax, shmwin_defer_syntax;
+    shmwin_priority_syntax, shmwin_region_count_syntax, shmwin_check_syntax, shmwin_defer_syntax,
+    shmwin_host_memory_syntax;
 
 // Returns -1 if `text` is none of the allowed values.
 long shmwin_value_parse(const struct shmwin_syntax *syntax, const char *text);

@@ -1,1 +1,1 @@
-osc_sources += files('flatten.c', 'typemap.c', 'operand.c', 'plan_cache.c')
+osc_sources += files('operand.c', 'plan_cache.c', 'typemap.c')

@@ -1,6 +1,6 @@
 #include "osc_sm/datatype/plan_cache.h"
 
-#include "osc_sm/datatype/flatten.h"
+#include "osc_sm/host/description.h"
 #include "osc_sm/host/watch.h"
 #include "shmem/sync/mutex.h"
 
@@ -10,7 +10,7 @@
 enum { FEWEST_BUCKETS = 256, STEPS_ON_STACK = 64 };
 
 struct entry {
-    ompi_datatype_t *datatype;
+    MPI_Datatype datatype;
     struct entry *next;
     struct shmwin_plan plan;
     struct shmwin_step steps[]; // followed by the offsets of their lists
@@ -21,7 +21,7 @@ static struct entry *first_buckets[FEWEST_BUCKETS], **buckets = first_buckets;
 static size_t bucket_count = FEWEST_BUCKETS, entry_count;
 
 // Where the datatype's entry is linked, or would be.
-static struct entry **link_to(const ompi_datatype_t *datatype)
+static struct entry **link_to(MPI_Datatype datatype)
 {
     size_t hash = (uintptr_t)datatype * UINT64_C(0x9e3779b97f4a7c15) >> 32;
     struct entry **link = &buckets[hash & (bucket_count - 1)];
@@ -69,7 +69,7 @@ static void forget(void *datatype)
 }
 
 // Copies a plan into no more memory than it needs.
-static struct entry *make_entry(ompi_datatype_t *datatype, const struct shmwin_plan *plan)
+static struct entry *make_entry(MPI_Datatype datatype, const struct shmwin_plan *plan)
 {
     size_t listed = 0;
     for (const struct shmwin_step *step = plan->steps; step < plan->steps + plan->length; step++)
@@ -92,7 +92,7 @@ static struct entry *make_entry(ompi_datatype_t *datatype, const struct shmwin_p
     return entry;
 }
 
-static int flatten_to_entry(ompi_datatype_t *datatype, struct entry **entry)
+static int flatten_to_entry(MPI_Datatype datatype, struct entry **entry)
 {
     struct draft {
         struct shmwin_step step;
@@ -111,7 +111,7 @@ static int flatten_to_entry(ompi_datatype_t *datatype, struct entry **entry)
     return error;
 }
 
-int shmwin_plan_cache_get(ompi_datatype_t *datatype, const struct shmwin_plan **plan)
+int shmwin_plan_cache_get(MPI_Datatype datatype, const struct shmwin_plan **plan)
 {
     shmwin_mutex_lock(&mutex);
     struct entry **link = link_to(datatype), *entry = *link;

@@ -7,7 +7,7 @@
 #include "shmem/data/plan.h"
 
 // Finds or makes the plan. Returns an MPI class.
-int shmwin_plan_cache_get(ompi_datatype_t *datatype, const struct shmwin_plan **plan);
+int shmwin_plan_cache_get(MPI_Datatype datatype, const struct shmwin_plan **plan);
 
 // From osc_finalize.
 void shmwin_plan_cache_clear(void);

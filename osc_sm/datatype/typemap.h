@@ -2,51 +2,45 @@
 #ifndef SHMWIN_DATATYPE_TYPEMAP_H
 #define SHMWIN_DATATYPE_TYPEMAP_H
 
-#include "osc_sm/datatype/plan_cache.h"
-#include "osc_sm/host/host.h"
-#include "shmem/data/cursor.h"
+#include "osc_sm/host/datatype.h"
+#include "shmem/data/buffer.h"
 
 // A description of up to this many entries is flattened anew by each call. That is cheaper than a
 // cache, above all for a type that is built, used once and freed.
 enum { SHMWIN_TYPEMAP_STEPS = 12 };
 
-// Lives on the caller's stack, and may not move.
+// Lives on the caller's stack, and may not move while `buffer` is in use.
 struct shmwin_typemap {
-    size_t bytes;
-    struct shmwin_span span; // of the bytes touched, from the buffer's address; {0, 0} if none
+    struct shmwin_buffer buffer; // of the items at address 0
+    struct shmwin_span span;     // of the bytes touched; {0, 0} if none
 
-    size_t count;
-    const struct shmwin_plan *plan; // NULL for one run
-    struct shmwin_plan own;
+    struct shmwin_plan plan;
     struct shmwin_step steps[SHMWIN_TYPEMAP_STEPS];
     int32_t entries[SHMWIN_TYPEMAP_STEPS * SHMWIN_PLAN_LISTED];
 };
 
-// Whether the items are one ascending run. It starts at the buffer plus `super.true_lb`. The flag
-// NO_GAPS is no help: it stays set when an empty member at the end of a struct widens the extent.
-SHMWIN_INLINE bool shmwin_typemap_is_run(const ompi_datatype_t *datatype, size_t count)
-{
-    const opal_datatype_t *type = &datatype->super;
-    return SHMWIN_LIKELY(type->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS) &&
-           (SHMWIN_LIKELY((size_t)type->ub - (size_t)type->lb == type->size) || count == 1);
-}
+// The slow half of the next function.
+int shmwin_typemap_plan(struct shmwin_typemap *typemap, MPI_Datatype type);
 
 // Returns MPI_SUCCESS, MPI_ERR_RMA_RANGE if the size or an offset overflows, or MPI_ERR_NO_MEM.
-int shmwin_typemap_open(struct shmwin_typemap *layout, ompi_datatype_t *datatype, size_t count);
-
-// The cursor is valid as long as the layout.
-SHMWIN_INLINE void shmwin_typemap_cursor(const struct shmwin_typemap *layout, uintptr_t base,
-                                         struct shmwin_cursor *cursor)
+SHMWIN_INLINE int shmwin_typemap_init(struct shmwin_typemap *typemap, MPI_Datatype type,
+                                      size_t count)
 {
-    if (layout->plan)
-        shmwin_cursor_start(cursor, layout->plan, base, layout->count);
-    else
-        shmwin_cursor_run(cursor, base + (uintptr_t)layout->span.low, layout->bytes);
+    struct shmwin_buffer *buffer = &typemap->buffer;
+    *buffer = (struct shmwin_buffer){.items = count};
+    typemap->span = (struct shmwin_span){0, 0};
+    if (__builtin_mul_overflow(count, shmwin_datatype_size(type), &buffer->bytes) ||
+        buffer->bytes > PTRDIFF_MAX)
+        return MPI_ERR_RMA_RANGE;
+    if (buffer->bytes == 0)
+        return MPI_SUCCESS;
+    if (!shmwin_datatype_is_run(type, count))
+        return shmwin_typemap_plan(typemap, type);
+    typemap->span.low = shmwin_datatype_start(type);
+    buffer->address = (uintptr_t)typemap->span.low;
+    return __builtin_add_overflow(typemap->span.low, buffer->bytes, &typemap->span.high)
+               ? MPI_ERR_RMA_RANGE
+               : MPI_SUCCESS;
 }
-
-// Copies the bytes of `from`, which are no more than those of `to`. Two sides with the same
-// datatype and count are fastest as one layout, given twice.
-void shmwin_typemap_copy(const struct shmwin_typemap *to, uintptr_t to_base,
-                         const struct shmwin_typemap *from, uintptr_t from_base);
 
 #endif

@@ -1,46 +1,33 @@
-// Open MPI's internals, and all that differs between its versions.
+// The Open MPI that has loaded us. Only this folder knows its structs and how its series differ;
+// the others use MPI's own handles, and the functions here.
 #ifndef SHMWIN_HOST_HOST_H
 #define SHMWIN_HOST_HOST_H
 
 #include <ompi_config.h>
 
-#include <ompi/communicator/communicator.h>
-#include <ompi/datatype/ompi_datatype.h>
-#include <ompi/group/group.h>
-#include <ompi/mca/osc/osc.h>
-#include <ompi/op/op.h>
-#include <ompi/request/request.h>
-#include <ompi/win/win.h>
-#include <opal/mca/base/mca_base_var.h>
-#include <opal/runtime/opal_progress.h>
+#include <mpi.h>
 
-#include <stdbool.h>
+#include "shmem/base.h"
 
-#define SHMWIN_EXPORT __attribute__((visibility("default")))
+// Of the host's calls, up to 5.0 and from 6.0. Past an entry point, counts are size_t.
+#if OMPI_MAJOR_VERSION >= 6
+typedef size_t shmwin_count;
+typedef ptrdiff_t shmwin_disp_unit;
+#else
+typedef int shmwin_count;
+typedef int shmwin_disp_unit;
+#endif
 
 // Runs the host's progress engine once. From 5.0 on, it tells whether that had work.
 #define SHMWIN_HOST_PROGRESS_TELLS (OMPI_MAJOR_VERSION >= 5)
 bool shmwin_host_progress(void);
 
-// Whether the host is freeing the windows that the program left behind.
-bool shmwin_host_is_finalizing(void);
+// Has the engine call `poll`, which returns how much it has done.
+bool shmwin_host_add_progress(int (*poll)(void));
+void shmwin_host_remove_progress(int (*poll)(void));
 
-// Copies the value of `key`, if there is one, into MPI_MAX_INFO_VAL + 1 bytes.
-bool shmwin_host_info_get(opal_info_t *info, const char *key, char *value);
-
-// Answers MPI_Win_set_info with the value that is in effect afterwards, and whether that is the one
-// that was offered.
-typedef const char *shmwin_hint_answer(ompi_win_t *win, const char *key, const char *offered,
-                                       bool *accepted);
-
-// From osc_init and osc_finalize.
-void shmwin_host_start_answering(shmwin_hint_answer *answer);
-void shmwin_host_stop_answering(void);
-
-// Makes MPI_Win_get_info show `value` for `key`, and keeps MPI_Win_set_info from falsifying it.
-void shmwin_host_publish_hint(ompi_win_t *win, const char *key, const char *value);
-
-bool shmwin_host_errors_are_fatal(const ompi_win_t *win);
+// Points to the flag that threads may call MPI at once. A later MPI Session may still set it.
+const bool *shmwin_host_threads_flag(void);
 
 // Whether the program has promised to run only one thread.
 bool shmwin_host_is_single_threaded(void);
@@ -48,14 +35,17 @@ bool shmwin_host_is_single_threaded(void);
 // Whether the launcher has put more ranks on this node than it has cores.
 bool shmwin_host_is_oversubscribed(void);
 
-// The same on all ranks of the group.
-bool shmwin_host_spans_nodes(ompi_group_t *group);
+// Whether the host is freeing the windows that the program left behind.
+bool shmwin_host_is_finalizing(void);
 
 // Whether a collective's error is one of fault tolerance, which a program may handle.
 bool shmwin_host_is_survivable(int status);
 
-// Whether buffers may be on a GPU at all, and whether this one is.
-bool shmwin_host_has_devices(void);
-bool shmwin_host_is_on_device(const void *address);
+// A request that is complete, and that any number of handles may name.
+MPI_Request shmwin_host_finished_request(void);
+
+// Unlike MPI's own calls, these work during MPI_Finalize.
+void shmwin_host_retain_group(MPI_Group group);
+void shmwin_host_release_group(MPI_Group group);
 
 #endif

@@ -38,11 +38,12 @@ if not cc.has_header('ompi/mca/osc/osc.h', dependencies: ompi_internal_dep)
         'On Debian and Ubuntu install libopenmpi-dev. For your own Open MPI, configure it with',
         '--with-devel-headers and install it again.')
 endif
-if (not cc.has_header_symbol('ompi/mca/osc/osc.h', 'OMPI_OSC_BASE_VERSION_3_0_0',
-                             prefix: '#include <ompi_config.h>', dependencies: ompi_internal_dep)
-    or ompi_version.version_compare('<4.1') or ompi_version.version_compare('>=6'))
+osc_interfaces = {'4.1': '3_0_0', '5.0': '3_0_0', '6.0': '4_0_0'}
+osc_interface = osc_interfaces.get('.'.join([ompi_numbers[0], ompi_numbers[1]]), 'unknown')
+if not cc.has_header_symbol('ompi/mca/osc/osc.h', 'OMPI_OSC_BASE_VERSION_' + osc_interface,
+                            prefix: '#include <ompi_config.h>', dependencies: ompi_internal_dep)
   error('The osc interface of Open MPI @0@ is not supported:'.format(ompi_version),
-        'shmwin needs version 3.0.0 of it, as in Open MPI 4.1 and 5.0.')
+        'shmwin knows those of Open MPI 4.1, 5.0 and 6.0.')
 endif
 
 component_dir = get_option('component_dir')
@@ -51,3 +52,6 @@ if component_dir == ''
   component_dir = own_prefix ? get_option('prefix') / get_option('libdir') / 'openmpi' \
                              : ompi_paths['pkglibdir']
 endif
+
+osc_sources += files('datatype.c', 'description.c', 'device.c', 'find_mpool.c', 'fit.c', 'host.c', 'info.c',
+                     'osc_component.c', 'verify.c', 'watch.c', 'window.c')

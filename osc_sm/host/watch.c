@@ -1,5 +1,8 @@
 #include "osc_sm/host/watch.h"
 
+#include "osc_sm/host/datatype.h"
+#include "osc_sm/host/window.h"
+
 static opal_class_t watched_window, watched_type;
 static void (*_Atomic on_window)(void *), (*_Atomic on_type)(void *);
 
@@ -28,20 +31,20 @@ void shmwin_host_start_watching(void)
     derive(&watched_type, OBJ_CLASS(ompi_datatype_t), destroy_type);
 }
 
-void shmwin_host_watch_window(ompi_win_t *win, void (*on_destroy)(void *win))
+void shmwin_host_watch_window(MPI_Win win, void (*on_destroy)(void *win))
 {
     on_window = on_destroy;
     ((opal_object_t *)win)->obj_class = &watched_window;
 }
 
-void shmwin_host_watch_type(ompi_datatype_t *type, void (*on_destroy)(void *type))
+void shmwin_host_watch_type(MPI_Datatype type, void (*on_destroy)(void *type))
 {
     if (on_type != on_destroy)
         on_type = on_destroy;
     ((opal_object_t *)type)->obj_class = &watched_type;
 }
 
-void shmwin_host_unwatch_type(ompi_datatype_t *type)
+void shmwin_host_unwatch_type(MPI_Datatype type)
 {
     ((opal_object_t *)type)->obj_class = OBJ_CLASS(ompi_datatype_t);
 }

@@ -11,8 +11,8 @@ void shmwin_host_start_watching(void);
 
 // All objects of one sort must have the same `on_destroy`. The host destroys every window before
 // osc_finalize; a datatype may outlive this plug-in, and must be unwatched by then.
-void shmwin_host_watch_window(ompi_win_t *win, void (*on_destroy)(void *win));
-void shmwin_host_watch_type(ompi_datatype_t *type, void (*on_destroy)(void *type));
-void shmwin_host_unwatch_type(ompi_datatype_t *type);
+void shmwin_host_watch_window(MPI_Win win, void (*on_destroy)(void *win));
+void shmwin_host_watch_type(MPI_Datatype type, void (*on_destroy)(void *type));
+void shmwin_host_unwatch_type(MPI_Datatype type);
 
 #endif

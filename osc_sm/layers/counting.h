@@ -1,10 +1,9 @@
-// Counts and times a window's calls from outside, so that they cost nothing unless it is wanted.
-#ifndef SHMWIN_REPORT_COUNTING_H
-#define SHMWIN_REPORT_COUNTING_H
+// Counts and times a window's calls, for osc_shmwin_report.
+#ifndef SHMWIN_LAYERS_COUNTING_H
+#define SHMWIN_LAYERS_COUNTING_H
 
-#include "osc_sm/host/host.h"
+#include "osc_sm/layers/layer.h"
 
-// Wraps the functions of the process's one table.
-void shmwin_count_calls(ompi_osc_base_module_t *module);
+extern const struct shmwin_layer_class shmwin_counting_layer;
 
 #endif

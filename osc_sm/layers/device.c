@@ -1,162 +1,127 @@
-// The host's datatype engine moves a GPU buffer to or from a copy in host memory, which takes the
-// usual paths.
+// Only the host's datatype engine can touch such a buffer. It moves the bytes straight to or from a
+// mapped target, or else to or from a packed copy, which takes the usual routes.
 #include "osc_sm/layers/device.h"
 
-#include "osc_sm/datatype/operand.h"
-#include "osc_sm/module.h"
-#include "osc_sm/route/route.h"
+#include "osc_sm/host/datatype.h"
+#include "osc_sm/host/device.h"
+#include "osc_sm/window/refusal.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
+// A packed copy of a buffer.
 struct stage {
-    struct shmwin_buffer user;
-    void *address; // with `count` and `type`, what the call uses: the user's buffer, or `copy`
-    int count;
-    ompi_datatype_t *type;
-    void *copy;
+    char *copy;
+    alignas(max_align_t) char room[256];
 };
 
-// One call. Its buffers that are not used have no type.
-struct staging {
-    struct shmwin_window *window;
-    int rank;
-    struct stage origin, compare, result;
-};
-
-static struct stage stage_of(const void *address, int count, ompi_datatype_t *type)
+static bool is_on_device(const struct shmwin_buffer *buffer, const struct shmwin_items *items)
 {
-    return (struct stage){{address, count, type}, (void *)address, count, type, NULL};
-}
-
-static bool is_on_device(const struct shmwin_buffer *buffer)
-{
-    return buffer->count > 0 && buffer->type && buffer->type->super.size &&
-           ompi_datatype_is_committed(buffer->type) &&
+    return buffer->bytes &&
            shmwin_host_is_on_device(
-               (void *)((uintptr_t)buffer->address + (uintptr_t)buffer->type->super.true_lb));
+               (void *)((uintptr_t)items->address + (uintptr_t)shmwin_datatype_start(items->type)));
 }
 
-// The copy is an array of the buffer's elements. A result is copied in too: the call may fill only
-// a part of it.
-static int copy_in(const struct shmwin_window *window, struct stage *stage)
+// These move all of the buffer.
+static int pack(void *to, const struct shmwin_buffer *buffer, const struct shmwin_items *items)
 {
-    const struct shmwin_buffer *user = &stage->user;
-    if (!is_on_device(user))
-        return MPI_SUCCESS;
-    ompi_datatype_t *element = shmwin_operand_element(user->type);
-    stage->type = element ? element : MPI_BYTE;
-    const opal_datatype_t *type = &stage->type->super;
-    size_t count = user->type->super.size / type->size * (size_t)user->count;
-    if (count > INT_MAX || !(stage->copy = calloc(count, (size_t)(type->ub - type->lb))))
-        return shmwin_refuse(window, "MPI_Put, MPI_Get or an accumulate", MPI_ERR_NO_MEM,
-                             "there is no room for a host copy of %zu elements on a GPU", count);
-    stage->address = stage->copy;
-    stage->count = (int)count;
-    return ompi_datatype_sndrcv(user->address, user->count, user->type, stage->copy, stage->count,
-                                stage->type);
+    return buffer->plan ? shmwin_host_pack(to, items->address, items->count, items->type)
+                        : shmwin_host_copy(to, (const void *)buffer->address, buffer->bytes);
 }
 
-static int begin(struct staging *staging)
+static int unpack(const struct shmwin_buffer *buffer, const struct shmwin_items *items,
+                  const void *from)
 {
-    int status = copy_in(staging->window, &staging->origin);
+    return buffer->plan
+               ? shmwin_host_unpack((void *)items->address, items->count, items->type, from)
+               : shmwin_host_copy((void *)buffer->address, from, buffer->bytes);
+}
+
+static bool takes_one_step(const struct shmwin_operation *operation)
+{
+    return operation->route == &shmwin_direct_route &&
+           shmwin_action_copies(operation->call->action) && !operation->target.plan &&
+           operation->bytes == operation->origin.bytes + operation->result.bytes;
+}
+
+static int move_in_one_step(const struct shmwin_operation *operation)
+{
+    void *target = (void *)operation->target.address;
+    return operation->call->action == SHMWIN_PUT
+               ? pack(target, &operation->origin, &operation->call->origin)
+               : unpack(&operation->result, &operation->call->result, target);
+}
+
+// Turns `buffer` into its copy, which gets the buffer's bytes if it `is_read`.
+static int open_stage(struct stage *stage, struct shmwin_buffer *buffer,
+                      const struct shmwin_items *items, bool is_read)
+{
+    const struct shmwin_buffer user = *buffer;
+    stage->copy = user.bytes <= sizeof stage->room ? stage->room : malloc(user.bytes);
+    if (!stage->copy)
+        return MPI_ERR_NO_MEM;
+    *buffer = (struct shmwin_buffer){.address = (uintptr_t)stage->copy, .bytes = user.bytes};
+    return is_read ? pack(stage->copy, &user, items) : MPI_SUCCESS;
+}
+
+static void close_stage(struct stage *stage)
+{
+    if (stage->copy != stage->room)
+        free(stage->copy);
+}
+
+static int operate_on_copies(struct shmwin_layer *layer, struct shmwin_operation *operation,
+                             bool stages_origin, bool stages_result)
+{
+    const struct shmwin_call *call = operation->call;
+    const struct shmwin_buffer user_result = operation->result;
+    struct stage origin, result;
+    origin.copy = result.copy = NULL;
+    int status =
+        stages_origin ? open_stage(&origin, &operation->origin, &call->origin, true) : MPI_SUCCESS;
+    if (status == MPI_SUCCESS && stages_result) // the call may fill only a part of it
+        status = open_stage(&result, &operation->result, &call->result,
+                            user_result.bytes > operation->target.bytes);
     if (status == MPI_SUCCESS)
-        status = copy_in(staging->window, &staging->compare);
-    return status == MPI_SUCCESS ? copy_in(staging->window, &staging->result) : status;
-}
-
-static int end(struct staging *staging, int status)
-{
-    struct stage *result = &staging->result;
-    if (status == MPI_SUCCESS && result->copy) {
-        shmwin_complete_to(staging->window, staging->rank, true);
-        status = ompi_datatype_sndrcv(result->copy, result->count, result->type,
-                                      (void *)result->user.address, result->user.count,
-                                      result->user.type);
+        status = shmwin_layers_operate(layer->below, operation);
+    if (status == MPI_SUCCESS && stages_result) {
+        shmwin_complete_to(call->window, call->rank, true);
+        status = unpack(&user_result, &call->result, result.copy);
     }
-    free(staging->origin.copy);
-    free(staging->compare.copy);
-    free(result->copy);
+    close_stage(&origin);
+    close_stage(&result);
     return status;
 }
 
-#define STAGED(call, ...) \
-    struct staging staging = {.window = shmwin_window_of(win), .rank = rank, __VA_ARGS__}; \
-    int status = begin(&staging); \
-    return end(&staging, status == MPI_SUCCESS ? (call) : status)
-
-#define STAGE(side) staging.side.address, staging.side.count, staging.side.type
-#define FROM_USER(side) .side = stage_of(side, side##_count, side##_type)
-#define OPERAND .origin = stage_of(origin, op == MPI_NO_OP ? 0 : origin_count, origin_type)
-
-static int put(const void *origin, SHMWIN_ITEMS(origin), SHMWIN_TARGET, ompi_win_t *win)
+static int operate(struct shmwin_layer *layer, struct shmwin_operation *operation)
 {
-    STAGED(shmwin_put(STAGE(origin), SHMWIN_PASS_TARGET, win), FROM_USER(origin));
+    const struct shmwin_call *call = operation->call;
+    if (!operation->route)
+        return shmwin_layers_operate(layer->below, operation);
+    bool origin = is_on_device(&operation->origin, &call->origin),
+         result = is_on_device(&operation->result, &call->result);
+    uint64_t compare;
+    int status = MPI_SUCCESS;
+    if (shmwin_host_is_on_device(call->compare)) {
+        status = shmwin_host_copy(&compare, call->compare, operation->bytes);
+        operation->compare = &compare;
+    }
+    if (status == MPI_SUCCESS)
+        status = (origin || result) && takes_one_step(operation)
+                     ? move_in_one_step(operation)
+                     : operate_on_copies(layer, operation, origin, result);
+    operation->compare = call->compare;
+    if (status == MPI_SUCCESS)
+        return status;
+    return shmwin_refuse(
+        call->window, call->name, status, "target %d: %zu bytes on a GPU cannot be copied%s",
+        call->rank, operation->target.bytes,
+        status == MPI_ERR_COUNT ? ": Open MPI packs less than 2 GiB at a time" : "");
 }
 
-static int get(void *result, SHMWIN_ITEMS(result), SHMWIN_TARGET, ompi_win_t *win)
+static bool is_wanted(const struct shmwin_window *window)
 {
-    STAGED(shmwin_get(STAGE(result), SHMWIN_PASS_TARGET, win), FROM_USER(result));
+    return window->may_meet_devices;
 }
 
-static int rput(const void *origin, SHMWIN_ITEMS(origin), SHMWIN_TARGET, ompi_win_t *win,
-                ompi_request_t **request)
-{
-    STAGED(shmwin_rput(STAGE(origin), SHMWIN_PASS_TARGET, win, request), FROM_USER(origin));
-}
-
-static int rget(void *result, SHMWIN_ITEMS(result), SHMWIN_TARGET, ompi_win_t *win,
-                ompi_request_t **request)
-{
-    STAGED(shmwin_rget(STAGE(result), SHMWIN_PASS_TARGET, win, request), FROM_USER(result));
-}
-
-static int accumulate(const void *origin, SHMWIN_ITEMS(origin), SHMWIN_TARGET, ompi_op_t *op,
-                      ompi_win_t *win)
-{
-    STAGED(shmwin_accumulate(STAGE(origin), SHMWIN_PASS_TARGET, op, win), OPERAND);
-}
-
-static int raccumulate(const void *origin, SHMWIN_ITEMS(origin), SHMWIN_TARGET, ompi_op_t *op,
-                       ompi_win_t *win, ompi_request_t **request)
-{
-    STAGED(shmwin_raccumulate(STAGE(origin), SHMWIN_PASS_TARGET, op, win, request), OPERAND);
-}
-
-static int get_accumulate(const void *origin, SHMWIN_ITEMS(origin), void *result,
-                          SHMWIN_ITEMS(result), SHMWIN_TARGET, ompi_op_t *op, ompi_win_t *win)
-{
-    STAGED(shmwin_get_accumulate(STAGE(origin), STAGE(result), SHMWIN_PASS_TARGET, op, win),
-           OPERAND, FROM_USER(result));
-}
-
-static int rget_accumulate(const void *origin, SHMWIN_ITEMS(origin), void *result,
-                           SHMWIN_ITEMS(result), SHMWIN_TARGET, ompi_op_t *op, ompi_win_t *win,
-                           ompi_request_t **request)
-{
-    STAGED(
-        shmwin_rget_accumulate(STAGE(origin), STAGE(result), SHMWIN_PASS_TARGET, op, win, request),
-        OPERAND, FROM_USER(result));
-}
-
-static int fetch_and_op(const void *origin, void *result, ompi_datatype_t *type, int rank,
-                        ptrdiff_t disp, ompi_op_t *op, ompi_win_t *win)
-{
-    STAGED(shmwin_fetch_and_op(staging.origin.address, staging.result.address, type, rank, disp, op,
-                               win),
-           .origin = stage_of(origin, op != MPI_NO_OP, type), .result = stage_of(result, 1, type));
-}
-
-static int compare_and_swap(const void *origin, const void *compare, void *result,
-                            ompi_datatype_t *type, int rank, ptrdiff_t disp, ompi_win_t *win)
-{
-    STAGED(shmwin_compare_and_swap(staging.origin.address, staging.compare.address,
-                                   staging.result.address, type, rank, disp, win),
-           .origin = stage_of(origin, 1, type), .compare = stage_of(compare, 1, type),
-           .result = stage_of(result, 1, type));
-}
-
-void shmwin_serve_device_buffers(ompi_osc_base_module_t *module)
-{
-    SHMWIN_REPLACE_OPERATIONS(module);
-}
+const struct shmwin_layer_class shmwin_device_layer = {
+    .bytes = sizeof(struct shmwin_layer), .is_wanted = is_wanted, .operate = operate};

@@ -1,10 +1,9 @@
 // Origin and result buffers on a GPU.
-#ifndef SHMWIN_DEVICE_H
-#define SHMWIN_DEVICE_H
+#ifndef SHMWIN_LAYERS_DEVICE_H
+#define SHMWIN_LAYERS_DEVICE_H
 
-#include "osc_sm/host/host.h"
+#include "osc_sm/layers/layer.h"
 
-// Makes the communication calls test their buffers.
-void shmwin_serve_device_buffers(ompi_osc_base_module_t *module);
+extern const struct shmwin_layer_class shmwin_device_layer;
 
 #endif

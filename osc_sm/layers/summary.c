@@ -40,20 +40,19 @@ static struct text size_text(unsigned long long bytes)
 
 static const char *layout_of(const struct shmwin_window *window)
 {
-    if (window->win->w_flavor == MPI_WIN_FLAVOR_SHARED)
+    if (window->flavor == MPI_WIN_FLAVOR_SHARED)
         return window->contiguous ? "shared, contiguous" : "shared, noncontiguous";
-    if (window->win->w_flavor == MPI_WIN_FLAVOR_ALLOCATE)
+    if (window->flavor == MPI_WIN_FLAVOR_ALLOCATE)
         return "allocated";
     return window->regions ? "dynamic" : "created";
 }
 
 static struct text title_of(const struct shmwin_window *window)
 {
-    const char *name = window->win->w_name;
     struct text text;
-    snprintf(text.of, sizeof text.of, "%s: %s, %d rank%s, %s%s", *name ? name : "(unnamed)",
-             layout_of(window), window->ranks, plural((unsigned)window->ranks),
-             window->exposures ? "" : "placement ",
+    snprintf(text.of, sizeof text.of, "%s: %s, %d rank%s, %s%s",
+             shmwin_host_window_name(window->win), layout_of(window), window->hot.ranks,
+             plural((unsigned)window->hot.ranks), window->exposures ? "" : "placement ",
              window->exposures ? "the program's memory"
                                : shmwin_placement_syntax.words[window->pages.placement]);
     return text;
@@ -77,15 +76,15 @@ static struct entry *entry_titled(const char *title)
     return entry;
 }
 
-void shmwin_summary_note(const struct shmwin_window *window)
+void shmwin_summary_note(const struct shmwin_window *window, const struct shmwin_tally *tallies)
 {
     size_t bytes = 0;
     pthread_mutex_lock(&mutex);
     struct entry *entry = entry_titled(title_of(window).of);
-    for (int rank = 0; rank < window->ranks; rank++) {
-        bytes += window->peers[rank].bytes;
+    for (int rank = 0; rank < window->hot.ranks; rank++) {
+        bytes += window->parts[rank].bytes;
         for (int i = 0; i < SHMWIN_COUNTERS; i++)
-            entry->counts[i] += window->tallies[rank].of[i];
+            entry->counts[i] += tallies[rank].of[i];
     }
     entry->windows++;
     entry->largest = shmwin_max(entry->largest, bytes);

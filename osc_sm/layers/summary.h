@@ -1,11 +1,12 @@
 // What osc_shmwin_report prints when the job ends. A window is reported by its rank 0.
-#ifndef SHMWIN_REPORT_SUMMARY_H
-#define SHMWIN_REPORT_SUMMARY_H
+#ifndef SHMWIN_LAYERS_SUMMARY_H
+#define SHMWIN_LAYERS_SUMMARY_H
 
+#include "osc_sm/layers/tally.h"
 #include "osc_sm/window/window.h"
 
 // Takes in a window that no rank uses any more. Thread-safe.
-void shmwin_summary_note(const struct shmwin_window *window);
+void shmwin_summary_note(const struct shmwin_window *window, const struct shmwin_tally *tallies);
 
 // Prints what was taken in, if anything, and forgets it.
 void shmwin_summary_print(void);

@@ -1,8 +1,7 @@
 // The counters behind osc_shmwin_report and the MPI_T performance variables.
-#ifndef SHMWIN_REPORT_TALLY_H
-#define SHMWIN_REPORT_TALLY_H
+#ifndef SHMWIN_LAYERS_TALLY_H
+#define SHMWIN_LAYERS_TALLY_H
 
-#include "osc_sm/host/host.h"
 #include "shmem/base.h"
 
 #include <stdatomic.h>
@@ -24,9 +23,11 @@ struct shmwin_tally {
     alignas(SHMWIN_LINE) _Atomic unsigned long long of[SHMWIN_COUNTERS];
 };
 
+_Static_assert(sizeof(struct shmwin_tally) == SHMWIN_LINE, "its room in the control block");
+
 // Adds to the tally, and to the process's performance variable.
 void shmwin_tally_add(struct shmwin_tally *tally, enum shmwin_counter counter, uint64_t amount);
 
-int shmwin_tally_register(const mca_base_component_t *component);
+bool shmwin_tally_declare(void);
 
 #endif

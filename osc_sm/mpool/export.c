@@ -1,15 +1,12 @@
 #include "osc_sm/mpool/export.h"
 
-#include <string.h>
-
-#include "osc_sm/mpool/component.h"
+#include "osc_sm/host/mpool.h"
 #include "osc_sm/mpool/foreign.h"
 #include "shmem/memory/text.h"
 #include "shmem/queue/queue.h"
 #include "shmem/share/remap.h"
 
-// Open MPI opens the mpool framework before osc_init. The plug-in is never unloaded.
-static const struct shmwin_mpool_component *mpool;
+static const struct shmwin_mpool *mpool;
 static size_t hosts_threads;
 
 static size_t count_threads(void)
@@ -28,12 +25,9 @@ static bool is_only_thread(void)
 void shmwin_export_start(enum shmwin_pool_use use)
 {
     hosts_threads = count_threads();
-    const struct shmwin_mpool_component *found =
-        (const void *)mca_mpool_base_component_lookup("shmwin");
-    if (use == SHMWIN_POOL_NEVER || !found || strcmp(found->version, SHMWIN_VERSION) != 0)
-        return;
-    mpool = found;
-    mpool->start(use == SHMWIN_POOL_ON_DEMAND);
+    mpool = use == SHMWIN_POOL_NEVER ? NULL : shmwin_host_find_mpool();
+    if (mpool)
+        mpool->start(use == SHMWIN_POOL_ON_DEMAND);
 }
 
 void shmwin_export_stop(void)

@@ -29,19 +29,23 @@ static void forget(void *win)
     pthread_mutex_unlock(&mutex);
 }
 
-void shmwin_foreign_note(ompi_win_t *win, int flavor, void *const *base, size_t bytes)
+void shmwin_foreign_note(const struct shmwin_request *request)
 {
+    int flavor = request->flavor;
     if (flavor != MPI_WIN_FLAVOR_CREATE && flavor != MPI_WIN_FLAVOR_DYNAMIC)
         return;
     struct foreign *window = malloc(sizeof *window);
     pthread_mutex_lock(&mutex);
     has_lost_track |= !window;
     if (window) {
-        *window = (struct foreign){.win = win, .end = UINTPTR_MAX};
-        if (flavor == MPI_WIN_FLAVOR_CREATE)
-            *window = (struct foreign){win, (uintptr_t)*base, (uintptr_t)*base + bytes, {0}};
+        uintptr_t base = flavor == MPI_WIN_FLAVOR_CREATE ? (uintptr_t)*request->base : 0;
+        *window =
+            (struct foreign){request->win,
+                             base,
+                             flavor == MPI_WIN_FLAVOR_CREATE ? base + request->size : UINTPTR_MAX,
+                             {0}};
         LIST_INSERT_HEAD(&windows, window, link);
-        shmwin_host_watch_window(win, forget);
+        shmwin_host_watch_window(request->win, forget);
     }
     pthread_mutex_unlock(&mutex);
 }

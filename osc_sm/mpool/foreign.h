@@ -3,10 +3,10 @@
 #ifndef SHMWIN_MPOOL_FOREIGN_H
 #define SHMWIN_MPOOL_FOREIGN_H
 
-#include "osc_sm/host/host.h"
+#include "osc_sm/host/window.h"
 
 // Until the window is gone. A dynamic window counts as covering everything.
-void shmwin_foreign_note(ompi_win_t *win, int flavor, void *const *base, size_t bytes);
+void shmwin_foreign_note(const struct shmwin_request *request);
 
 bool shmwin_foreign_overlaps(uintptr_t start, uintptr_t end);
 

@@ -1,76 +1,105 @@
-// The entry points of the accumulate family. Each tries its short cuts; all else, errors included,
-// is update.c's.
-#include "osc_sm/module.h"
+// The entry points of the accumulate family. Each tries the short cut for its shape.
 #include "osc_sm/rma/array.h"
-#include "osc_sm/rma/update.h"
+#include "osc_sm/rma/general.h"
+#include "osc_sm/rma/rma.h"
 #include "osc_sm/rma/word.h"
+#include "osc_sm/window/refusal.h"
 
-#define CALL(call_name, ...) \
-    { \
-        .name = (call_name), .window = shmwin_window_of(win), .rank = rank, .disp = disp, \
-        __VA_ARGS__ \
-    }
-
-#define ORIGIN_PARAMETERS const void *origin, int count, ompi_datatype_t *type
-#define RESULT_PARAMETERS void *result, int result_count, ompi_datatype_t *result_type
+#define ORIGIN_PARAMETERS const void *origin, shmwin_count count, MPI_Datatype type
+#define RESULT_PARAMETERS void *result, shmwin_count result_count, MPI_Datatype result_type
 #define TARGET_PARAMETERS \
-    int rank, ptrdiff_t disp, int target_count, ompi_datatype_t *target_type, ompi_op_t *op, \
-        ompi_win_t *win
+    int rank, ptrdiff_t disp, shmwin_count target_count, MPI_Datatype target_type, MPI_Op op, \
+        MPI_Win win
 #define TARGET_ARGUMENTS rank, disp, target_count, target_type, op, win
 #define ACCUMULATE_FIELDS \
-    .origin = {origin, count, type}, .target = {NULL, target_count, target_type}, .op = op
-#define RESULT_FIELD .result = {result, result_count, result_type}
+    .origin = {origin, (size_t)count, type}, .target = {NULL, (size_t)target_count, target_type}, \
+    .op = op
+#define RESULT_FIELD .result = {result, (size_t)result_count, result_type}
+
+SHMWIN_INLINE const struct shmwin_target *target_in(MPI_Win win, int rank)
+{
+    return shmwin_target_of(&shmwin_window_of(win)->hot, rank);
+}
+
+// A call on the same items on all sides, from arguments that fit in registers.
+SHMWIN_INLINE struct shmwin_call call_alike(const char *name, enum shmwin_action action,
+                                            size_t count, SHMWIN_WORD_PARAMETERS)
+{
+    return (struct shmwin_call){name,
+                                action,
+                                shmwin_window_around(target->hot),
+                                shmwin_rank_of(target),
+                                disp,
+                                {origin, count, type},
+                                {NULL, count, type},
+                                {result, count, type},
+                                NULL,
+                                op};
+}
 
 SHMWIN_INLINE bool try_accumulate(ORIGIN_PARAMETERS, TARGET_PARAMETERS)
 {
-    if (SHMWIN_UNLIKELY(op == MPI_NO_OP))
+    const struct shmwin_target *target = target_in(win, rank);
+    if (!target->reach)
         return false;
-    if (type == target_type && count == target_count &&
-        shmwin_try_array(origin, NULL, count, type, rank, disp, op, win))
-        return true;
-    return shmwin_try_patch(origin, count, type, TARGET_ARGUMENTS);
+    return type == target_type && count == target_count && shmwin_datatype_is_predefined(type)
+               ? shmwin_try_array(origin, NULL, count, type, target, disp, op)
+               : shmwin_try_patch(origin, (size_t)count, type, target, disp, (size_t)target_count,
+                                  target_type, op);
 }
 
 SHMWIN_INLINE bool try_get_accumulate(ORIGIN_PARAMETERS, RESULT_PARAMETERS, TARGET_PARAMETERS)
 {
     return (op == MPI_NO_OP || (type == target_type && count == target_count)) &&
-           result_type == target_type && result_count == target_count &&
-           shmwin_try_array(origin, result, target_count, target_type, rank, disp, op, win);
+           result_type == target_type && result_count == target_count && result &&
+           shmwin_try_array(origin, result, target_count, target_type, target_in(win, rank), disp,
+                            op);
 }
 
-SHMWIN_NOINLINE static int accumulate_generally(ORIGIN_PARAMETERS, TARGET_PARAMETERS)
+SHMWIN_NOINLINE static int accumulate_derived(ORIGIN_PARAMETERS, TARGET_PARAMETERS)
 {
     if (try_accumulate(origin, count, type, TARGET_ARGUMENTS))
         return MPI_SUCCESS;
-    const struct shmwin_call call = CALL("MPI_Accumulate", ACCUMULATE_FIELDS);
-    return shmwin_update(&call, false);
+    return shmwin_issue(
+        &(struct shmwin_call)SHMWIN_CALL("MPI_Accumulate", SHMWIN_UPDATE, ACCUMULATE_FIELDS));
+}
+
+SHMWIN_NOINLINE static int accumulate_generally(ORIGIN_PARAMETERS,
+                                                const struct shmwin_target *target, ptrdiff_t disp,
+                                                MPI_Op op)
+{
+    const struct shmwin_call call = call_alike("MPI_Accumulate", SHMWIN_UPDATE, (size_t)count,
+                                               origin, NULL, type, target, disp, op);
+    return shmwin_issue(&call);
+}
+
+SHMWIN_NOINLINE static int accumulate_array(ORIGIN_PARAMETERS, const struct shmwin_target *target,
+                                            ptrdiff_t disp, MPI_Op op)
+{
+    if (target->reach && shmwin_try_array(origin, NULL, count, type, target, disp, op))
+        return MPI_SUCCESS;
+    return accumulate_generally(origin, count, type, target, disp, op);
 }
 
 SHMWIN_NOINLINE static int accumulate_one(SHMWIN_WORD_PARAMETERS)
 {
     (void)result;
-    return accumulate_generally(origin, 1, type, shmwin_rank_of(peer), disp, 1, type, op,
-                                peer->window->win);
-}
-
-SHMWIN_NOINLINE static int accumulate_alike(ORIGIN_PARAMETERS, const struct shmwin_peer *peer,
-                                            ptrdiff_t disp, ompi_op_t *op)
-{
-    if (shmwin_try_short_array(origin, count, type, peer, disp, op))
-        return MPI_SUCCESS;
-    return accumulate_generally(origin, count, type, shmwin_rank_of(peer), disp, count, type, op,
-                                peer->window->win);
+    if (shmwin_datatype_is_predefined(type))
+        return accumulate_array(origin, 1, type, target, disp, op);
+    return accumulate_derived(origin, 1, type, shmwin_rank_of(target), disp, 1, type, op,
+                              shmwin_window_around(target->hot)->win);
 }
 
 int shmwin_accumulate(ORIGIN_PARAMETERS, TARGET_PARAMETERS)
 {
-    if (SHMWIN_UNLIKELY(count != target_count || type != target_type))
-        return accumulate_generally(origin, count, type, TARGET_ARGUMENTS);
-    struct shmwin_window *window = shmwin_window_of(win);
-    const struct shmwin_peer *peer = shmwin_peer_of(window, rank);
+    if (SHMWIN_UNLIKELY(count != target_count || type != target_type ||
+                        (count != 1 && !shmwin_datatype_is_predefined(type))))
+        return accumulate_derived(origin, count, type, TARGET_ARGUMENTS);
+    struct shmwin_hot *hot = &shmwin_window_of(win)->hot;
+    const struct shmwin_target *target = shmwin_target_of(hot, rank);
     if (SHMWIN_UNLIKELY(count != 1))
-        return accumulate_alike(origin, count, type, peer, disp, op);
-    return shmwin_word_or(accumulate_one, window, origin, NULL, type, peer, disp, op);
+        return accumulate_array(origin, count, type, target, disp, op);
+    return shmwin_word_or(accumulate_one, hot, origin, NULL, type, target, disp, op);
 }
 
 int shmwin_get_accumulate(ORIGIN_PARAMETERS, RESULT_PARAMETERS, TARGET_PARAMETERS)
@@ -78,32 +107,31 @@ int shmwin_get_accumulate(ORIGIN_PARAMETERS, RESULT_PARAMETERS, TARGET_PARAMETER
     if (try_get_accumulate(origin, count, type, result, result_count, result_type,
                            TARGET_ARGUMENTS))
         return MPI_SUCCESS;
-    const struct shmwin_call call = CALL("MPI_Get_accumulate", ACCUMULATE_FIELDS, RESULT_FIELD);
-    return shmwin_update(&call, true);
+    return shmwin_issue(&(struct shmwin_call)SHMWIN_CALL("MPI_Get_accumulate", SHMWIN_FETCH_UPDATE,
+                                                         ACCUMULATE_FIELDS, RESULT_FIELD));
 }
 
-int shmwin_raccumulate(ORIGIN_PARAMETERS, TARGET_PARAMETERS, ompi_request_t **request)
+int shmwin_raccumulate(ORIGIN_PARAMETERS, TARGET_PARAMETERS, MPI_Request *request)
 {
-    const struct shmwin_call call = CALL("MPI_Raccumulate", ACCUMULATE_FIELDS);
+    const struct shmwin_call call =
+        SHMWIN_CALL("MPI_Raccumulate", SHMWIN_UPDATE, ACCUMULATE_FIELDS);
     int status = shmwin_check_request(&call, request);
     if (status == MPI_SUCCESS && !try_accumulate(origin, count, type, TARGET_ARGUMENTS))
-        status = shmwin_update(&call, false);
+        status = shmwin_issue(&call);
     return shmwin_finish_request(&call, status, request);
 }
 
 int shmwin_rget_accumulate(ORIGIN_PARAMETERS, RESULT_PARAMETERS, TARGET_PARAMETERS,
-                           ompi_request_t **request)
+                           MPI_Request *request)
 {
-    const struct shmwin_call call = CALL("MPI_Rget_accumulate", ACCUMULATE_FIELDS, RESULT_FIELD);
+    const struct shmwin_call call =
+        SHMWIN_CALL("MPI_Rget_accumulate", SHMWIN_FETCH_UPDATE, ACCUMULATE_FIELDS, RESULT_FIELD);
     int status = shmwin_check_request(&call, request);
     if (status == MPI_SUCCESS && !try_get_accumulate(origin, count, type, result, result_count,
                                                      result_type, TARGET_ARGUMENTS))
-        status = shmwin_update(&call, true);
+        status = shmwin_issue(&call);
     return shmwin_finish_request(&call, status, request);
 }
-
-#define ONE_ELEMENT_FIELDS \
-    .origin = {origin, 1, type}, .target = {NULL, 1, type}, .result = {result, 1, type}
 
 static int refuse_null(const struct shmwin_call *call)
 {
@@ -112,49 +140,48 @@ static int refuse_null(const struct shmwin_call *call)
 
 SHMWIN_NOINLINE static int fetch_and_op_generally(SHMWIN_WORD_PARAMETERS)
 {
-    const ompi_win_t *win = peer->window->win;
-    int rank = shmwin_rank_of(peer);
-    const struct shmwin_call call = CALL("MPI_Fetch_and_op", ONE_ELEMENT_FIELDS, .op = op);
-    if (!ompi_datatype_is_predefined(type))
+    const struct shmwin_call call =
+        call_alike("MPI_Fetch_and_op", SHMWIN_FETCH_UPDATE, 1, SHMWIN_WORD_ARGUMENTS);
+    if (!shmwin_datatype_is_predefined(type))
         return shmwin_refuse(call.window, call.name, MPI_ERR_TYPE,
                              "the datatype must be predefined");
     if (!result || (!origin && op != MPI_NO_OP))
         return refuse_null(&call);
-    return shmwin_try_array(origin, result, 1, type, rank, disp, op, win)
+    return target->reach && shmwin_try_array(origin, result, 1, type, target, disp, op)
                ? MPI_SUCCESS
-               : shmwin_update(&call, true);
+               : shmwin_issue(&call);
 }
 
-int shmwin_fetch_and_op(const void *origin, void *result, ompi_datatype_t *type, int rank,
-                        ptrdiff_t disp, ompi_op_t *op, ompi_win_t *win)
+int shmwin_fetch_and_op(const void *origin, void *result, MPI_Datatype type, int rank,
+                        ptrdiff_t disp, MPI_Op op, MPI_Win win)
 {
-    struct shmwin_window *window = shmwin_window_of(win);
-    const struct shmwin_peer *peer = shmwin_peer_of(window, rank);
+    struct shmwin_hot *hot = &shmwin_window_of(win)->hot;
+    const struct shmwin_target *target = shmwin_target_of(hot, rank);
     if (SHMWIN_UNLIKELY(!result))
         return fetch_and_op_generally(SHMWIN_WORD_ARGUMENTS);
-    return shmwin_word_or(fetch_and_op_generally, window, SHMWIN_WORD_ARGUMENTS);
+    return shmwin_word_or(fetch_and_op_generally, hot, SHMWIN_WORD_ARGUMENTS);
 }
 
 SHMWIN_NOINLINE static int swap_generally(const void *origin, const void *compare, void *result,
-                                          ompi_datatype_t *type, const struct shmwin_peer *peer,
+                                          MPI_Datatype type, const struct shmwin_target *target,
                                           ptrdiff_t disp)
 {
-    const ompi_win_t *win = peer->window->win;
-    int rank = shmwin_rank_of(peer);
-    const struct shmwin_call call = CALL("MPI_Compare_and_swap", ONE_ELEMENT_FIELDS);
-    return origin && compare && result ? shmwin_swap(&call, compare) : refuse_null(&call);
+    struct shmwin_call call = call_alike("MPI_Compare_and_swap", SHMWIN_SWAP, 1, origin, result,
+                                         type, target, disp, NULL);
+    call.compare = compare;
+    return origin && compare && result ? shmwin_issue(&call) : refuse_null(&call);
 }
 
 int shmwin_compare_and_swap(const void *origin, const void *compare, void *result,
-                            ompi_datatype_t *type, int rank, ptrdiff_t disp, ompi_win_t *win)
+                            MPI_Datatype type, int rank, ptrdiff_t disp, MPI_Win win)
 {
-    struct shmwin_window *window = shmwin_window_of(win);
-    const struct shmwin_peer *peer = shmwin_peer_of(window, rank);
+    struct shmwin_hot *hot = &shmwin_window_of(win)->hot;
+    const struct shmwin_target *target = shmwin_target_of(hot, rank);
     uintptr_t offset;
     if (SHMWIN_LIKELY(origin && compare && result)) {
         unsigned code = shmwin_operand_word_code(SHMWIN_OPERAND_SWAP, type);
         SHMWIN_RETURN_IF_WORD(SHMWIN_COMPARE, 8, compare);
         SHMWIN_RETURN_IF_WORD(SHMWIN_COMPARE, 4, compare);
     }
-    return swap_generally(origin, compare, result, type, peer, disp);
+    return swap_generally(origin, compare, result, type, target, disp);
 }

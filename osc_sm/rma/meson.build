@@ -1,1 +1,1 @@
-osc_sources += files('accumulate.c', 'put_get.c', 'update.c')
+osc_sources += files('accumulate.c', 'element.c', 'general.c', 'put_get.c')

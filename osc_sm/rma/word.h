@@ -2,49 +2,49 @@
 //
 // Its cost is its number of instructions. So every way out is a jump to a function whose arguments
 // fit in registers, and there is no stack frame.
-#ifndef SHMWIN_WORD_H
-#define SHMWIN_WORD_H
+#ifndef SHMWIN_RMA_WORD_H
+#define SHMWIN_RMA_WORD_H
 
 #include "osc_sm/datatype/operand.h"
-#include "osc_sm/route/route.h"
+#include "osc_sm/window/hot.h"
 #include "shmem/atomic/word.h"
 
 #define SHMWIN_WORD_PARAMETERS \
-    const void *origin, void *result, ompi_datatype_t *type, const struct shmwin_peer *peer, \
-        ptrdiff_t disp, ompi_op_t *op
-#define SHMWIN_WORD_ARGUMENTS origin, result, type, peer, disp, op
+    const void *origin, void *result, MPI_Datatype type, const struct shmwin_target *target, \
+        ptrdiff_t disp, MPI_Op op
+#define SHMWIN_WORD_ARGUMENTS origin, result, type, target, disp, op
 
 SHMWIN_NOINLINE static int shmwin_word_slowly(uint64_t operand, uint64_t expected, void *result,
-                                              unsigned code, const struct shmwin_peer *peer,
-                                              char *target)
+                                              unsigned code, const struct shmwin_target *target,
+                                              char *word)
 {
-    shmwin_update_word(&peer->window->stripes, peer->key + ((uintptr_t)target - peer->address),
-                       shmwin_word_with(code, operand, expected), target, result);
+    shmwin_update_word(&target->hot->stripes, target->key + ((uintptr_t)word - target->address),
+                       shmwin_word_with(code, operand, expected), word, result);
     return MPI_SUCCESS;
 }
 
 // For an offset within reach.
-SHMWIN_INLINE int shmwin_word_in(const struct shmwin_window *window, const void *origin,
-                                 void *result, const void *compare, const struct shmwin_peer *peer,
+SHMWIN_INLINE int shmwin_word_in(const struct shmwin_hot *hot, const void *origin, void *result,
+                                 const void *compare, const struct shmwin_target *target,
                                  uintptr_t offset, unsigned code)
 {
-    char *target = shmwin_address_in(peer, offset);
+    char *word = shmwin_address_in(target, offset);
     struct shmwin_word_update update = shmwin_word_from(code, origin, compare);
-    if (shmwin_try_word(&window->stripes, peer->key + offset, update, target, result))
+    if (shmwin_try_word(&hot->stripes, target->key + offset, update, word, result))
         return MPI_SUCCESS;
-    return shmwin_word_slowly(update.operand, update.expected, result, code, peer, target);
+    return shmwin_word_slowly(update.operand, update.expected, result, code, target, word);
 }
 
 // Returns from the caller if `code` is that of this update, and its target is within reach.
 #define SHMWIN_RETURN_IF_WORD(action, size, compare) \
     if (SHMWIN_LIKELY(code == SHMWIN_WORD_CODE(action, size) && \
-                      shmwin_reach(window, peer, disp, 0, size, &offset))) \
-    return shmwin_word_in(window, origin, result, compare, peer, offset, \
+                      shmwin_reach(hot, target, disp, 0, size, &offset))) \
+    return shmwin_word_in(hot, origin, result, compare, target, offset, \
                           SHMWIN_WORD_CODE(action, size))
 
 // `op` may be NULL. `otherwise` gets what is not for this path, errors included.
 SHMWIN_INLINE int shmwin_word_or(int (*otherwise)(SHMWIN_WORD_PARAMETERS),
-                                 const struct shmwin_window *window, SHMWIN_WORD_PARAMETERS)
+                                 const struct shmwin_hot *hot, SHMWIN_WORD_PARAMETERS)
 {
     uintptr_t offset;
     if (SHMWIN_LIKELY(op == MPI_SUM && origin)) {

@@ -1,1 +1,1 @@
-osc_sources += files('dynamic.c', 'route.c')
+osc_sources += files('attach.c', 'device.c', 'direct.c', 'dynamic.c', 'job.c', 'queued.c')

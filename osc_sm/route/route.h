@@ -1,90 +1,53 @@
-// From a call's target arguments to the way to its bytes: the only thing in which the four kinds of
-// window differ.
-#ifndef SHMWIN_TARGET_H
-#define SHMWIN_TARGET_H
+// A route is the way to one target's bytes: the only thing in which the kinds of window differ.
+#ifndef SHMWIN_ROUTE_ROUTE_H
+#define SHMWIN_ROUTE_ROUTE_H
 
-#include "osc_sm/datatype/typemap.h"
-#include "osc_sm/sync/epoch.h"
+#include "osc_sm/route/operation.h"
 
-struct shmwin_buffer {
-    const void *address;
-    int count;
-    ompi_datatype_t *type;
+enum { SHMWIN_ALL_TARGETS = -1 };
+
+struct shmwin_route {
+    // Finds the target's bytes, and may give the operation a quicker route. Returns an MPI class.
+    int (*resolve)(struct shmwin_operation *operation);
+    void (*move)(const struct shmwin_operation *operation);   // put and get
+    void (*update)(const struct shmwin_operation *operation); // the accumulate family
+    // Waits for earlier operations to one rank or to all. NULL if they are done when they return.
+    void (*complete)(struct shmwin_window *window, int rank, bool results_only);
 };
 
-// The arguments of any communication call.
-struct shmwin_call {
-    const char *name;
-    struct shmwin_window *window;
-    int rank;
-    ptrdiff_t disp;
-    struct shmwin_buffer origin, target, result; // the target's address is not used
-    ompi_op_t *op;
-};
+extern const struct shmwin_route shmwin_direct_route, // memory that is mapped here
+    shmwin_own_route,     // the same, of a rank that also serves its peers' queues
+    shmwin_queued_route,  // a peer's private memory
+    shmwin_split_route,   // a peer's memory of which some or all is mapped here
+    shmwin_device_route,  // this rank's own memory on a GPU
+    shmwin_dynamic_route; // one of the others, by region
 
-struct shmwin_target {
-    uintptr_t address;                // of the buffer: here, or else in the peer
-    const struct shmwin_queue *queue; // NULL for the direct path
-    uintptr_t key_bias;               // for the direct path
-    // Off the direct path: the peer's addresses from `start` to `end` are mapped at `mapped`.
-    uintptr_t start, end;
-    char *mapped;
-    // Other calls may reach some of these bytes directly, and so overtake a queued accumulate.
-    bool has_shortcut;
-    struct shmwin_view view; // held for this call alone
-};
-
-// The offset of `bytes` at `disp` and a further `lb`, if they may be accessed now by the direct
-// path. Anything else, errors included, is for shmwin_target_open.
-SHMWIN_INLINE bool shmwin_reach(const struct shmwin_window *window, const struct shmwin_peer *peer,
-                                ptrdiff_t disp, ptrdiff_t lb, size_t bytes, uintptr_t *offset)
+// The end of the general path, below any layers.
+SHMWIN_INLINE int shmwin_perform(struct shmwin_operation *operation)
 {
-    size_t end;
-    // With the usual unit, the address need not wait for a product.
-    if (SHMWIN_UNLIKELY(!shmwin_may_access(window, peer) ||
-                        (SHMWIN_UNLIKELY(peer->disp_unit != 1) &&
-                         __builtin_mul_overflow(disp, peer->disp_unit, &disp)) ||
-                        __builtin_add_overflow(disp, lb, &disp)))
-        return false;
-    *offset = (uintptr_t)disp;
-    return SHMWIN_LIKELY(!__builtin_add_overflow(*offset - (size_t)peer->first, bytes, &end) &&
-                         end <= peer->reach);
+    const struct shmwin_route *route = operation->route;
+    if (route)
+        (shmwin_action_copies(operation->call->action) ? route->move : route->update)(operation);
+    return MPI_SUCCESS;
 }
 
-SHMWIN_INLINE char *shmwin_address_in(const struct shmwin_peer *peer, uintptr_t offset)
+SHMWIN_INLINE void shmwin_complete_to(struct shmwin_window *window, int rank, bool results_only)
 {
-    return (char *)(peer->address + offset);
+    const struct shmwin_route *route = window->targets[rank].route;
+    if (SHMWIN_UNLIKELY(route->complete))
+        route->complete(window, rank, results_only);
 }
 
-// Checks the call's epoch. Every call begins with this, and then opens its target unless it is
-// empty.
-int shmwin_check_epoch(const struct shmwin_call *call);
-
-// Opens the layout of one of the call's buffers, and says why if it cannot.
-int shmwin_open_typemap(const struct shmwin_call *call, const struct shmwin_buffer *buffer,
-                        struct shmwin_typemap *layout);
-
-// Checks the range, and finds the route. After success the operation counts as issued, and the
-// target must be closed.
-int shmwin_target_open(struct shmwin_target *target, const struct shmwin_call *call,
-                       const struct shmwin_typemap *layout);
-
-// After an operation was queued: completes it, unless it may wait for the program's flush.
-void shmwin_finish_queued(struct shmwin_window *window, int rank, bool fetches);
-
-SHMWIN_INLINE void shmwin_target_close(struct shmwin_target *target, const struct shmwin_call *call)
+SHMWIN_INLINE void shmwin_complete_all(struct shmwin_window *window, bool results_only)
 {
-    if (target->queue)
-        shmwin_finish_queued(call->window, call->rank, call->result.type);
-    if (target->view.at)
-        shmwin_view_close(&target->view);
+    if (SHMWIN_UNLIKELY(window->route->complete))
+        window->route->complete(window, SHMWIN_ALL_TARGETS, results_only);
 }
 
-SHMWIN_COLD int shmwin_refuse_truncation(const struct shmwin_call *call, const char *from,
-                                         size_t bytes, const char *to, size_t room);
-
-// These two begin and end a call with a request, which is complete at once.
-int shmwin_check_request(const struct shmwin_call *call, ompi_request_t **request);
-int shmwin_finish_request(const struct shmwin_call *call, int status, ompi_request_t **request);
+SHMWIN_INLINE bool shmwin_has_epoch(const struct shmwin_window *window, int rank)
+{
+    return shmwin_may_access(&window->hot, &window->targets[rank]) ||
+           shmwin_epoch_of(&window->hot) == SHMWIN_EPOCH_AFTER_FENCE;
+}
 
 #endif

@@ -6,27 +6,27 @@
 #include <errno.h>
 #include <stdlib.h>
 
-bool shmwin_agreement_open(struct shmwin_agreement *agreement, ompi_communicator_t *comm)
+bool shmwin_agreement_open(struct shmwin_agreement *agreement, MPI_Comm comm)
 {
     agreement->comm = comm;
-    agreement->rank = ompi_comm_rank(comm);
-    agreement->ranks = ompi_comm_size(comm);
+    PMPI_Comm_rank(comm, &agreement->rank);
+    PMPI_Comm_size(comm, &agreement->ranks);
     agreement->verdict = SHMWIN_READY;
     agreement->reason = NULL;
     agreement->failure = MPI_SUCCESS;
     agreement->budget = (struct shmwin_budget){0};
     // A few ranks need no memory, and so no round to agree that they have it.
     if (agreement->ranks <= SHMWIN_FEW_RANKS) {
-        agreement->offers = agreement->few.offers;
+        agreement->members = agreement->few.members;
         agreement->localities = agreement->few.localities;
         agreement->pieces = agreement->few.pieces;
         return true;
     }
     size_t ranks = (size_t)agreement->ranks;
-    agreement->offers = calloc(ranks, sizeof *agreement->offers);
+    agreement->members = calloc(ranks, sizeof *agreement->members);
     agreement->localities = calloc(ranks, sizeof *agreement->localities);
     agreement->pieces = calloc(ranks, sizeof *agreement->pieces);
-    if (!agreement->offers || !agreement->localities || !agreement->pieces)
+    if (!agreement->members || !agreement->localities || !agreement->pieces)
         shmwin_agreement_note(agreement, -ENOMEM);
     return shmwin_agreement_agree(agreement) == SHMWIN_READY;
 }
@@ -35,7 +35,7 @@ void shmwin_agreement_close(struct shmwin_agreement *agreement)
 {
     if (agreement->ranks <= SHMWIN_FEW_RANKS)
         return;
-    free(agreement->offers);
+    free(agreement->members);
     free(agreement->localities);
     free(agreement->pieces);
 }
@@ -69,7 +69,7 @@ bool shmwin_agreement_note(struct shmwin_agreement *agreement, int error)
 // and would go on with different layouts.
 static void insist(struct shmwin_agreement *agreement, int status)
 {
-    if (status == OMPI_SUCCESS)
+    if (status == MPI_SUCCESS)
         return;
     if (!shmwin_host_is_survivable(status)) {
         shmwin_say("a collective failed with code %d while a window was being created", status);
@@ -79,22 +79,18 @@ static void insist(struct shmwin_agreement *agreement, int status)
     agreement->verdict = SHMWIN_CUT_OFF;
 }
 
-void shmwin_agreement_share(struct shmwin_agreement *agreement, const struct shmwin_offer *own)
+void shmwin_agreement_share(struct shmwin_agreement *agreement, const struct shmwin_member *own)
 {
-    ompi_communicator_t *comm = agreement->comm;
     if (!agreement->failure)
-        insist(agreement, comm->c_coll->coll_allgather(own, sizeof *own, MPI_BYTE,
-                                                       agreement->offers, sizeof *own, MPI_BYTE,
-                                                       comm, comm->c_coll->coll_allgather_module));
+        insist(agreement, PMPI_Allgather(own, sizeof *own, MPI_BYTE, agreement->members,
+                                         sizeof *own, MPI_BYTE, agreement->comm));
 }
 
 int shmwin_agreement_most(struct shmwin_agreement *agreement, int own)
 {
-    ompi_communicator_t *comm = agreement->comm;
     int most = own;
     if (!agreement->failure)
-        insist(agreement, comm->c_coll->coll_allreduce(&own, &most, 1, MPI_INT, MPI_MAX, comm,
-                                                       comm->c_coll->coll_allreduce_module));
+        insist(agreement, PMPI_Allreduce(&own, &most, 1, MPI_INT, MPI_MAX, agreement->comm));
     return most;
 }
 

@@ -2,16 +2,16 @@
 //
 // Collectives on the user's communicator are safe here, and only here, since creation is itself
 // one. A rank that fails notes it and keeps coming to them, so that nobody hangs.
-#ifndef SHMWIN_AGREEMENT_H
-#define SHMWIN_AGREEMENT_H
+#ifndef SHMWIN_SETUP_AGREEMENT_H
+#define SHMWIN_SETUP_AGREEMENT_H
 
 #include "osc_sm/window/window.h"
 
-// What one rank tells all others.
-struct shmwin_offer {
+// What one rank tells all others of itself.
+struct shmwin_member {
     size_t bytes;
-    int disp_unit;
-    bool is_ready, has_devices, is_on_device;
+    ptrdiff_t disp_unit;
+    bool is_ready, is_on_device;
     struct shmwin_locality locality;
     struct shmwin_binding binding;
     struct shmwin_hints hints;
@@ -41,9 +41,9 @@ enum shmwin_verdict {
 enum { SHMWIN_FEW_RANKS = 16 };
 
 struct shmwin_agreement {
-    ompi_communicator_t *comm;
+    MPI_Comm comm;
     int rank, ranks;
-    struct shmwin_offer *offers;
+    struct shmwin_member *members;
     struct shmwin_locality *localities;
     struct shmwin_piece *pieces;
 
@@ -53,15 +53,15 @@ struct shmwin_agreement {
     struct shmwin_budget budget; // of a large allocated window
 
     struct {
-        struct shmwin_offer offers[SHMWIN_FEW_RANKS];
+        struct shmwin_member members[SHMWIN_FEW_RANKS];
         struct shmwin_locality localities[SHMWIN_FEW_RANKS];
         struct shmwin_piece pieces[SHMWIN_FEW_RANKS];
     } few;
 };
 
-// Collective. False, on all ranks, if any has no memory for the others' offers. Close it in any
+// Collective. False, on all ranks, if any has no memory for the list of members. Close it in any
 // case.
-bool shmwin_agreement_open(struct shmwin_agreement *agreement, ompi_communicator_t *comm);
+bool shmwin_agreement_open(struct shmwin_agreement *agreement, MPI_Comm comm);
 void shmwin_agreement_close(struct shmwin_agreement *agreement);
 
 // These note a setback of this rank, unless it has had a worse one. `error` is a negative errno, or
@@ -71,7 +71,7 @@ void shmwin_agreement_object(struct shmwin_agreement *agreement, enum shmwin_ver
 bool shmwin_agreement_note(struct shmwin_agreement *agreement, int error);
 
 // Collective.
-void shmwin_agreement_share(struct shmwin_agreement *agreement, const struct shmwin_offer *own);
+void shmwin_agreement_share(struct shmwin_agreement *agreement, const struct shmwin_member *own);
 int shmwin_agreement_most(struct shmwin_agreement *agreement, int own);
 enum shmwin_verdict shmwin_agreement_agree(struct shmwin_agreement *agreement);
 

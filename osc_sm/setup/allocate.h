@@ -1,6 +1,6 @@
 // Windows whose memory is ours: those of MPI_Win_allocate_shared and MPI_Win_allocate.
-#ifndef SHMWIN_ALLOCATE_H
-#define SHMWIN_ALLOCATE_H
+#ifndef SHMWIN_SETUP_ALLOCATE_H
+#define SHMWIN_SETUP_ALLOCATE_H
 
 #include "osc_sm/setup/agreement.h"
 

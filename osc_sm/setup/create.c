@@ -1,12 +1,17 @@
-// The usual creation is two collectives: one shares the offers, one agrees on the outcome.
+// The usual creation is two collectives: one shares what each rank brings, one agrees on the
+// outcome.
 #include "osc_sm/setup/create.h"
 
 #include "osc_sm/config/message.h"
-#include "osc_sm/mpool/foreign.h"
+#include "osc_sm/layers/stack.h"
+#include "osc_sm/route/device.h"
+#include "osc_sm/route/route.h"
 #include "osc_sm/setup/allocate.h"
 #include "osc_sm/setup/descriptors.h"
 #include "osc_sm/setup/expose.h"
+#include "osc_sm/setup/free.h"
 #include "osc_sm/setup/hand_over.h"
+#include "osc_sm/setup/module.h"
 #include "osc_sm/setup/spare.h"
 
 #include <errno.h>
@@ -14,54 +19,49 @@
 #include <unistd.h>
 
 struct creation {
-    const struct shmwin_order *order;
+    const struct shmwin_request *request;
     struct shmwin_window *window;
     int fd; // of the window's file
     struct shmwin_agreement agreement;
 };
 
-static bool allocates(const struct shmwin_order *order)
+static void prepare(struct creation *creation, struct shmwin_member *member)
 {
-    return order->flavor == MPI_WIN_FLAVOR_SHARED || order->flavor == MPI_WIN_FLAVOR_ALLOCATE;
-}
-
-static void prepare(struct creation *creation, struct shmwin_offer *offer)
-{
-    const struct shmwin_order *order = creation->order;
+    const struct shmwin_request *request = creation->request;
     struct shmwin_agreement *agreement = &creation->agreement;
-    offer->bytes = order->size;
-    offer->disp_unit = order->disp_unit;
-    offer->locality = shmwin_locality();
-    offer->binding = shmwin_binding();
-    offer->hints = shmwin_hints_read(order->info, order->flavor);
-    offer->base = order->flavor == MPI_WIN_FLAVOR_CREATE ? (uintptr_t)*order->base : 0;
-    offer->has_devices = shmwin_host_has_devices();
-    offer->is_on_device =
-        offer->has_devices && offer->bytes && shmwin_host_is_on_device((void *)offer->base);
+    member->bytes = request->size;
+    member->disp_unit = request->disp_unit;
+    member->locality = shmwin_locality();
+    member->binding = shmwin_binding();
+    member->base = request->flavor == MPI_WIN_FLAVOR_CREATE ? (uintptr_t)*request->base : 0;
 
-    if (order->disp_unit <= 0)
+    if (request->disp_unit <= 0)
         shmwin_agreement_object(agreement, SHMWIN_BAD_DISP_UNIT, "disp_unit must be positive");
-    if (offer->is_on_device)
-        shmwin_agreement_object(agreement, SHMWIN_NOT_FOR_US,
-                                "the memory is on a GPU, and no other osc component takes it");
-    creation->window = shmwin_window_new(order->win, offer->hints);
-    if (shmwin_agreement_note(agreement, creation->window ? 0 : -ENOMEM) && !allocates(order))
-        shmwin_agreement_note(agreement, shmwin_expose(creation->window, offer));
+    struct shmwin_window *window = creation->window =
+        shmwin_window_new(request, agreement->rank, agreement->ranks);
+    if (shmwin_agreement_note(agreement, window ? 0 : -ENOMEM) && window) {
+        window->module = shmwin_plain_module;
+        member->hints = window->hints;
+        member->is_on_device =
+            shmwin_admit_device_memory(window, (void *)member->base, member->bytes);
+        if (!shmwin_flavor_allocates(request->flavor))
+            shmwin_agreement_note(agreement, shmwin_expose(window, member));
+    }
     if (agreement->rank == 0 && agreement->verdict == SHMWIN_READY) {
-        creation->fd = shmwin_file_create(0, &offer->file);
+        creation->fd = shmwin_file_create(0, &member->file);
         shmwin_agreement_note(agreement, creation->fd < 0 ? creation->fd : 0);
     }
-    offer->is_ready = agreement->verdict == SHMWIN_READY;
-    if (offer->is_ready &&
-        (creation->window->segment = shmwin_spare_take(creation->window, offer->bytes)))
-        offer->spare = creation->window->segment->id;
+    member->is_ready = agreement->verdict == SHMWIN_READY;
+    if (member->is_ready &&
+        (creation->window->segment = shmwin_spare_take(creation->window, member->bytes)))
+        member->spare = creation->window->segment->id;
 }
 
 // A rank that offers a spare has left its old window, so all may now write to it.
 static void settle_spare(struct shmwin_window *window, const struct shmwin_agreement *agreement)
 {
     for (int rank = 0; window->segment && rank < agreement->ranks; rank++) {
-        if (agreement->offers[rank].spare != window->segment->id) {
+        if (agreement->members[rank].spare != window->segment->id) {
             shmwin_segment_release(window->segment);
             window->segment = NULL;
         }
@@ -73,35 +73,35 @@ static void settle_spare(struct shmwin_window *window, const struct shmwin_agree
 // Whether more ranks may run on this one's CPUs than it has.
 static bool is_crowded(const struct shmwin_agreement *agreement)
 {
-    struct shmwin_binding own = agreement->offers[agreement->rank].binding;
+    struct shmwin_binding own = agreement->members[agreement->rank].binding;
     int rivals = 0;
     for (int rank = 0; rank < agreement->ranks; rank++)
-        rivals += shmwin_bindings_meet(own, agreement->offers[rank].binding);
+        rivals += shmwin_bindings_meet(own, agreement->members[rank].binding);
     return rivals > own.count;
 }
 
-// Whether every rank is ready. If so, the window has taken in their offers.
-static bool share_offers(struct creation *creation)
+// Whether every rank is ready. If so, the window has taken in what they bring.
+static bool share_members(struct creation *creation)
 {
     struct shmwin_agreement *agreement = &creation->agreement;
-    struct shmwin_offer own;
+    struct shmwin_member own;
     memset(&own, 0, sizeof own); // its padding is sent too
     prepare(creation, &own);
     shmwin_agreement_share(agreement, &own);
     for (int rank = 0; rank < agreement->ranks; rank++)
-        if (agreement->failure || !agreement->offers[rank].is_ready)
+        if (agreement->failure || !agreement->members[rank].is_ready)
             return false;
     for (int rank = 0; rank < agreement->ranks; rank++) {
-        const struct shmwin_offer *offer = &agreement->offers[rank];
-        agreement->localities[rank] = offer->locality;
-        creation->window->peers[rank].bytes = offer->bytes;
-        creation->window->peers[rank].disp_unit = offer->disp_unit;
-        shmwin_hints_reconcile(&creation->window->hints, &offer->hints, rank);
+        const struct shmwin_member *member = &agreement->members[rank];
+        agreement->localities[rank] = member->locality;
+        creation->window->parts[rank].bytes = member->bytes;
+        creation->window->targets[rank].disp_unit = member->disp_unit;
+        shmwin_hints_reconcile(&creation->window->hints, &member->hints, rank);
     }
     settle_spare(creation->window, agreement);
     if (shmwin_host_is_oversubscribed() || is_crowded(agreement))
         shmwin_wait_expect_crowd();
-    if (allocates(creation->order))
+    if (shmwin_flavor_allocates(creation->request->flavor))
         shmwin_survey_budgets(agreement);
     return !agreement->failure;
 }
@@ -110,9 +110,11 @@ static void set_up(struct creation *creation)
 {
     struct shmwin_agreement *agreement = &creation->agreement;
     shmwin_agreement_note(agreement,
-                          allocates(creation->order)
+                          shmwin_flavor_allocates(creation->request->flavor)
                               ? shmwin_allocate(creation->window, agreement, creation->fd)
                               : shmwin_meet_peers(creation->window, agreement, creation->fd));
+    if (agreement->verdict == SHMWIN_READY)
+        shmwin_agreement_note(agreement, shmwin_layers_create(creation->window));
 }
 
 // Collective, and ends in agreement.
@@ -133,47 +135,55 @@ static void set_up_everywhere(struct creation *creation)
     shmwin_agreement_agree(agreement);
 }
 
-// Later attachments could be GPU memory, which only another component can serve.
-static bool may_meet_devices(const struct creation *creation)
+// Another component may reach such memory without its owner.
+static bool has_device_memory(const struct shmwin_agreement *agreement)
 {
     bool any = false;
-    for (int rank = 0; rank < creation->agreement.ranks; rank++)
-        any |= creation->agreement.offers[rank].has_devices;
-    return any && creation->order->flavor == MPI_WIN_FLAVOR_DYNAMIC;
+    for (int rank = 0; rank < agreement->ranks; rank++)
+        any |= agreement->members[rank].is_on_device;
+    return any;
 }
 
 // Returns the component that the window is better off with, if there is one.
-static const ompi_osc_base_component_t *assemble(struct creation *creation)
+static struct shmwin_rival build(struct creation *creation)
 {
     struct shmwin_agreement *agreement = &creation->agreement;
-    const ompi_osc_base_component_t *other = NULL;
-    bool ready = share_offers(creation);
-    if (ready && may_meet_devices(creation) &&
-        (other = shmwin_find_other_component(creation->order, agreement)))
-        return other;
+    struct shmwin_rival rival = {0};
+    bool ready = share_members(creation);
+    if (ready && has_device_memory(agreement))
+        rival = shmwin_agree_on_rival(creation->request, agreement);
+    if (rival.component)
+        return rival;
     if (ready)
         set_up_everywhere(creation);
     else
         shmwin_agreement_agree(agreement);
-    if (agreement->verdict == SHMWIN_NOT_FOR_US)
-        other = shmwin_find_other_component(creation->order, agreement);
-    return other;
+    return agreement->verdict == SHMWIN_NOT_FOR_US
+               ? shmwin_agree_on_rival(creation->request, agreement)
+               : rival;
 }
 
-static const char *call_of(const struct shmwin_order *order)
+static int rank_in(MPI_Comm comm)
+{
+    int rank;
+    PMPI_Comm_rank(comm, &rank);
+    return rank;
+}
+
+static const char *call_of(const struct shmwin_request *request)
 {
     static const char *const calls[] = {[MPI_WIN_FLAVOR_CREATE] = "MPI_Win_create",
                                         [MPI_WIN_FLAVOR_ALLOCATE] = "MPI_Win_allocate",
                                         [MPI_WIN_FLAVOR_DYNAMIC] = "MPI_Win_create_dynamic",
                                         [MPI_WIN_FLAVOR_SHARED] = "MPI_Win_allocate_shared"};
-    return calls[order->flavor];
+    return calls[request->flavor];
 }
 
-static int refuse(const struct shmwin_order *order, int error_class, const char *reason)
+static int refuse(const struct shmwin_request *request, int error_class, const char *reason)
 {
     if (reason)
-        shmwin_say("%s of %zu bytes, rank %d: %s", call_of(order), order->size,
-                   ompi_comm_rank(order->comm), reason);
+        shmwin_say("%s of %zu bytes, rank %d: %s", call_of(request), request->size,
+                   rank_in(request->comm), reason);
     return error_class;
 }
 
@@ -184,43 +194,44 @@ static int class_of(enum shmwin_verdict verdict)
     return verdict == SHMWIN_NOT_FOR_US ? MPI_ERR_RMA_SHARED : MPI_ERR_NO_MEM;
 }
 
-static void deliver(const struct shmwin_order *order, struct shmwin_window *window)
+static void install(const struct shmwin_request *request, struct shmwin_window *window)
 {
-    window->plain_ranks = opal_using_threads() || window->has_queues ? 0 : (unsigned)window->ranks;
-    order->win->w_osc_module = &window->module;
-    *order->model = MPI_WIN_UNIFIED;
-    if (allocates(order))
-        shmwin_tell_base(&window->peers[window->rank], order->base);
-    shmwin_hints_publish(order->win);
+    struct shmwin_hot *hot = &window->hot;
+    hot->direct_ranks = window->route->complete ? 0 : (unsigned)hot->ranks;
+    hot->plain_ranks = *shmwin_host_threads_flag() ? 0 : hot->direct_ranks;
+    shmwin_host_set_module(request->win, &window->module);
+    *request->model = MPI_WIN_UNIFIED;
+    if (shmwin_flavor_allocates(request->flavor))
+        shmwin_window_tell_base(window, window->rank, request->base);
+    shmwin_hints_publish(&window->hints, request->win, request->flavor);
 }
 
-int shmwin_create(const struct shmwin_order *order)
+int shmwin_create(const struct shmwin_request *request)
 {
-    if (shmwin_host_spans_nodes(order->win->w_group))
-        return refuse(order, MPI_ERR_RMA_SHARED,
-                      ompi_comm_rank(order->comm) ? NULL
-                                                  : "the ranks are on several nodes; split the "
-                                                    "communicator with MPI_COMM_TYPE_SHARED");
+    if (shmwin_host_spans_nodes(request->win))
+        return refuse(request, MPI_ERR_RMA_SHARED,
+                      rank_in(request->comm) ? NULL
+                                             : "the ranks are on several nodes; split the "
+                                               "communicator with MPI_COMM_TYPE_SHARED");
     struct creation creation;
-    creation.order = order;
+    creation.request = request;
     creation.window = NULL;
     creation.fd = -1;
-    const ompi_osc_base_component_t *other =
-        shmwin_agreement_open(&creation.agreement, order->comm) ? assemble(&creation) : NULL;
+    struct shmwin_rival rival = {0};
+    if (shmwin_agreement_open(&creation.agreement, request->comm))
+        rival = build(&creation);
     shmwin_agreement_close(&creation.agreement);
     if (creation.fd >= 0)
         close(creation.fd);
-    if (!other && creation.agreement.verdict == SHMWIN_READY) {
-        deliver(order, creation.window);
+    if (!rival.component && creation.agreement.verdict == SHMWIN_READY) {
+        install(request, creation.window);
         return MPI_SUCCESS;
     }
-    shmwin_window_delete(creation.window);
+    if (creation.window)
+        shmwin_discard(creation.window);
     if (creation.agreement.failure)
         return creation.agreement.failure;
-    if (other) {
-        shmwin_foreign_note(order->win, order->flavor, order->base, order->size);
-        return other->osc_select(order->win, order->base, order->size, order->disp_unit,
-                                 order->comm, order->info, order->flavor, order->model);
-    }
-    return refuse(order, class_of(creation.agreement.verdict), creation.agreement.reason);
+    if (rival.component)
+        return shmwin_hand_over(rival, request);
+    return refuse(request, class_of(creation.agreement.verdict), creation.agreement.reason);
 }

@@ -6,11 +6,11 @@
 
 static bool have_endpoints(const struct shmwin_agreement *agreement)
 {
-    return agreement->offers[0].endpoint.id != 0;
+    return agreement->members[0].endpoint.id != 0;
 }
 
 // Closes `fd`, which may be a negative errno instead.
-static int link_endpoint(struct shmwin_handle endpoint, int fd)
+static int connect_to(struct shmwin_handle endpoint, int fd)
 {
     if (fd < 0)
         return fd;
@@ -22,20 +22,20 @@ static int link_endpoint(struct shmwin_handle endpoint, int fd)
 bool shmwin_share_files_by_proc(const struct shmwin_agreement *agreement, int *fd)
 {
     for (int rank = 0; have_endpoints(agreement) && rank < agreement->ranks; rank++) {
-        struct shmwin_handle endpoint = agreement->offers[rank].endpoint;
+        struct shmwin_handle endpoint = agreement->members[rank].endpoint;
         if (rank != agreement->rank && !shmwin_endpoint_find(endpoint.id) &&
-            link_endpoint(endpoint, shmwin_file_open(endpoint)))
+            connect_to(endpoint, shmwin_file_open(endpoint)))
             return false;
     }
     if (fd && agreement->rank != 0)
-        *fd = shmwin_file_open(agreement->offers[0].file);
+        *fd = shmwin_file_open(agreement->members[0].file);
     return !fd || *fd >= 0;
 }
 
 // Returns the socket at which this rank receives, or -1. All ranks learn its address.
 static int leave_address(struct shmwin_agreement *agreement, bool lacks)
 {
-    struct shmwin_offer own = agreement->offers[agreement->rank];
+    struct shmwin_member own = agreement->members[agreement->rank];
     int listener = lacks ? shmwin_fd_passing_listen(&own.fd_passing) : -1;
     if (lacks && listener < 0) {
         shmwin_agreement_note(agreement, listener);
@@ -50,21 +50,21 @@ static int leave_address(struct shmwin_agreement *agreement, bool lacks)
 static bool send_round(struct shmwin_agreement *agreement, int sender, int fd)
 {
     for (int rank = 0; agreement->rank == sender && rank < agreement->ranks; rank++)
-        if (rank != sender && agreement->offers[rank].fd_passing)
+        if (rank != sender && agreement->members[rank].fd_passing)
             shmwin_agreement_note(agreement,
-                                  shmwin_fd_passing_send(agreement->offers[rank].fd_passing, fd));
+                                  shmwin_fd_passing_send(agreement->members[rank].fd_passing, fd));
     return shmwin_agreement_agree(agreement) == SHMWIN_READY;
 }
 
 static bool send_endpoints(struct shmwin_agreement *agreement, int listener)
 {
     for (int rank = 0; have_endpoints(agreement) && rank < agreement->ranks; rank++) {
-        struct shmwin_handle endpoint = agreement->offers[rank].endpoint;
+        struct shmwin_handle endpoint = agreement->members[rank].endpoint;
         if (!send_round(agreement, rank, endpoint.fd))
             return false;
         if (listener >= 0 && rank != agreement->rank)
             shmwin_agreement_note(agreement,
-                                  link_endpoint(endpoint, shmwin_fd_passing_receive(listener)));
+                                  connect_to(endpoint, shmwin_fd_passing_receive(listener)));
     }
     return true;
 }

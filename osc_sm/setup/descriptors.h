@@ -1,7 +1,7 @@
 // How each rank gets hold of rank 0's file for the window, and of its peers' endpoints if they have
 // any: through /proc, or else over sockets.
-#ifndef SHMWIN_INTRODUCTION_H
-#define SHMWIN_INTRODUCTION_H
+#ifndef SHMWIN_SETUP_DESCRIPTORS_H
+#define SHMWIN_SETUP_DESCRIPTORS_H
 
 #include "osc_sm/setup/agreement.h"
 

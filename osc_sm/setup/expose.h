@@ -1,12 +1,12 @@
 // Windows on the user's memory: those of MPI_Win_create and MPI_Win_create_dynamic. The functions
 // are local, and return 0 or a negative errno.
-#ifndef SHMWIN_EXPOSE_H
-#define SHMWIN_EXPOSE_H
+#ifndef SHMWIN_SETUP_EXPOSE_H
+#define SHMWIN_SETUP_EXPOSE_H
 
 #include "osc_sm/setup/agreement.h"
 
-// Makes the memory reachable, and says how in `offer`.
-int shmwin_expose(struct shmwin_window *window, struct shmwin_offer *offer);
+// Makes the memory reachable, and says how in `member`.
+int shmwin_expose(struct shmwin_window *window, struct shmwin_member *member);
 
 // Maps the control file, and finds the way to each peer.
 int shmwin_meet_peers(struct shmwin_window *window, struct shmwin_agreement *agreement, int fd);

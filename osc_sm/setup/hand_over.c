@@ -1,35 +1,18 @@
 #include "osc_sm/setup/hand_over.h"
 
-#include <ompi/mca/osc/base/base.h>
-#include <string.h>
+#include "osc_sm/mpool/foreign.h"
 
-// osc/monitoring repeats the selection, and would come back to us.
-static bool is_candidate(const ompi_osc_base_component_t *component)
+struct shmwin_rival shmwin_agree_on_rival(const struct shmwin_request *request,
+                                          struct shmwin_agreement *agreement)
 {
-    const char *name = component->osc_version.mca_component_name;
-    return strcmp(name, "shmwin") != 0 && strcmp(name, "monitoring") != 0;
+    struct shmwin_rival rival = shmwin_host_find_rival(request);
+    int highest = shmwin_agreement_most(agreement, rival.priority);
+    int lowest = -shmwin_agreement_most(agreement, -rival.priority);
+    return highest == lowest && !agreement->failure ? rival : (struct shmwin_rival){NULL, -1};
 }
 
-const ompi_osc_base_component_t *shmwin_find_other_component(const struct shmwin_order *order,
-                                                             struct shmwin_agreement *agreement)
+int shmwin_hand_over(struct shmwin_rival rival, const struct shmwin_request *request)
 {
-    const ompi_osc_base_component_t *best = NULL;
-    int best_priority = -1;
-    mca_base_component_list_item_t *item;
-    OPAL_LIST_FOREACH (item, &ompi_osc_base_framework.framework_components,
-                       mca_base_component_list_item_t) {
-        const ompi_osc_base_component_t *component = (const void *)item->cli_component;
-        int priority =
-            is_candidate(component)
-                ? component->osc_query(order->win, order->base, order->size, order->disp_unit,
-                                       order->comm, order->info, order->flavor)
-                : -1;
-        if (priority > best_priority) {
-            best = component;
-            best_priority = priority;
-        }
-    }
-    int highest = shmwin_agreement_most(agreement, best_priority);
-    int lowest = -shmwin_agreement_most(agreement, -best_priority);
-    return highest == lowest ? best : NULL;
+    shmwin_foreign_note(request);
+    return shmwin_host_hand_over(rival, request);
 }

@@ -1,7 +1,7 @@
 // The segment of the last small window, kept for a next one just like it. Libraries that open a
 // window for each step are spared the system calls and page faults, which are most of its cost.
-#ifndef SHMWIN_SPARE_H
-#define SHMWIN_SPARE_H
+#ifndef SHMWIN_SETUP_SPARE_H
+#define SHMWIN_SETUP_SPARE_H
 
 #include "osc_sm/window/window.h"
 

@@ -1,78 +1,62 @@
-// Completion inside a passive-target epoch.
-#include "osc_sm/module.h"
+#include "osc_sm/sync/flush.h"
 #include "osc_sm/sync/epoch.h"
-#include "osc_sm/sync/progress.h"
+#include "osc_sm/sync/sync.h"
 
-SHMWIN_INLINE int order_and_go_on(struct shmwin_window *window, bool local)
-{
-    // A flush completes the user's own stores too, and pairs with a peer's flush: of two ranks that
-    // each put, flush and get, one must see the other's put. A local one only orders earlier gets.
-    if (!local)
-        return shmwin_fence_and_progress_sometimes(window);
-    atomic_thread_fence(memory_order_acquire);
-    return shmwin_progress_sometimes(window);
-}
-
-SHMWIN_NOINLINE static int flush_generally(int target, struct shmwin_window *window, bool local)
+SHMWIN_NOINLINE static int flush_generally(int rank, struct shmwin_window *window, bool local)
 {
     const char *call = local ? "MPI_Win_flush_local" : "MPI_Win_flush";
-    if (target == MPI_PROC_NULL)
-        return order_and_go_on(window, local);
-    if (target < 0 || target >= window->ranks)
+    if (rank == MPI_PROC_NULL)
+        return shmwin_end_flush(&window->hot, local);
+    if (rank < 0 || rank >= window->hot.ranks)
         return shmwin_refuse(window, call, MPI_ERR_RANK, "target %d is not one of the %d ranks",
-                             target, window->ranks);
-    if (!shmwin_is_locked(window, &window->peers[target]) &&
-        shmwin_break_rule(window, call, SHMWIN_RULE_FLUSH, target) != MPI_SUCCESS)
+                             rank, window->hot.ranks);
+    if (!shmwin_is_locked(&window->hot, &window->targets[rank]) &&
+        shmwin_break_rule(window, call, SHMWIN_RULE_FLUSH, rank) != MPI_SUCCESS)
         return MPI_ERR_RMA_SYNC;
-    shmwin_complete_to(window, target, local);
-    return order_and_go_on(window, local);
+    shmwin_complete_to(window, rank, local);
+    return shmwin_end_flush(&window->hot, local);
 }
 
-SHMWIN_INLINE int flush_one(int target, struct shmwin_window *window, bool local)
+SHMWIN_INLINE int flush_one(int rank, struct shmwin_window *window, bool local)
 {
-    if (SHMWIN_UNLIKELY((unsigned)target >=
-                        atomic_load_explicit(&window->flushable, memory_order_relaxed)) &&
-        ((unsigned)target >= (unsigned)window->ranks ||
-         !shmwin_is_locked(window, &window->peers[target]) || window->has_queues))
-        return flush_generally(target, window, local);
-    return order_and_go_on(window, local);
+    if (SHMWIN_UNLIKELY(!shmwin_flush_is_small(&window->hot, rank)))
+        return flush_generally(rank, window, local);
+    return shmwin_end_flush(&window->hot, local);
 }
 
-int shmwin_win_flush(int target, ompi_win_t *win)
+int shmwin_win_flush(int rank, MPI_Win win)
 {
-    return flush_one(target, shmwin_window_of(win), false);
+    return flush_one(rank, shmwin_window_of(win), false);
 }
 
-int shmwin_win_flush_local(int target, ompi_win_t *win)
+int shmwin_win_flush_local(int rank, MPI_Win win)
 {
-    return flush_one(target, shmwin_window_of(win), true);
+    return flush_one(rank, shmwin_window_of(win), true);
 }
 
 SHMWIN_INLINE int flush_every(struct shmwin_window *window, const char *call, bool local)
 {
-    enum shmwin_epoch epoch = shmwin_epoch_of(window);
+    enum shmwin_epoch epoch = shmwin_epoch_of(&window->hot);
     if (SHMWIN_UNLIKELY(epoch != SHMWIN_EPOCH_LOCK_ALL && epoch != SHMWIN_EPOCH_LOCKS) &&
         shmwin_break_rule(window, call, SHMWIN_RULE_FLUSH, SHMWIN_NO_TARGET) != MPI_SUCCESS)
         return MPI_ERR_RMA_SYNC;
-    if (SHMWIN_UNLIKELY(window->has_queues))
-        shmwin_queue_flush(&window->stripes, NULL, local);
-    return order_and_go_on(window, local);
+    shmwin_complete_all(window, local);
+    return shmwin_end_flush(&window->hot, local);
 }
 
-int shmwin_win_flush_all(ompi_win_t *win)
+int shmwin_win_flush_all(MPI_Win win)
 {
     return flush_every(shmwin_window_of(win), "MPI_Win_flush_all", false);
 }
 
-int shmwin_win_flush_local_all(ompi_win_t *win)
+int shmwin_win_flush_local_all(MPI_Win win)
 {
     return flush_every(shmwin_window_of(win), "MPI_Win_flush_local_all", true);
 }
 
-int shmwin_win_sync(ompi_win_t *win)
+int shmwin_win_sync(MPI_Win win)
 {
     struct shmwin_window *window = shmwin_window_of(win);
-    if (SHMWIN_UNLIKELY(window->has_queues))
-        shmwin_queue_progress(); // the caller may be polling its own memory
-    return order_and_go_on(window, false);
+    shmwin_complete_to(window, window->rank, true);
+    return shmwin_end_flush(&window->hot, false);
 }

@@ -1,8 +1,8 @@
 // Passive-target synchronisation. A lock is held when its call returns, since the caller may load
 // and store.
-#include "osc_sm/module.h"
 #include "osc_sm/sync/epoch.h"
 #include "osc_sm/sync/progress.h"
+#include "osc_sm/sync/sync.h"
 #include "shmem/sync/mutex.h"
 
 // With checks off, a call that repeats or undoes nothing succeeds and does nothing.
@@ -20,23 +20,23 @@ static int result_of(int status)
 
 // The short cuts below are for a plain window. Their only calls are tail calls, so that they need
 // no stack frame. MPI_PROC_NULL is beyond any number of ranks.
-SHMWIN_INLINE bool is_plain(const struct shmwin_window *window, int target)
+SHMWIN_INLINE bool is_plain(const struct shmwin_window *window, int rank)
 {
-    return SHMWIN_LIKELY((unsigned)target < window->plain_ranks);
+    return SHMWIN_LIKELY((unsigned)rank < window->hot.plain_ranks);
 }
 
 SHMWIN_NOINLINE static int wake_and_go_on(struct shmwin_window *window, struct shmwin_bell *bell)
 {
     shmwin_bell_wake(bell);
-    return shmwin_progress_sometimes(window);
+    return shmwin_progress_sometimes(&window->hot);
 }
 
 SHMWIN_INLINE int unlock_and_go_on(struct shmwin_window *window, int index, enum shmwin_hold hold)
 {
-    struct shmwin_bell *bell = shmwin_unlock_silently(&window->locks, index, hold);
+    struct shmwin_bell *bell = shmwin_unlock_silently(&window->hot.locks, index, hold);
     if (shmwin_bell_is_armed(bell))
         return wake_and_go_on(window, bell);
-    return SHMWIN_UNLIKELY(--window->lone_polls == 0) ? shmwin_progress_now() : MPI_SUCCESS;
+    return SHMWIN_UNLIKELY(--window->hot.lone_polls == 0) ? shmwin_progress_now() : MPI_SUCCESS;
 }
 
 SHMWIN_INLINE bool admits_locks(enum shmwin_epoch epoch)
@@ -44,176 +44,220 @@ SHMWIN_INLINE bool admits_locks(enum shmwin_epoch epoch)
     return SHMWIN_LIKELY(epoch <= SHMWIN_EPOCH_AFTER_FENCE) || epoch == SHMWIN_EPOCH_LOCKS;
 }
 
-SHMWIN_INLINE void note_lock(struct shmwin_window *window, struct shmwin_peer *peer)
+SHMWIN_INLINE void note_lock(struct shmwin_window *window, struct shmwin_target *target)
 {
-    peer->locked = true;
-    window->locks_held++;
-    shmwin_set_epoch(window, SHMWIN_EPOCH_LOCKS);
+    target->locked = true;
+    window->hot.locks_held++;
+    shmwin_set_epoch(&window->hot, SHMWIN_EPOCH_LOCKS);
 }
 
-SHMWIN_INLINE void note_unlock(struct shmwin_window *window, struct shmwin_peer *peer)
+SHMWIN_INLINE void note_unlock(struct shmwin_window *window, struct shmwin_target *target)
 {
-    shmwin_set_access(peer, 0);
-    peer->locked = false;
-    if (SHMWIN_LIKELY(--window->locks_held == 0))
-        shmwin_set_epoch(window, SHMWIN_EPOCH_NONE);
+    shmwin_set_access(target, 0);
+    target->locked = false;
+    if (SHMWIN_LIKELY(--window->hot.locks_held == 0))
+        shmwin_set_epoch(&window->hot, SHMWIN_EPOCH_NONE);
 }
 
 SHMWIN_INLINE void note_lock_all(struct shmwin_window *window)
 {
-    shmwin_set_epoch(window, SHMWIN_EPOCH_LOCK_ALL);
-    atomic_store_explicit(&window->flushable, window->has_queues ? 0 : (unsigned)window->ranks,
-                          memory_order_relaxed);
+    shmwin_set_epoch(&window->hot, SHMWIN_EPOCH_LOCK_ALL);
+    atomic_store_explicit(&window->hot.flushable, window->hot.direct_ranks, memory_order_relaxed);
 }
 
 SHMWIN_INLINE void note_unlock_all(struct shmwin_window *window)
 {
-    window->all_access = 0;
-    shmwin_set_epoch(window, SHMWIN_EPOCH_NONE);
-    atomic_store_explicit(&window->flushable, 0, memory_order_relaxed);
+    window->hot.all_access = 0;
+    shmwin_set_epoch(&window->hot, SHMWIN_EPOCH_NONE);
+    atomic_store_explicit(&window->hot.flushable, 0, memory_order_relaxed);
 }
 
-SHMWIN_NOINLINE static int wait_for_shared(struct shmwin_window *window, int target)
+SHMWIN_NOINLINE static int wait_for_shared(struct shmwin_window *window, int rank)
 {
-    shmwin_set_access(&window->peers[target],
-                      (int)shmwin_lock_shared_slowly(&window->locks, target));
+    shmwin_set_access(&window->targets[rank],
+                      (int)shmwin_lock_shared_slowly(&window->hot.locks, rank));
     return MPI_SUCCESS;
 }
 
-SHMWIN_NOINLINE static int wait_for_exclusive(struct shmwin_window *window, int target,
-                                              bool has_word)
+SHMWIN_NOINLINE static int wait_for_exclusive(struct shmwin_window *window, int rank,
+                                              enum shmwin_attempt attempt)
 {
-    shmwin_lock_exclusive_slowly(&window->locks, target, has_word);
-    shmwin_set_access(&window->peers[target], SHMWIN_HOLD_WRITE);
+    shmwin_lock_exclusive_slowly(&window->hot.locks, rank, attempt);
+    shmwin_set_access(&window->targets[rank], SHMWIN_HOLD_WRITE);
     return MPI_SUCCESS;
 }
 
-SHMWIN_INLINE int acquire(struct shmwin_window *window, struct shmwin_peer *peer, int target,
+SHMWIN_INLINE int acquire(struct shmwin_window *window, struct shmwin_target *target, int rank,
                           int lock_type)
 {
     if (lock_type != MPI_LOCK_EXCLUSIVE) {
-        if (!shmwin_lock_shared_quickly(&window->locks, target))
-            return wait_for_shared(window, target);
-        shmwin_set_access(peer, SHMWIN_HOLD_MARK);
+        if (!shmwin_lock_shared_quickly(&window->hot.locks, rank))
+            return wait_for_shared(window, rank);
+        shmwin_set_access(target, SHMWIN_HOLD_MARK);
     } else {
-        if (!shmwin_lock_take_word(&window->locks, target))
-            return wait_for_exclusive(window, target, false);
-        if (!shmwin_lock_is_clear(&window->locks, target))
-            return wait_for_exclusive(window, target, true);
-        shmwin_set_access(peer, SHMWIN_HOLD_WRITE);
+        enum shmwin_attempt attempt = shmwin_lock_exclusive_quickly(&window->hot.locks, rank);
+        if (attempt != SHMWIN_LOCKED)
+            return wait_for_exclusive(window, rank, attempt);
+        shmwin_set_access(target, SHMWIN_HOLD_WRITE);
     }
     return MPI_SUCCESS;
 }
 
+// A lock that is held at least as strongly as it is asked for can be counted.
+static int relock(struct shmwin_window *window, int rank, int lock_type)
+{
+    struct shmwin_target *target = &window->targets[rank];
+    int access = shmwin_access_of(target);
+    bool counts = access && target->relocks < UINT16_MAX && window->hints.of[SHMWIN_HINT_CHECK] &&
+                  (lock_type != MPI_LOCK_EXCLUSIVE || access == SHMWIN_HOLD_WRITE);
+    int status = shmwin_overlap_epochs(window, "MPI_Win_lock",
+                                       counts ? SHMWIN_RULE_RELOCK : SHMWIN_RULE_REOPEN, rank);
+    if (counts && status == MPI_SUCCESS)
+        target->relocks++;
+    return unless_refused(status);
+}
+
 // `asserts` gets MPI_MODE_NOCHECK if MPI_Win_lock_all holds the lock already.
-static int open_lock(struct shmwin_window *window, int target, int lock_type, int *asserts)
+static int open_lock(struct shmwin_window *window, int rank, int lock_type, int *asserts)
 {
     static const char call[] = "MPI_Win_lock";
-    struct shmwin_peer *peer = &window->peers[target];
-    if (peer->locked || (window->all_access && lock_type == MPI_LOCK_EXCLUSIVE))
-        return unless_refused(shmwin_break_rule(window, call, SHMWIN_RULE_REOPEN, target));
-    if (!admits_locks(shmwin_epoch_of(window)) &&
-        shmwin_overlap_epochs(window, call) != MPI_SUCCESS)
+    struct shmwin_target *target = &window->targets[rank];
+    if (target->locked)
+        return relock(window, rank, lock_type);
+    if (window->hot.all_access && lock_type == MPI_LOCK_EXCLUSIVE)
+        return unless_refused(shmwin_break_rule(window, call, SHMWIN_RULE_REOPEN, rank));
+    if (!admits_locks(shmwin_epoch_of(&window->hot)) &&
+        shmwin_overlap_epochs(window, call, SHMWIN_RULE_OVERLAP, SHMWIN_NO_TARGET) != MPI_SUCCESS)
         return MPI_ERR_RMA_SYNC;
-    if (window->all_access)
+    if (window->hot.all_access)
         *asserts |= MPI_MODE_NOCHECK;
-    peer->locked = true;
-    window->locks_held++;
+    target->locked = true;
+    window->hot.locks_held++;
     shmwin_derive_epoch(window);
     return MPI_SUCCESS;
 }
 
-SHMWIN_NOINLINE static int lock_generally(int lock_type, int target, int asserts,
+SHMWIN_NOINLINE static int lock_generally(int lock_type, int rank, int asserts,
                                           struct shmwin_window *window)
 {
-    if (target == MPI_PROC_NULL) // if the host does not check parameters
+    if (rank == MPI_PROC_NULL) // if the host does not check parameters
         return MPI_SUCCESS;
-    struct shmwin_peer *peer = &window->peers[target];
+    struct shmwin_target *target = &window->targets[rank];
     shmwin_complete_fence_epoch(window);
     shmwin_mutex_lock(&window->mutex);
-    int status = open_lock(window, target, lock_type, &asserts);
+    int status = open_lock(window, rank, lock_type, &asserts);
     shmwin_mutex_unlock(&window->mutex);
     if (status != MPI_SUCCESS)
         return result_of(status);
     if (!(asserts & MPI_MODE_NOCHECK))
-        return acquire(window, peer, target, lock_type);
+        return acquire(window, target, rank, lock_type);
     atomic_thread_fence(memory_order_acquire); // pairs with the fence of earlier unlocks
-    shmwin_set_access(peer, SHMWIN_ACCESS_UNCHECKED);
+    shmwin_set_access(target, SHMWIN_ACCESS_UNCHECKED);
     return MPI_SUCCESS;
 }
 
-int shmwin_win_lock(int lock_type, int target, int asserts, ompi_win_t *win)
+int shmwin_win_lock(int lock_type, int rank, int asserts, MPI_Win win)
 {
     struct shmwin_window *window = shmwin_window_of(win);
-    if (SHMWIN_UNLIKELY(!is_plain(window, target) || asserts))
-        return lock_generally(lock_type, target, asserts, window);
-    struct shmwin_peer *peer = shmwin_peer_of(window, target);
-    if (SHMWIN_UNLIKELY(peer->locked || window->all_access ||
-                        !admits_locks(shmwin_epoch_of(window))))
-        return lock_generally(lock_type, target, 0, window);
-    note_lock(window, peer);
-    return acquire(window, peer, target, lock_type);
+    if (SHMWIN_UNLIKELY(!is_plain(window, rank) || asserts))
+        return lock_generally(lock_type, rank, asserts, window);
+    struct shmwin_target *target = shmwin_target_of(&window->hot, rank);
+    if (SHMWIN_UNLIKELY(target->locked || window->hot.all_access ||
+                        !admits_locks(shmwin_epoch_of(&window->hot))))
+        return lock_generally(lock_type, rank, 0, window);
+    note_lock(window, target);
+    return acquire(window, target, rank, lock_type);
 }
 
-SHMWIN_NOINLINE static int unlock_generally(int target, struct shmwin_window *window)
+static int unlock_all_generally(struct shmwin_window *window);
+
+// An unlock without its lock. Once every rank has had one, they have ended MPI_Win_lock_all.
+static int unlock_nothing(struct shmwin_window *window, int rank)
 {
-    if (target == MPI_PROC_NULL)
-        return MPI_SUCCESS;
-    struct shmwin_peer *peer = &window->peers[target];
-    int access = shmwin_access_of(peer);
-    bool holds = access && access != SHMWIN_ACCESS_STARTED;
-    if (!holds &&
-        shmwin_break_rule(window, "MPI_Win_unlock", SHMWIN_RULE_UNLOCK, target) != MPI_SUCCESS)
+    if (shmwin_overlap_epochs(window, "MPI_Win_unlock", SHMWIN_RULE_UNLOCK, rank) != MPI_SUCCESS)
         return MPI_ERR_RMA_SYNC;
-    shmwin_complete_to(window, target, false);
-    if (!holds || access == SHMWIN_ACCESS_UNCHECKED)
+    shmwin_mutex_lock(&window->mutex);
+    if (window->hot.all_access && !window->targets[rank].let_go) {
+        window->targets[rank].let_go = true;
+        window->ranks_let_go++;
+    }
+    bool ends_all = window->ranks_let_go == window->hot.ranks;
+    shmwin_mutex_unlock(&window->mutex);
+    if (ends_all)
+        return unlock_all_generally(window);
+    shmwin_complete_to(window, rank, false);
+    shmwin_fence_full();
+    return shmwin_progress_sometimes(&window->hot);
+}
+
+SHMWIN_NOINLINE static int unlock_generally(int rank, struct shmwin_window *window)
+{
+    if (rank == MPI_PROC_NULL)
+        return MPI_SUCCESS;
+    struct shmwin_target *target = &window->targets[rank];
+    int access = shmwin_access_of(target);
+    if (!access || access == SHMWIN_ACCESS_STARTED)
+        return unlock_nothing(window, rank);
+    shmwin_complete_to(window, rank, false);
+    shmwin_mutex_lock(&window->mutex);
+    if (target->relocks || access == SHMWIN_ACCESS_UNCHECKED)
         shmwin_fence_full();
     else
-        shmwin_unlock(&window->locks, target, (enum shmwin_hold)access);
-    if (holds) {
-        shmwin_mutex_lock(&window->mutex);
-        shmwin_set_access(peer, 0);
-        peer->locked = false;
-        window->locks_held--;
+        shmwin_unlock(&window->hot.locks, rank, (enum shmwin_hold)access);
+    if (target->relocks) {
+        target->relocks--;
+    } else {
+        shmwin_set_access(target, 0);
+        target->locked = false;
+        window->hot.locks_held--;
         shmwin_derive_epoch(window);
-        shmwin_mutex_unlock(&window->mutex);
     }
-    return shmwin_progress_sometimes(window);
+    shmwin_mutex_unlock(&window->mutex);
+    return shmwin_progress_sometimes(&window->hot);
 }
 
-int shmwin_win_unlock(int target, ompi_win_t *win)
+int shmwin_win_unlock(int rank, MPI_Win win)
 {
     struct shmwin_window *window = shmwin_window_of(win);
-    if (SHMWIN_UNLIKELY(!is_plain(window, target)))
-        return unlock_generally(target, window);
-    struct shmwin_peer *peer = shmwin_peer_of(window, target);
-    int access = shmwin_access_of(peer);
+    if (SHMWIN_UNLIKELY(!is_plain(window, rank)))
+        return unlock_generally(rank, window);
+    struct shmwin_target *target = shmwin_target_of(&window->hot, rank);
+    int access = shmwin_access_of(target);
     if (SHMWIN_LIKELY(access == SHMWIN_HOLD_WRITE)) {
-        note_unlock(window, peer);
-        return unlock_and_go_on(window, target, SHMWIN_HOLD_WRITE);
+        note_unlock(window, target);
+        return unlock_and_go_on(window, rank, SHMWIN_HOLD_WRITE);
     }
     if (access != SHMWIN_HOLD_MARK)
-        return unlock_generally(target, window);
-    note_unlock(window, peer);
-    return unlock_and_go_on(window, target, SHMWIN_HOLD_MARK);
+        return unlock_generally(rank, window);
+    note_unlock(window, target);
+    return unlock_and_go_on(window, rank, SHMWIN_HOLD_MARK);
+}
+
+static bool may_hold_exclusive_lock(const struct shmwin_window *window)
+{
+    for (int rank = 0; window->hot.locks_held && rank < window->hot.ranks; rank++) {
+        int access = shmwin_access_of(&window->targets[rank]);
+        if (window->targets[rank].locked && (!access || access == SHMWIN_HOLD_WRITE))
+            return true;
+    }
+    return false;
 }
 
 static int open_lock_all(struct shmwin_window *window, int asserts)
 {
     static const char call[] = "MPI_Win_lock_all";
-    if ((window->all_access || window->locks_held) &&
+    bool blocks_itself = may_hold_exclusive_lock(window); // let through only with checks off
+    if ((window->hot.all_access || blocks_itself) &&
         shmwin_break_rule(window, call, SHMWIN_RULE_REOPEN, SHMWIN_NO_TARGET) != MPI_SUCCESS)
         return MPI_ERR_RMA_SYNC;
-    if (shmwin_epoch_of(window) > SHMWIN_EPOCH_AFTER_FENCE &&
-        shmwin_overlap_epochs(window, call) != MPI_SUCCESS)
+    if (shmwin_epoch_of(&window->hot) > SHMWIN_EPOCH_AFTER_FENCE &&
+        shmwin_overlap_epochs(window, call, SHMWIN_RULE_OVERLAP, SHMWIN_NO_TARGET) != MPI_SUCCESS)
         return MPI_ERR_RMA_SYNC;
-    if (SHMWIN_UNLIKELY(window->all_access))
+    if (SHMWIN_UNLIKELY(window->hot.all_access))
         return NOTHING_TO_DO;
-    // Only with checks off is a lock held here. It may be exclusive, and we would wait for
-    // ourselves.
-    bool unchecked = asserts & MPI_MODE_NOCHECK || window->locks_held;
-    window->all_access = unchecked ? SHMWIN_ACCESS_UNCHECKED : SHMWIN_HOLD_MARK;
-    shmwin_set_epoch(window, SHMWIN_EPOCH_LOCKING_ALL);
+    bool unchecked = asserts & MPI_MODE_NOCHECK || blocks_itself;
+    window->hot.all_access = unchecked ? SHMWIN_ACCESS_UNCHECKED : SHMWIN_HOLD_MARK;
+    shmwin_set_epoch(&window->hot, SHMWIN_EPOCH_LOCKING_ALL);
     return MPI_SUCCESS;
 }
 
@@ -226,8 +270,8 @@ SHMWIN_NOINLINE static int lock_all_generally(int asserts, struct shmwin_window 
     if (SHMWIN_UNLIKELY(status != MPI_SUCCESS))
         return result_of(status);
 
-    if (window->all_access == SHMWIN_HOLD_MARK)
-        shmwin_lock_all(&window->locks);
+    if (window->hot.all_access == SHMWIN_HOLD_MARK)
+        shmwin_lock_all(&window->hot.locks);
     else
         atomic_thread_fence(memory_order_acquire); // pairs with the fence of earlier unlocks
     note_lock_all(window);
@@ -236,58 +280,64 @@ SHMWIN_NOINLINE static int lock_all_generally(int asserts, struct shmwin_window 
 
 SHMWIN_NOINLINE static int wait_for_all(struct shmwin_window *window)
 {
-    shmwin_lock_all_slowly(&window->locks);
+    shmwin_lock_all_slowly(&window->hot.locks);
     return MPI_SUCCESS;
 }
 
-int shmwin_win_lock_all(int asserts, ompi_win_t *win)
+int shmwin_win_lock_all(int asserts, MPI_Win win)
 {
     struct shmwin_window *window = shmwin_window_of(win);
     if (SHMWIN_UNLIKELY(asserts || !is_plain(window, 0) ||
-                        shmwin_epoch_of(window) > SHMWIN_EPOCH_AFTER_FENCE || window->all_access ||
-                        window->locks_held))
+                        shmwin_epoch_of(&window->hot) > SHMWIN_EPOCH_AFTER_FENCE ||
+                        window->hot.all_access || window->hot.locks_held))
         return lock_all_generally(asserts, window);
-    window->all_access = SHMWIN_HOLD_MARK;
+    window->hot.all_access = SHMWIN_HOLD_MARK;
     note_lock_all(window);
-    return shmwin_lock_shared_quickly(&window->locks, window->locks.ranks) ? MPI_SUCCESS
-                                                                           : wait_for_all(window);
+    return shmwin_lock_shared_quickly(&window->hot.locks, window->hot.locks.ranks)
+               ? MPI_SUCCESS
+               : wait_for_all(window);
 }
 
 SHMWIN_NOINLINE static int unlock_all_generally(struct shmwin_window *window)
 {
-    bool holds = window->all_access && shmwin_epoch_of(window) != SHMWIN_EPOCH_LOCKING_ALL;
-    enum shmwin_rule rule = window->locks_held ? SHMWIN_RULE_CLOSE : SHMWIN_RULE_UNLOCK;
+    bool holds =
+        window->hot.all_access && shmwin_epoch_of(&window->hot) != SHMWIN_EPOCH_LOCKING_ALL;
+    enum shmwin_rule rule = window->hot.locks_held ? SHMWIN_RULE_CLOSE : SHMWIN_RULE_UNLOCK;
     if (!holds &&
         shmwin_break_rule(window, "MPI_Win_unlock_all", rule, SHMWIN_NO_TARGET) != MPI_SUCCESS)
         return MPI_ERR_RMA_SYNC;
-    shmwin_complete_all(window);
-    if (holds && window->all_access == SHMWIN_HOLD_MARK)
-        shmwin_unlock_all(&window->locks);
+    shmwin_complete_all(window, false);
+    if (holds && window->hot.all_access == SHMWIN_HOLD_MARK)
+        shmwin_unlock_all(&window->hot.locks);
     else
         shmwin_fence_full();
     if (holds) {
         shmwin_mutex_lock(&window->mutex);
         note_unlock_all(window);
+        for (int rank = 0; window->ranks_let_go; rank++) {
+            window->ranks_let_go -= window->targets[rank].let_go;
+            window->targets[rank].let_go = false;
+        }
         shmwin_derive_epoch(window);
         shmwin_mutex_unlock(&window->mutex);
     }
-    return shmwin_progress_sometimes(window);
+    return shmwin_progress_sometimes(&window->hot);
 }
 
-int shmwin_win_unlock_all(ompi_win_t *win)
+int shmwin_win_unlock_all(MPI_Win win)
 {
     struct shmwin_window *window = shmwin_window_of(win);
-    if (SHMWIN_UNLIKELY(!is_plain(window, 0) || window->all_access != SHMWIN_HOLD_MARK))
+    if (SHMWIN_UNLIKELY(!is_plain(window, 0) || window->hot.all_access != SHMWIN_HOLD_MARK))
         return unlock_all_generally(window);
     note_unlock_all(window);
-    return unlock_and_go_on(window, window->locks.ranks, SHMWIN_HOLD_MARK);
+    return unlock_and_go_on(window, window->hot.locks.ranks, SHMWIN_HOLD_MARK);
 }
 
 void shmwin_end_lock_epochs(struct shmwin_window *window)
 {
-    for (int target = 0; target < window->ranks; target++)
-        if (window->peers[target].locked)
-            unlock_generally(target, window);
-    if (window->all_access)
+    for (int rank = 0; rank < window->hot.ranks; rank++)
+        while (window->targets[rank].locked)
+            unlock_generally(rank, window);
+    if (window->hot.all_access)
         unlock_all_generally(window);
 }

@@ -1,5 +1,6 @@
 #include "osc_sm/sync/progress.h"
 
+#include "shmem/queue/queue.h"
 #include "shmem/sync/mutex.h"
 
 #include <errno.h>
@@ -33,7 +34,7 @@ int shmwin_progress_now(void)
 
 void shmwin_progress_start(void)
 {
-    shmwin_threads_in_use = &opal_uses_threads;
+    shmwin_threads_in_use = shmwin_host_threads_flag();
     shmwin_wait_set_progress(progress, SHMWIN_HOST_PROGRESS_TELLS);
 }
 
@@ -41,7 +42,7 @@ int shmwin_progress_start_queues(void)
 {
     pthread_mutex_lock(&mutex);
     if (!queues_are_polled)
-        queues_are_polled = opal_progress_register(poll_queues) == OPAL_SUCCESS;
+        queues_are_polled = shmwin_host_add_progress(poll_queues);
     int error = queues_are_polled ? 0 : -ENOMEM;
     pthread_mutex_unlock(&mutex);
     return error;
@@ -50,7 +51,7 @@ int shmwin_progress_start_queues(void)
 void shmwin_progress_stop_queues(void)
 {
     if (queues_are_polled)
-        opal_progress_unregister(poll_queues);
+        shmwin_host_remove_progress(poll_queues);
     queues_are_polled = false;
     shmwin_queue_stop();
 }

@@ -1,8 +1,9 @@
 // Ties our waits to the host's progress engine, and that engine to our queues.
-#ifndef SHMWIN_PROGRESS_H
-#define SHMWIN_PROGRESS_H
+#ifndef SHMWIN_SYNC_PROGRESS_H
+#define SHMWIN_SYNC_PROGRESS_H
 
-#include "osc_sm/window/window.h"
+#include "osc_sm/host/host.h"
+#include "osc_sm/window/hot.h"
 
 void shmwin_progress_start(void);
 
@@ -13,21 +14,26 @@ void shmwin_progress_stop_queues(void);
 // Returns MPI_SUCCESS, so that it can be a tail call.
 int shmwin_progress_now(void);
 
-// Calls that never block end with this, so that a loop of them keeps MPI's progress going.
-SHMWIN_INLINE int shmwin_progress_sometimes(struct shmwin_window *window)
+// True once in 256 calls. Threads may lose counts.
+SHMWIN_INLINE bool shmwin_count_poll(struct shmwin_hot *hot)
 {
-    // Once in 256 calls. Threads may lose counts.
-    uint8_t polls = (uint8_t)(atomic_load_explicit(&window->polls, memory_order_relaxed) - 1);
-    atomic_store_explicit(&window->polls, polls, memory_order_relaxed);
-    return SHMWIN_UNLIKELY(polls == 0) ? shmwin_progress_now() : MPI_SUCCESS;
+    uint8_t polls = (uint8_t)(atomic_load_explicit(&hot->polls, memory_order_relaxed) - 1);
+    atomic_store_explicit(&hot->polls, polls, memory_order_relaxed);
+    return SHMWIN_UNLIKELY(polls == 0);
 }
 
-// The same after a full fence, which the count can supply.
-SHMWIN_INLINE int shmwin_fence_and_progress_sometimes(struct shmwin_window *window)
+// The same with a full fence, which the count can supply.
+SHMWIN_INLINE bool shmwin_fence_and_count_poll(struct shmwin_hot *hot)
 {
-    bool is_due = atomic_fetch_sub(&window->polls, 1) == 1;
+    bool is_due = atomic_fetch_sub(&hot->polls, 1) == 1;
     shmwin_fence_after_update();
-    return SHMWIN_UNLIKELY(is_due) ? shmwin_progress_now() : MPI_SUCCESS;
+    return SHMWIN_UNLIKELY(is_due);
+}
+
+// Calls that never block end with this, so that a loop of them keeps MPI's progress going.
+SHMWIN_INLINE int shmwin_progress_sometimes(struct shmwin_hot *hot)
+{
+    return shmwin_count_poll(hot) ? shmwin_progress_now() : MPI_SUCCESS;
 }
 
 #endif

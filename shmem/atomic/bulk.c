@@ -153,7 +153,7 @@ SHMWIN_INLINE struct shmwin_stripe *try_to_own(const struct shmwin_stripes *stri
 }
 
 // A little data in several granules, such as a patch of a matrix, is done in one go if all their
-// stripes are free. Nobody waits while owning more than one, so they need no order.
+// stripes are free. Each is only tried, never waited for, so they need no order.
 struct holding {
     size_t count;
     struct shmwin_stripe *locked[MOST_AT_ONCE];

@@ -1,15 +1,31 @@
-// Updates of one element.
+// Updates that need only one stripe.
 #ifndef SHMWIN_ATOMIC_SINGLE_H
 #define SHMWIN_ATOMIC_SINGLE_H
 
 #include "shmem/atomic/bulk.h"
 #include "shmem/atomic/stripes.h"
+#include "shmem/data/reduce.h"
 
 #include <string.h>
 
 // Any element, in any state of its stripe. Pairs have their gaps. `result` may be NULL.
 void shmwin_update_one(const struct shmwin_update *update, void *target, const void *origin,
                        void *result);
+
+// As shmwin_update_run, in fewer steps. False unless the op reduces and the bytes lie in one
+// granule.
+SHMWIN_INLINE bool shmwin_try_short_run(const struct shmwin_update *update, void *target,
+                                        const void *origin, size_t bytes)
+{
+    uintptr_t key = (uintptr_t)target + update->key_bias;
+    if (update->op >= SHMWIN_REPLACE || bytes - 1 >= SHMWIN_GRANULE - key % SHMWIN_GRANULE)
+        return false;
+    shmwin_reducer *reduce = shmwin_reducer_for(update->op, update->type);
+    struct shmwin_stripe *stripe = shmwin_stripes_own(update->stripes, key);
+    reduce((uintptr_t)target, 0, (uintptr_t)origin, 0, bytes, 1);
+    shmwin_stripes_release(update->stripes, stripe);
+    return true;
+}
 
 // Compare-and-swap of an integer of `update`'s type; its op is not used.
 void shmwin_swap_one(const struct shmwin_update *update, void *target, const void *compare,

@@ -51,8 +51,9 @@ void shmwin_stripes_init(struct shmwin_stripes *stripes, void *shared, int ranks
 // Added to an offset or address in the memory of `rank`, gives its key. Keys need not be unique.
 SHMWIN_INLINE uintptr_t shmwin_stripes_bias(int rank)
 {
-    // So many granules are the square root of 2, less 1, of a turn through the stripes. That keeps
-    // ranks apart at equal offsets, and is out of step with the golden section between granules.
+    // Ranks often update equal offsets. This step moves each rank 0.414 of the way round the table
+    // of stripes, while each granule moves 0.618, so that neither near ranks nor near granules
+    // collide.
     return (uintptr_t)rank * 26839 * SHMWIN_GRANULE;
 }
 

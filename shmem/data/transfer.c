@@ -174,11 +174,6 @@ SHMWIN_INLINE bool shift(void *distance, struct shmwin_blocks from, size_t size,
     return true;
 }
 
-void shmwin_transfer_shifted(struct shmwin_cursor *from, uintptr_t distance)
-{
-    shmwin_cursor_walk(from, SIZE_MAX, shift, &distance);
-}
-
 // Each of the following moves some of `bytes` and returns how many.
 
 SHMWIN_INLINE size_t walk_beside_run(struct shmwin_cursor *walker, struct shmwin_cursor *run,
@@ -271,4 +266,21 @@ void shmwin_transfer(struct shmwin_cursor *to, struct shmwin_cursor *from, size_
             moved = walk_beside_run(from, to, bytes, gather);
         bytes -= moved ? moved : move_in_step(to, from, bytes);
     }
+}
+
+void shmwin_transfer_buffers(const struct shmwin_buffer *to, const struct shmwin_buffer *from,
+                             size_t bytes)
+{
+    if (!to->plan && !from->plan) {
+        shmwin_copy((void *)to->address, (const void *)from->address, bytes);
+        return;
+    }
+    struct shmwin_cursor target, source;
+    shmwin_buffer_cursor(from, 0, &source);
+    if (to->plan == from->plan && bytes == from->bytes) {
+        shmwin_cursor_walk(&source, SIZE_MAX, shift, &(uintptr_t){to->address - from->address});
+        return;
+    }
+    shmwin_buffer_cursor(to, 0, &target);
+    shmwin_transfer(&target, &source, bytes);
 }

@@ -73,7 +73,7 @@ int shmwin_fd_passing_listen(uint64_t *address)
     return listener;
 }
 
-static int deliver(int connection, uint64_t address, int fd)
+static int connect_and_send(int connection, uint64_t address, int fd)
 {
     struct sockaddr_un name;
     socklen_t length = name_of(address, &name);
@@ -96,7 +96,7 @@ int shmwin_fd_passing_send(uint64_t address, int fd)
     int connection = socket(AF_UNIX, SOCKET_TYPE, 0);
     if (connection < 0)
         return -errno;
-    int error = deliver(connection, address, fd);
+    int error = connect_and_send(connection, address, fd);
     close(connection);
     return error;
 }

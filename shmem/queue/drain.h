@@ -6,7 +6,7 @@
 
 #include "shmem/queue/queue.h"
 
-// Carries out the next message, which was posted to `remote`, and with it as many of the following
+// Carries out the next message, which was posted to `queue`, and with it as many of the following
 // ones up to `end` as fit the same system calls.
 bool shmwin_drain(struct shmwin_lane *lane, const struct shmwin_queue *queue, uint32_t end);
 

@@ -104,7 +104,7 @@ static int map_endpoint(struct shmwin_connection *connection, int fd)
 static int register_as_client(struct shmwin_connection *connection)
 {
     struct shmwin_endpoint *endpoint = connection->endpoint;
-    for (uint32_t i = 0; i < SHMWIN_MOST_CALLERS; i++) {
+    for (uint32_t i = 0; i < SHMWIN_MOST_CLIENTS; i++) {
         uint64_t id = endpoint->clients[i].id;
         if (id == own_handle.id ||
             (!id && atomic_compare_exchange_strong(&endpoint->clients[i].id, &id, own_handle.id))) {

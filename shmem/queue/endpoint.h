@@ -2,8 +2,8 @@
 // their calls, and the lanes on which it sends. It serves all windows, so that the cost of polling
 // and the memory for queues grow with neither the number of windows nor the square of the ranks.
 //
-// Behind the endpoint, its file has one more lane for each caller. The caller touches it only if
-// all its own lanes wait for other peers, and it cannot drain the lane of them.
+// A peer that sends to it is its client. Behind the endpoint, its file has one more lane for each
+// client, who uses it only if all its own lanes wait for other peers and cannot be drained.
 #ifndef SHMWIN_QUEUE_ENDPOINT_H
 #define SHMWIN_QUEUE_ENDPOINT_H
 
@@ -13,7 +13,7 @@
 enum {
     SHMWIN_LANES = 32,
     SHMWIN_PAIR_LANE = SHMWIN_LANES,
-    SHMWIN_MOST_CALLERS = 4096,
+    SHMWIN_MOST_CLIENTS = 4096,
     SHMWIN_ENDPOINT_SEALED = 1 << 30
 };
 
@@ -23,12 +23,12 @@ struct shmwin_client {
 };
 
 struct shmwin_endpoint {
-    alignas(SHMWIN_LINE) _Atomic uint64_t doorbell; // bit i: a caller whose index is i modulo 64
+    alignas(SHMWIN_LINE) _Atomic uint64_t doorbell; // bit i: a client whose index is i modulo 64
     alignas(SHMWIN_LINE) _Atomic uint32_t client_count;
     _Atomic uint32_t vm_users; // peers inside process_vm_*, and SHMWIN_ENDPOINT_SEALED
     atomic_bool is_closed;
     uintptr_t identity_address; // of a private word of the owner that holds the endpoint's id
-    struct shmwin_client clients[SHMWIN_MOST_CALLERS];
+    struct shmwin_client clients[SHMWIN_MOST_CLIENTS];
     struct shmwin_lane lanes[SHMWIN_LANES];
 };
 
@@ -61,8 +61,8 @@ extern uint64_t shmwin_own_endpoint_id __attribute__((visibility("hidden")));
 // These functions are thread-safe, and return 0 or a negative errno.
 int shmwin_endpoint_open(bool process_vm, struct shmwin_handle *handle);
 
-// Connections to another endpoint, whose file is `fd`, unless there is a connection. Both sides
-// connection before either sends.
+// Connects to another endpoint, whose file is `fd`, unless that is done. Both sides connect before
+// either sends.
 int shmwin_endpoint_connect(struct shmwin_handle handle, int fd);
 struct shmwin_connection *shmwin_endpoint_find(uint64_t id);
 
@@ -73,7 +73,7 @@ void shmwin_endpoint_let_go(struct shmwin_connection *connection);
 // Drops the connections to closed endpoints that nobody holds, each after a call of `forget`.
 void shmwin_endpoint_sweep(void (*forget)(struct shmwin_connection *connection));
 
-// The lane that a caller means. NULL if it cannot be mapped now; the call is then made again.
+// The lane that a client means. NULL if it cannot be mapped now; the call is then made again.
 struct shmwin_lane *shmwin_endpoint_lane_from(struct shmwin_connection *connection,
                                               struct shmwin_client *client, uint32_t lane);
 

@@ -3,7 +3,7 @@
 #include "shmem/atomic/single.h"
 #include "shmem/data/copy.h"
 #include "shmem/data/transfer.h"
-#include "shmem/queue/endpoint.h"
+#include "shmem/queue/device.h"
 #include "shmem/sync/mutex.h"
 
 // A lane is dropped after this many polls, of all lanes together, that it has had nothing for.
@@ -37,8 +37,28 @@ static void update_many(const struct shmwin_update *update, const struct shmwin_
                        shmwin_message_fetches(message) ? &rest.result : NULL, rest.bytes);
 }
 
+// Any block may be on the device, since an access to a dynamic window can span regions.
+SHMWIN_COLD static bool try_device(const struct shmwin_message *message,
+                                   struct shmwin_payload payload)
+{
+    bool is_on_device = shmwin_device_holds(message->address);
+    for (size_t i = 1; i < message->steps && !is_on_device; i++)
+        is_on_device = shmwin_device_holds((uintptr_t)payload.steps[i].offset);
+    if (!is_on_device)
+        return false;
+    struct shmwin_rest rest;
+    shmwin_message_rest(message, payload, &rest);
+    shmwin_device_carry_out((const struct shmwin_stripes *)message->stripes,
+                            &(struct shmwin_queue_job){message->action, message->op, message->type,
+                                                       &rest.target, &rest.operand, &rest.result,
+                                                       rest.bytes});
+    return true;
+}
+
 static void carry_out(const struct shmwin_message *message, struct shmwin_payload payload)
 {
+    if (SHMWIN_UNLIKELY(shmwin_device) && try_device(message, payload))
+        return;
     if (message->action == SHMWIN_PUT || message->action == SHMWIN_GET) {
         copy(message, payload);
         return;
@@ -112,7 +132,7 @@ static void answer(struct shmwin_client *client)
 static void answer_doorbell(struct shmwin_endpoint *endpoint)
 {
     uint64_t rung = atomic_exchange(&endpoint->doorbell, 0);
-    size_t clients = shmwin_min(endpoint->client_count, SHMWIN_MOST_CALLERS);
+    size_t clients = shmwin_min(endpoint->client_count, SHMWIN_MOST_CLIENTS);
     for (; rung; rung &= rung - 1)
         for (size_t i = (size_t)__builtin_ctzl(rung); i < clients; i += 64)
             answer(&endpoint->clients[i]);

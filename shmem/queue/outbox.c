@@ -13,7 +13,7 @@
 enum {
     PATIENCE_NS = 3000, // with a lane that stands still: about what draining costs
     STEPS_PER_CLOCK = 8,
-    MOST_BOOKS = SHMWIN_LANES + SHMWIN_MOST_CALLERS,
+    MOST_SENDERS = SHMWIN_LANES + SHMWIN_MOST_CLIENTS,
     RETRY_NS = 1000 * 1000, // after a page has refused a message
 };
 
@@ -40,9 +40,10 @@ struct shmwin_sender {
 // Never held while waiting, so whatever was read before a wait is read again after it.
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct shmwin_sender own_senders[SHMWIN_LANES];
-static struct shmwin_sender *senders[MOST_BOOKS]; // those, and then the senders of pair lanes
+static struct shmwin_sender *senders[MOST_SENDERS]; // those, and then the senders of pair lanes
 static uint32_t sender_count = SHMWIN_LANES;
-static uint32_t pending[MOST_BOOKS / 32]; // a bit for each sender with messages that are not reaped
+static uint32_t
+    pending[MOST_SENDERS / 32]; // a bit for each sender with messages that are not reaped
 static uint32_t last_bound;
 
 #define FOR_EACH_PENDING(sender) \
@@ -199,7 +200,7 @@ static bool bind_pair_lane(struct shmwin_connection *connection)
     while (index < sender_count && senders[index])
         index++;
     struct shmwin_sender *sender =
-        connection->pair_out && index < MOST_BOOKS ? calloc(1, sizeof *sender) : NULL;
+        connection->pair_out && index < MOST_SENDERS ? calloc(1, sizeof *sender) : NULL;
     if (!sender)
         return false;
     sender->index = index;

@@ -37,7 +37,7 @@ void shmwin_queue_copy(const struct shmwin_queue *queue, bool puts, uintptr_t he
 void shmwin_queue_transfer(const struct shmwin_queue *queue, bool puts, struct shmwin_cursor *here,
                            struct shmwin_cursor *there, size_t bytes);
 
-// Waits for the operations in the window of `stripes`: to `remote`, or to all peers if that is
+// Waits for the operations in the window of `stripes`: to `queue`, or to all peers if that is
 // NULL. With `results_only`, just for those that fetch.
 void shmwin_queue_flush(const struct shmwin_stripes *stripes, const struct shmwin_queue *queue,
                         bool results_only);
@@ -45,7 +45,7 @@ void shmwin_queue_flush(const struct shmwin_stripes *stripes, const struct shmwi
 // Whether operations finish while the peer is outside MPI.
 bool shmwin_queue_is_independent(const struct shmwin_queue *queue);
 
-// As shmwin_endpoint_connection. It first drops what is left of peers that have ended.
+// As shmwin_endpoint_connect. It first drops what is left of peers that have ended.
 int shmwin_queue_connect(struct shmwin_handle endpoint, int fd);
 
 // For the host's progress engine: serves the peers, and keeps our own messages from lying about.

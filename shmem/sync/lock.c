@@ -174,8 +174,10 @@ static bool try_exclusive(const struct shmwin_locks *locks, struct attempt *atte
     return false;
 }
 
-void shmwin_lock_exclusive_slowly(const struct shmwin_locks *locks, int target, bool has_word)
+void shmwin_lock_exclusive_slowly(const struct shmwin_locks *locks, int target,
+                                  enum shmwin_attempt quick)
 {
+    bool has_word = quick == SHMWIN_HAS_WORD;
     struct attempt attempt = {.lock = &locks->locks[target]};
     // Looking at a taken word again at once would only take its line from the holder.
     if (!has_word && atomic_load(&attempt.lock->word) & SHMWIN_LOCK_WRITER) {

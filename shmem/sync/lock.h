@@ -39,12 +39,16 @@ struct shmwin_locks {
 
 enum shmwin_hold { SHMWIN_HOLD_MARK = 1, SHMWIN_HOLD_COUNT, SHMWIN_HOLD_WRITE };
 
+// How far a writer's quick half has come.
+enum shmwin_attempt { SHMWIN_WORD_WAS_BUSY, SHMWIN_HAS_WORD, SHMWIN_LOCKED };
+
 size_t shmwin_locks_bytes(int ranks);
 void shmwin_locks_init(struct shmwin_locks *locks, void *shared, int ranks, int rank);
 
 // The slow halves of the functions below.
 enum shmwin_hold shmwin_lock_shared_slowly(const struct shmwin_locks *locks, int target);
-void shmwin_lock_exclusive_slowly(const struct shmwin_locks *locks, int target, bool has_word);
+void shmwin_lock_exclusive_slowly(const struct shmwin_locks *locks, int target,
+                                  enum shmwin_attempt quick);
 void shmwin_lock_all_slowly(const struct shmwin_locks *locks);
 
 // All accesses to words and marks are sequentially consistent: each side first shows itself and
@@ -72,20 +76,19 @@ SHMWIN_INLINE bool shmwin_lock_shared_quickly(const struct shmwin_locks *locks, 
     return SHMWIN_LIKELY(!(atomic_load(word) & SHMWIN_LOCK_REVOKED));
 }
 
-// A writer's quick half is these two in turn.
-SHMWIN_INLINE bool shmwin_lock_take_word(const struct shmwin_locks *locks, int target)
+SHMWIN_INLINE enum shmwin_attempt shmwin_lock_exclusive_quickly(const struct shmwin_locks *locks,
+                                                                int target)
 {
+    struct shmwin_lock *lock = &locks->locks[target];
     uint32_t idle = SHMWIN_LOCK_IDLE;
-    return SHMWIN_LIKELY(atomic_compare_exchange_strong(&locks->locks[target].word, &idle,
-                                                        idle | SHMWIN_LOCK_WRITER));
-}
-
-SHMWIN_INLINE bool shmwin_lock_is_clear(const struct shmwin_locks *locks, int target)
-{
-    const struct shmwin_lock *lock = &locks->locks[target], *gate = locks->gate;
-    return SHMWIN_LIKELY(atomic_load(&gate->word) == SHMWIN_LOCK_IDLE &&
+    if (SHMWIN_UNLIKELY(
+            !atomic_compare_exchange_strong(&lock->word, &idle, idle | SHMWIN_LOCK_WRITER)))
+        return SHMWIN_WORD_WAS_BUSY;
+    return SHMWIN_LIKELY(atomic_load(&locks->gate->word) == SHMWIN_LOCK_IDLE &&
                          !shmwin_reservation_exists(&lock->reservation) &&
-                         !shmwin_reservation_exists(&gate->reservation));
+                         !shmwin_reservation_exists(&locks->gate->reservation))
+               ? SHMWIN_LOCKED
+               : SHMWIN_HAS_WORD;
 }
 
 SHMWIN_INLINE void shmwin_lock_all(const struct shmwin_locks *locks)

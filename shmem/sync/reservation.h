@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 
 struct shmwin_reservation {
-    _Atomic uint64_t since; // nanoseconds; 0 if nobody reservations
+    _Atomic uint64_t since; // nanoseconds; 0 if there is none
 };
 
 // Reservations are advice and guard no data, so all their accesses are relaxed.

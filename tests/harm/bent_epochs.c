@@ -112,6 +112,62 @@ static void a_lock_inside_lock_all(const struct kind *kind)
     window_close(&window);
 }
 
+// Hangs if a lock is left.
+static void check_nothing_is_held(struct window *window, int64_t value)
+{
+    check_arrived(window, value);
+    MPI_Win_set_errhandler(window->win, MPI_ERRORS_RETURN);
+    CHECK_CLASS(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, world.rank, 0, window->win), MPI_SUCCESS);
+    MPI_Win_unlock(world.rank, window->win);
+    window_close(window);
+}
+
+static void a_lock_taken_twice(const struct kind *kind)
+{
+    struct window window = words_open(kind, 1);
+    MPI_Win_lock(MPI_LOCK_SHARED, world.next, 0, window.win);
+    MPI_Win_lock(MPI_LOCK_SHARED, world.next, 0, window.win);
+    MPI_Win_unlock(world.next, window.win);
+    MPI_Win_set_errhandler(window.win, MPI_ERRORS_RETURN);
+    word_add(&window, world.next, 0, &five);
+    CHECK_CLASS(MPI_Win_unlock(world.next, window.win), MPI_SUCCESS);
+    check_nothing_is_held(&window, 5);
+}
+
+static void lock_all_inside_a_shared_lock(const struct kind *kind)
+{
+    struct window window = words_open(kind, 1);
+    MPI_Win_lock(MPI_LOCK_SHARED, world.rank, 0, window.win);
+    MPI_Win_lock_all(0, window.win);
+    word_add(&window, world.next, 0, &five);
+    MPI_Win_unlock_all(window.win);
+    MPI_Win_unlock(world.rank, window.win);
+    check_nothing_is_held(&window, 5);
+}
+
+static void lock_all_ended_rank_by_rank(const struct kind *kind)
+{
+    struct window window = words_open(kind, 1);
+    for (int round = 0; round < 2; round++) {
+        MPI_Win_lock_all(0, window.win);
+        word_add(&window, world.next, 0, &five);
+        for (int rank = 0; rank < world.size; rank++)
+            MPI_Win_unlock(rank, window.win);
+    }
+    check_nothing_is_held(&window, 10);
+}
+
+static void empty_epochs_left_open(const struct kind *kind)
+{
+    struct window window = words_open(kind, 1);
+    MPI_Win_post(MPI_GROUP_EMPTY, 0, window.win);
+    MPI_Win_start(MPI_GROUP_EMPTY, 0, window.win);
+    ring_begin(&window, BY_PSCW);
+    word_add(&window, world.next, 0, &five);
+    ring_end(&window, BY_PSCW);
+    check_nothing_is_held(&window, 5);
+}
+
 // Rank 1 gets to its own MPI_Win_free only once rank 0's has ended its epoch.
 static void freeing_ends_the_epochs(const struct kind *kind)
 {
@@ -148,6 +204,10 @@ int main(void)
     RUN_ON_KINDS(requests_between_fences);
     RUN_ON_KINDS(epochs_in_an_open_fence);
     RUN_ON_KINDS(a_lock_inside_lock_all);
+    RUN_ON_KINDS(a_lock_taken_twice);
+    RUN_ON_KINDS(lock_all_inside_a_shared_lock);
+    RUN_ON_KINDS(lock_all_ended_rank_by_rank);
+    RUN_ON_KINDS(empty_epochs_left_open);
     RUN_ON_KINDS(freeing_ends_the_epochs);
     return suite_finish();
 }

@@ -221,7 +221,7 @@ static void no_element_is_torn(const struct kind *kind)
         race_to_replace(kind, &wides[i]);
 }
 
-// Open MPI lets two ints replace a pair. This one lies across two of the guard's granules.
+// Open MPI lets two ints replace a pair. This one lies across two granules of the stripes.
 static void a_pair_replaced_by_its_parts_is_not_torn(const struct kind *kind)
 {
     const size_t offset = SHMWIN_GRANULE - sizeof(int);

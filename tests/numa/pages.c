@@ -68,9 +68,9 @@ static int alternating_huge_pages(const struct window *window, size_t offset)
 static void attach(struct window *window)
 {
     struct shmwin_stretch span = window->request.span;
-    int fd = shmwin_file_open(window->ticket);
+    int fd = shmwin_file_open(window->handle);
     assert_int_equal(
-        shmwin_segment_map(fd, window->ticket.id, span.end, span.alignment, &window->segment), 0);
+        shmwin_segment_map(fd, window->handle.id, span.end, span.alignment, &window->segment), 0);
     close(fd);
 }
 
@@ -99,8 +99,8 @@ static void be_rank(int rank, int size, void *context)
     struct trial *trial = context;
     if (!trial->unbound)
         bind_to(rank);
-    trial->window.seats[rank] = shmwin_seat();
-    assert_int_equal(shmwin_seat().numa, trial->unbound ? -1 : rank);
+    trial->window.localities[rank] = shmwin_locality();
+    assert_int_equal(shmwin_locality().numa, trial->unbound ? -1 : rank);
     assert_int_equal(shmwin_machine()->numa_nodes, NODES);
     bind_to(rank);
     team_barrier();

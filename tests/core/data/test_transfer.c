@@ -182,9 +182,12 @@ static void transfers_to_the_same_layout(void **state)
         for (size_t i = 0; i < to->bytes; i++)
             to->expected[shape_index(to, i)] = from->memory[shape_index(from, i)];
 
-        struct shmwin_cursor cursor;
-        shape_cursor(from, &cursor);
-        shmwin_transfer_shifted(&cursor, (uintptr_t)to->memory - (uintptr_t)from->memory);
+        struct shmwin_buffer source = {(uintptr_t)from->memory + shape_index(from, 0) -
+                                           (uintptr_t)from->offsets[0],
+                                       from->bytes, &from->plan, from->items};
+        struct shmwin_buffer target =
+            shmwin_buffer_shifted(source, (uintptr_t)to->memory - (uintptr_t)from->memory);
+        shmwin_transfer_buffers(&target, &source, from->bytes);
         shape_check_and_free(to);
         shape_check_and_free(from);
     }

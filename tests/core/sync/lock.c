@@ -36,9 +36,9 @@ static enum shmwin_hold enter(const struct shmwin_locks *locks, enum mode mode, 
     if (mode == SHARED)
         return shmwin_lock_shared_quickly(locks, target) ? SHMWIN_HOLD_MARK
                                                          : shmwin_lock_shared_slowly(locks, target);
-    bool has_word = shmwin_lock_take_word(locks, target);
-    if (!has_word || !shmwin_lock_is_clear(locks, target))
-        shmwin_lock_exclusive_slowly(locks, target, has_word);
+    enum shmwin_attempt quick = shmwin_lock_exclusive_quickly(locks, target);
+    if (quick != SHMWIN_LOCKED)
+        shmwin_lock_exclusive_slowly(locks, target, quick);
     return SHMWIN_HOLD_WRITE;
 }
 

@@ -14,6 +14,6 @@ with_mock = [
 ]
 jobs += {
   'accelerator': ['2', with_mock, device_program],
-  'accelerator beside stock': ['2', with_mock, beside_stock, 'SHMWIN_TEST_CASE=*on_device*',
+  'accelerator beside stock': ['2', with_mock, beside_stock, 'SHMWIN_TEST_CASE=attached_on_device',
                                device_program],
 }

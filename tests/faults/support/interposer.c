@@ -128,6 +128,8 @@ static const char *const infallible[] = {
     "dl_iterate_phdr",
     "dladdr",
     "dlsym",
+    "dlopen",
+    "dlclose",
     "basename",
     "malloc_usable_size",
     "_r_debug",

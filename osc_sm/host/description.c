@@ -1,4 +1,4 @@
-#include "osc_sm/datatype/flatten.h"
+#include "osc_sm/host/description.h"
 
 // A loop's `items` is the distance to the entry that ends it.
 static void add_entries(struct shmwin_planner *planner, const dt_elem_desc_t *entry,
@@ -21,7 +21,7 @@ static void add_entries(struct shmwin_planner *planner, const dt_elem_desc_t *en
     }
 }
 
-int shmwin_flatten(const ompi_datatype_t *datatype, struct shmwin_step *steps, int32_t *entries,
+int shmwin_flatten(MPI_Datatype datatype, struct shmwin_step *steps, int32_t *entries,
                    struct shmwin_plan *plan)
 {
     const opal_datatype_t *type = &datatype->super;

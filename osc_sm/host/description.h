@@ -1,21 +1,21 @@
 // Turns Open MPI's description of a committed datatype into a plan.
-#ifndef SHMWIN_DATATYPE_FLATTEN_H
-#define SHMWIN_DATATYPE_FLATTEN_H
+#ifndef SHMWIN_HOST_DESCRIPTION_H
+#define SHMWIN_HOST_DESCRIPTION_H
 
-#include "osc_sm/host/host.h"
+#include "osc_sm/host/datatype.h"
 #include "shmem/data/plan.h"
 
 #include <opal/datatype/opal_datatype_internal.h>
 
 // The most steps that the plan can take.
-SHMWIN_INLINE size_t shmwin_flatten_steps(const ompi_datatype_t *datatype)
+SHMWIN_INLINE size_t shmwin_flatten_steps(MPI_Datatype datatype)
 {
     return datatype->super.opt_desc.used;
 }
 
 // The datatype's size is not 0, and there are SHMWIN_PLAN_LISTED `entries` for each of `steps`.
 // Returns MPI_SUCCESS, or MPI_ERR_RMA_RANGE if an offset overflows.
-int shmwin_flatten(const ompi_datatype_t *datatype, struct shmwin_step *steps, int32_t *entries,
+int shmwin_flatten(MPI_Datatype datatype, struct shmwin_step *steps, int32_t *entries,
                    struct shmwin_plan *plan);
 
 SHMWIN_INLINE size_t shmwin_block_bytes(const ddt_elem_desc_t *blocks)
@@ -24,7 +24,7 @@ SHMWIN_INLINE size_t shmwin_block_bytes(const ddt_elem_desc_t *blocks)
 }
 
 // For a datatype of one step, as most vectors and subarrays are. False on overflow.
-SHMWIN_INLINE bool shmwin_flatten_one(const ompi_datatype_t *datatype, struct shmwin_step *step,
+SHMWIN_INLINE bool shmwin_flatten_one(MPI_Datatype datatype, struct shmwin_step *step,
                                       struct shmwin_span *span)
 {
     const ddt_elem_desc_t *blocks = &datatype->super.opt_desc.desc->elem;

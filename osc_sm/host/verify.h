@@ -1,0 +1,11 @@
+// A series does not fix the host's structs, so all that we read of them is checked against objects
+// whose values are known.
+#ifndef SHMWIN_HOST_VERIFY_H
+#define SHMWIN_HOST_VERIFY_H
+
+#include "osc_sm/host/window.h"
+
+// For the first window of a process. If the host does not fit, says so.
+bool shmwin_host_verify(const struct shmwin_request *request);
+
+#endif

@@ -1,0 +1,13 @@
+// Builds a window's stack of layers, and leads its calls there.
+#ifndef SHMWIN_LAYERS_STACK_H
+#define SHMWIN_LAYERS_STACK_H
+
+#include "osc_sm/window/window.h"
+
+// For a window that has its module, targets and control block. Returns 0 or -ENOMEM.
+int shmwin_layers_create(struct shmwin_window *window);
+
+// `was_used` is false for a window whose creation failed.
+void shmwin_layers_free(struct shmwin_window *window, bool was_used);
+
+#endif

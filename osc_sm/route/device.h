@@ -1,0 +1,10 @@
+// Window memory on a GPU. Only its owner can touch it, so peers reach it through the queue.
+#ifndef SHMWIN_ROUTE_DEVICE_H
+#define SHMWIN_ROUTE_DEVICE_H
+
+#include "osc_sm/window/window.h"
+
+// Whether this memory of the window is on a GPU. If so, the process serves such memory from now on.
+bool shmwin_admit_device_memory(const struct shmwin_window *window, const void *base, size_t bytes);
+
+#endif

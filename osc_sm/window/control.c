@@ -1,0 +1,46 @@
+#include "osc_sm/window/control.h"
+
+// Offsets in the segment.
+struct layout {
+    size_t warned, barrier, signals, locks, stripes, tallies, end;
+};
+
+static struct layout lay_out(int ranks, size_t data_bytes)
+{
+    struct layout at = {.warned = 0};
+    at.barrier = at.warned + SHMWIN_LINE;
+    at.signals = at.barrier + shmwin_barrier_bytes(ranks);
+    at.locks = at.signals + shmwin_signals_bytes(ranks);
+    at.stripes = at.locks + shmwin_locks_bytes(ranks);
+    at.tallies = at.stripes + shmwin_stripes_bytes(ranks, data_bytes);
+    at.end = at.tallies + (size_t)ranks * SHMWIN_LINE;
+    return at;
+}
+
+size_t shmwin_control_bytes(int ranks, size_t data_bytes)
+{
+    return lay_out(ranks, data_bytes).end;
+}
+
+int shmwin_control_map(struct shmwin_window *window, int fd, uint64_t id, size_t bytes,
+                       size_t alignment)
+{
+    if (window->segment)
+        return 0;
+    int error = shmwin_file_grow(fd, bytes);
+    return error ? error : shmwin_segment_map(fd, id, bytes, alignment, &window->segment);
+}
+
+int shmwin_control_attach(struct shmwin_window *window, size_t data_bytes,
+                          const struct shmwin_locality *localities)
+{
+    int rank = window->rank, ranks = window->hot.ranks;
+    struct layout at = lay_out(ranks, data_bytes);
+    char *base = window->segment->base;
+    window->warned = (void *)(base + at.warned);
+    window->tallies = base + at.tallies;
+    shmwin_signals_init(&window->signals, base + at.signals, ranks, rank);
+    shmwin_locks_init(&window->hot.locks, base + at.locks, ranks, rank);
+    shmwin_stripes_init(&window->hot.stripes, base + at.stripes, ranks, data_bytes, rank);
+    return shmwin_barrier_init(&window->barrier, base + at.barrier, localities, ranks, rank);
+}
