@@ -6,7 +6,7 @@ models = {
   'bell': {'SLEEP_WITHOUT_CHECK': stuck, 'CLEAR_WITHOUT_COUNT': stuck},
   'stripes': {'NO_SCAN': wrong, 'ANNOUNCE_BY_STORE': wrong, 'ANY_ORDER': stuck},
   'lock': {'NO_SECOND_LOOK': wrong, 'UNCOUNTED_SCAN': wrong, 'WAIT_WITH_WRITER_BIT': stuck},
-  'queue': {'NO_SECOND_LOOK': wrong, 'STAND_IN_WITHOUT_FLAG': wrong, 'RING_FIRST': stuck},
+  'queue': {'NO_SECOND_LOOK': wrong, 'DRAIN_WITHOUT_FLAG': wrong, 'RING_FIRST': stuck},
 }
 
 check_model = find_program('check')

@@ -1,4 +1,4 @@
-// shmem/remote/: an origin sends to two targets over one lane of two slots, so the lane must turn.
+// shmem/queue/: an origin sends to two targets over one lane of two slots, so the lane must turn.
 //
 // Every message must be carried out once, in order, on the right process, and every wait must end,
 // whether or not the origin may drain. Idle polling blocks, which makes a lost call a deadlock.
@@ -14,7 +14,7 @@ mtype = { UNWATCHED, CALLED, WATCHED };
 // The lane.
 byte state[SLOTS], next;
 byte addressee = NOBODY;     // the high bits of `polling`
-mtype polling = UNWATCHED; // and its low bits
+mtype polling = UNWATCHED;   // and its low bits
 bool consuming;
 
 // The targets' endpoints.

@@ -73,7 +73,7 @@ inline update_one(stripe)
     fi
 }
 
-// As an origin does that stands in for its target.
+// An origin that drains its lane owns all stripes of a message at once.
 inline update_both(first, second)
 {
     own(first);
