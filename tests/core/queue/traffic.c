@@ -107,7 +107,7 @@ static void count_beside_a_busy_target(struct world *world)
     __atomic_store_n(through, 1, __ATOMIC_RELEASE);
 }
 
-static void standing_in_excludes_the_targets_own_atomics(void **state)
+static void draining_excludes_the_targets_own_atomics(void **state)
 {
     world_run(state, 2, count_beside_a_busy_target);
 }
@@ -167,7 +167,7 @@ static void put_and_only_make_progress(struct world *world)
         shmwin_wait(&waiter, NULL);
 }
 
-static void the_origins_progress_copy_results_to_an_absent_target(void **state)
+static void the_origins_progress_drains_for_an_absent_target(void **state)
 {
     world_run(state, 2, put_and_only_make_progress);
 }
@@ -177,10 +177,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_EVERY_PRESENCE(lanes_turn_when_there_are_more_targets),
         IN_EVERY_PRESENCE(updates_by_all_threads_of_all_ranks_add_up),
-        WHEN(standing_in_excludes_the_targets_own_atomics, AWAY),
+        WHEN(draining_excludes_the_targets_own_atomics, AWAY),
         WHEN(without_process_vm_only_the_target_writes, QUEUE_ONLY),
         WHEN(an_idle_lane_is_taken_up_again, QUEUE_ONLY),
-        WHEN(the_origins_progress_copy_results_to_an_absent_target, AWAY),
+        WHEN(the_origins_progress_drains_for_an_absent_target, AWAY),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,7 +15,7 @@ static struct shmwin_locality localities[MOST_RANKS];
 static struct shmwin_barrier barriers[MOST_RANKS];
 
 // Neighbouring ranks sit far apart, as after `--map-by socket`.
-static void locality_ranks(struct machine machine)
+static void bind_ranks(struct machine machine)
 {
     for (int rank = 0; rank < machine.ranks; rank++) {
         int core = rank * 101 % machine.ranks;
@@ -63,7 +63,7 @@ static void run_episodes(void **state, struct machine machine, uint32_t first)
 {
     void *shared = shared_alloc(shmwin_barrier_bytes(machine.ranks));
     struct board *board = shared_alloc(sizeof *board);
-    locality_ranks(machine);
+    bind_ranks(machine);
     plan_all(machine.ranks, shared);
     fast_forward(machine.ranks, first);
     crew_run(state, machine.ranks, write_pass_read, board);
@@ -159,7 +159,7 @@ static void the_tree_follows_the_machine(void **state)
         {{256, 8, 32, 128}, 4}, {{100, 6, 12, 48}, 4}, {{64, 1, 64, 64}, 2},
     };
     for (size_t i = 0; i < SHMWIN_COUNT_OF(cases); i++) {
-        locality_ranks(cases[i].machine);
+        bind_ranks(cases[i].machine);
         plan_all(cases[i].machine.ranks, NULL);
         expect_one_tree(cases[i].machine.ranks, cases[i].depth);
         expect_near_ranks_meet_first(cases[i].machine.ranks);
@@ -178,7 +178,7 @@ static void unbound_ranks_get_a_tree_of_logarithmic_depth(void **state)
         }
 }
 
-static void any_seating_gives_one_tree(void **state)
+static void any_localities_give_one_tree(void **state)
 {
     (void)state;
     struct rng rng = {1};
@@ -200,7 +200,7 @@ int main(void)
         BOTH_WAYS(counters_may_wrap),
         cmocka_unit_test(the_tree_follows_the_machine),
         cmocka_unit_test(unbound_ranks_get_a_tree_of_logarithmic_depth),
-        cmocka_unit_test(any_seating_gives_one_tree),
+        cmocka_unit_test(any_localities_give_one_tree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

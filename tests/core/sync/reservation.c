@@ -1,26 +1,26 @@
-// Reservations: whose stands, and for how long others give way to it.
+// Reservations: who holds one, and for how long others give way to it.
 #include "tests/core/support/support.h"
 
 #include "shmem/sync/reservation.h"
 
 #define MS UINT64_C(1000000)
-#define STAKED (5000 * MS)
+#define RESERVED (5000 * MS)
 
 static void the_oldest_waiter_holds_the_reservation(void **state)
 {
     (void)state;
     struct shmwin_reservation reservation = {0};
-    assert_false(shmwin_reservation_blocks(&reservation, STAKED, STAKED));
-    shmwin_reservation_make(&reservation, STAKED + 2);
-    shmwin_reservation_make(&reservation, STAKED);
-    shmwin_reservation_make(&reservation, STAKED + 1);
-    assert_false(shmwin_reservation_blocks(&reservation, STAKED - 1, STAKED + 3));
-    assert_false(shmwin_reservation_blocks(&reservation, STAKED, STAKED + 3));
-    assert_true(shmwin_reservation_blocks(&reservation, STAKED + 1, STAKED + 3));
+    assert_false(shmwin_reservation_blocks(&reservation, RESERVED, RESERVED));
+    shmwin_reservation_make(&reservation, RESERVED + 2);
+    shmwin_reservation_make(&reservation, RESERVED);
+    shmwin_reservation_make(&reservation, RESERVED + 1);
+    assert_false(shmwin_reservation_blocks(&reservation, RESERVED - 1, RESERVED + 3));
+    assert_false(shmwin_reservation_blocks(&reservation, RESERVED, RESERVED + 3));
+    assert_true(shmwin_reservation_blocks(&reservation, RESERVED + 1, RESERVED + 3));
 
-    shmwin_reservation_drop(&reservation, STAKED + 1);
+    shmwin_reservation_drop(&reservation, RESERVED + 1);
     assert_true(shmwin_reservation_exists(&reservation));
-    shmwin_reservation_drop(&reservation, STAKED);
+    shmwin_reservation_drop(&reservation, RESERVED);
     assert_false(shmwin_reservation_exists(&reservation));
 }
 
@@ -28,12 +28,13 @@ static void the_oldest_waiter_holds_the_reservation(void **state)
 static uint64_t longest_spell(bool barred, uint64_t span)
 {
     struct shmwin_reservation reservation = {0};
-    shmwin_reservation_make(&reservation, STAKED);
+    shmwin_reservation_make(&reservation, RESERVED);
     uint64_t longest = 0, spell = 0;
     for (uint64_t age = 0; age < span; age++) {
-        spell = shmwin_reservation_blocks(&reservation, STAKED + 1, STAKED + 1 + age * MS) == barred
-                    ? spell + 1
-                    : 0;
+        spell =
+            shmwin_reservation_blocks(&reservation, RESERVED + 1, RESERVED + 1 + age * MS) == barred
+                ? spell + 1
+                : 0;
         longest = shmwin_max(longest, spell);
     }
     return longest;
@@ -57,15 +58,15 @@ static void no_pause_lasts_nine_seconds(void **state)
 static void the_gaps_of_all_reservations_meet(void **state)
 {
     (void)state;
-    enum { CLAIMS = 12, APART_MS = 1433, LONGEST_PERIOD_MS = 17200 };
-    struct shmwin_reservation reservations[CLAIMS] = {0};
-    for (uint64_t i = 0; i < CLAIMS; i++)
-        shmwin_reservation_make(&reservations[i], STAKED + i * APART_MS * MS);
-    for (uint64_t since = STAKED + 20000 * MS; since < 200000 * MS; since += 7000 * MS) {
+    enum { WAITERS = 12, APART_MS = 1433, LONGEST_PERIOD_MS = 17200 };
+    struct shmwin_reservation reservations[WAITERS] = {0};
+    for (uint64_t i = 0; i < WAITERS; i++)
+        shmwin_reservation_make(&reservations[i], RESERVED + i * APART_MS * MS);
+    for (uint64_t since = RESERVED + 20000 * MS; since < 200000 * MS; since += 7000 * MS) {
         bool barred = true;
         for (uint64_t waited = 0; barred && waited < LONGEST_PERIOD_MS; waited++) {
             barred = false;
-            for (int i = 0; i < CLAIMS; i++)
+            for (int i = 0; i < WAITERS; i++)
                 barred |= shmwin_reservation_blocks(&reservations[i], since, since + waited * MS);
         }
         assert_false(barred);
