@@ -70,7 +70,7 @@ static struct shmwin_budget expect_budget(size_t total, size_t available, bool s
     struct reading reading = *shared;
     shared_free(shared, sizeof *shared);
     if (!reading.made)
-        skip();
+        skip_because("neither chroot nor a user namespace is allowed");
     assert_int_equal(reading.budget.total, total);
     assert_int_equal(reading.budget.available, available);
     assert_int_equal(reading.budget.cgroup != 0, set_by_cgroup);

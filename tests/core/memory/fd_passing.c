@@ -89,7 +89,7 @@ static void nothing_passes_between_users(void **state)
 {
     (void)state;
     if (geteuid() != 0)
-        skip();
+        skip_because("only root can become another user");
     team_run(1, change_users, NULL);
 }
 

@@ -72,7 +72,7 @@ static void another_user_is_denied(void **state)
 {
     (void)state;
     if (geteuid() != 0)
-        skip();
+        skip_because("only root can become another user");
     struct shmwin_handle handle;
     int fd = shmwin_file_create(1, &handle);
     team_run(1, open_as_nobody, &handle);

@@ -99,7 +99,7 @@ static void a_wide_binding_has_no_locality_in_what_it_spans(void **state)
     cpu_set_t allowed;
     assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);
     if (CPU_COUNT(&allowed) < 2)
-        skip();
+        skip_because("it needs two CPUs");
     play_on_big_machine(96, 103, (struct shmwin_locality){0, 2, 0});
     play_on_big_machine(96, 104, (struct shmwin_locality){0, 2, -1});
     play_on_big_machine(47, 48, (struct shmwin_locality){0, -1, -1});

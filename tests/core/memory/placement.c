@@ -1,6 +1,10 @@
 // Plans for machines that we describe, and their effect on this one. tests/numa/ sees real nodes.
 #include "tests/core/memory/process.h"
 
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "tests/core/memory/window.h"
 
 #define AUTO SHMWIN_PLACEMENT_AUTO
@@ -152,10 +156,38 @@ static void a_refused_placement_leaves_a_working_window(void **state)
     window_close(&window);
 }
 
+// Asks the kernel directly, so that no fault in shmem/ can pass for a lack of huge pages.
+static bool kernel_gives_huge_pages(size_t count)
+{
+    enum { COLLAPSE = 25 }; // MADV_COLLAPSE, which glibc has only from 2.37
+    char text[32] = "";
+    FILE *file = fopen("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", "r");
+    if (!file)
+        return false;
+    assert_non_null(fgets(text, sizeof text, file));
+    fclose(file);
+    size_t huge = strtoul(text, NULL, 10), bytes = count * huge;
+    int fd = memfd_create("probe", MFD_CLOEXEC);
+    assert_int_equal(ftruncate(fd, (off_t)bytes), 0);
+    char *room = shared_alloc(bytes + huge);
+    char *base = room + -(uintptr_t)room % huge;
+    assert_ptr_equal(mmap(base, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0),
+                     base);
+    for (size_t at = 0; at < bytes; at += huge)
+        base[at] = 1;
+    // An emulator accepts any advice, even none that exists.
+    bool gives = madvise(base, bytes, COLLAPSE) == 0 && madvise(base, bytes, -1) != 0;
+    shared_free(room, bytes + huge);
+    close(fd);
+    return gives;
+}
+
 static void huge_pages_cover_whole_ones_and_keep_the_contents(void **state)
 {
     (void)state;
     size_t huge = shmwin_huge_page_size();
+    if (!kernel_gives_huge_pages(4))
+        skip_because("the kernel gives no huge pages of shared memory");
     for (int contiguous = 0; contiguous < 2; contiguous++) {
         struct window window = {.huge_pages = SHMWIN_HUGE_PAGES_TRUE,
                                 .contiguous = contiguous,
@@ -170,9 +202,8 @@ static void huge_pages_cover_whole_ones_and_keep_the_contents(void **state)
         window_close(&window);
 
         size_t whole = (contiguous ? 4 : 3) * huge;
-        assert_in_range(committed, made, whole);
-        if (made < whole) // this kernel has none to give; tests/numa/ runs on one that has
-            skip();
+        assert_int_equal(made, whole);
+        assert_int_equal(committed, whole);
     }
 }
 

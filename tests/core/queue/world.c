@@ -124,7 +124,7 @@ void world_run(void **state, int size, void (*work)(struct world *))
     shared_free(directory->stripes_state, stripes_bytes);
     shared_free(directory, sizeof *directory);
     if (!possible)
-        skip();
+        skip_because("process_vm_* is not allowed");
 }
 
 void world_submit(struct world *world, int target, enum shmwin_action action, size_t first,

@@ -12,5 +12,6 @@
 #include "shmem/base.h"
 #include "tests/core/support/random.h"
 #include "tests/core/support/team.h"
+#include "tests/core/support/verdict.h"
 
 #endif
