@@ -1,14 +1,31 @@
 // shmem/sync/wait.c: two sleepers wait for each of the updates that two wakers make.
 //
-// The sleep has no timeout here, so a lost wake-up is a deadlock.
+// An update may be silent, as when lock.c takes back a writer bit. A sleep may time out early, but
+// is sure to do so only after a silent update. So a lost wake-up is a deadlock.
 
 #define SLEEPERS 2
 #define WAKERS 2
+#ifdef LIVENESS
 #define UPDATES 2
+#else
+#define UPDATES 3
+#endif
 
 byte rings;
 byte updates;
 bool asleep[SLEEPERS];
+bool was_silent; // the latest update
+byte finished;
+
+#ifdef NO_TIMEOUT
+#define IS_OVERDUE false
+#else
+#define IS_OVERDUE (was_silent && updates > seen)
+#endif
+
+#ifdef LIVENESS
+ltl all_updates_are_seen { <> (finished == SLEEPERS) }
+#endif
 
 inline arm()
 {
@@ -17,9 +34,19 @@ inline arm()
 
 inline futex_wait()
 {
-    asleep[_pid] = rings == armed_rings;
-    !asleep[_pid];
-    armed = false
+    if
+    :: asleep[_pid] = rings == armed_rings;
+        do
+        :: !asleep[_pid] -> break
+#ifdef SLEEP_ON_AFTER_TIMEOUT
+        :: IS_OVERDUE -> asleep[_pid] = rings == armed_rings
+#else
+        :: IS_OVERDUE -> break
+#endif
+        od
+    :: true // it times out before anyone rings
+    fi;
+    atomic { asleep[_pid] = false; armed = false; armed_rings = 0 }
 }
 
 inline doze()
@@ -39,7 +66,7 @@ active [SLEEPERS] proctype sleeper()
     byte seen, armed_rings;
     bool armed;
     do
-    :: seen == WAKERS * UPDATES -> break
+    :: atomic { seen == UPDATES; finished++; break }
     :: else ->
         do
         :: updates > seen -> break
@@ -68,12 +95,14 @@ inline wake()
 
 active [WAKERS] proctype waker()
 {
-    byte made, loaded;
-    for (made : 1 .. UPDATES) {
-        updates++;
+    byte loaded;
+    do
+    :: atomic { updates < UPDATES; updates++; was_silent = true }
+    :: atomic { updates < UPDATES; updates++; was_silent = false }
         if
         :: rings & 1 -> wake()
         :: else
         fi
-    }
+    :: else -> break
+    od
 }

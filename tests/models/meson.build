@@ -1,20 +1,36 @@
 # Each model must pass as it is, and each of its seeded bugs must be found, as what it is.
 wrong = 'assertion violated'
 stuck = 'invalid end state'
-models = {
-  'barrier': {'ARRIVAL_RELEASES': wrong, 'PLAIN_COMPARISON': stuck, 'EXACT_COUNT': stuck},
-  'bell': {'SLEEP_WITHOUT_CHECK': stuck, 'CLEAR_WITHOUT_COUNT': stuck},
-  'stripes': {'NO_SCAN': wrong, 'ANNOUNCE_BY_STORE': wrong, 'ANY_ORDER': stuck},
-  'lock': {'NO_SECOND_LOOK': wrong, 'UNCOUNTED_SCAN': wrong, 'WAIT_WITH_WRITER_BIT': stuck},
-  'queue': {'NO_SECOND_LOOK': wrong, 'DRAIN_WITHOUT_FLAG': wrong, 'RING_FIRST': stuck},
+starves = 'acceptance cycle'
+searches = {
+  'safety': {
+    'barrier': {'ARRIVAL_RELEASES': wrong, 'PLAIN_COMPARISON': stuck, 'EXACT_COUNT': stuck},
+    'bell': {'SLEEP_WITHOUT_CHECK': stuck, 'CLEAR_WITHOUT_COUNT': stuck, 'NO_TIMEOUT': stuck},
+    'drain': {'NO_RESTORE': wrong, 'RESTORE_WITHOUT_STRIPE': wrong, 'DONE_OVERWRITTEN': wrong,
+              'TARGET_IGNORES_DONE': wrong, 'OPERAND_FROM_START': wrong},
+    'lock': {'NO_SECOND_LOOK': wrong, 'UNCOUNTED_SCAN': wrong, 'TAKE_BY_STORE': wrong,
+             'WAIT_WITH_WRITER_BIT': stuck},
+    'queue': {'NO_SECOND_LOOK': wrong, 'DRAIN_WITHOUT_FLAG': wrong, 'RING_FIRST': stuck},
+    'regions': {'NO_SECOND_STAMP': wrong, 'FREE_SLOT_COUNTS': wrong, 'MISS_DURING_EDIT': wrong,
+                'VERSION_FIRST': wrong},
+    'signal': {'FLIP_BY_STORE': wrong, 'PARITY_KEPT': wrong, 'ORDERED_COMPARISON': wrong},
+    'stripes': {'NO_SCAN': wrong, 'ANNOUNCE_BY_STORE': wrong, 'ANY_ORDER': stuck},
+  },
+  'liveness': {
+    'bell': {'SLEEP_ON_AFTER_TIMEOUT': starves},
+    'lock': {'READERS_NEVER_GIVE_WAY': starves, 'WRITERS_IGNORE_GATE': starves, 'NO_GAPS': starves},
+    'signal': {'COUNT_BY_STORE': starves},
+  },
 }
 
 check_model = find_program('check')
-foreach name, bugs : models
-  model = files(name + '.pml')
-  test(name, check_model, args: model, suite: 'models', timeout: 120)
-  foreach bug, complaint : bugs
-    test('@0@_finds_@1@'.format(name, bug.to_lower()), check_model,
-         args: [model, bug, complaint], suite: 'models', timeout: 120)
+foreach search, models : searches
+  foreach name, bugs : models
+    args = [files(name + '.pml'), search]
+    test('@0@_@1@'.format(name, search), check_model, args: args, suite: 'models', timeout: 120)
+    foreach bug, complaint : bugs
+      test('@0@_finds_@1@'.format(name, bug.to_lower()), check_model,
+           args: [args, bug, complaint], suite: 'models', timeout: 120)
+    endforeach
   endforeach
 endforeach

@@ -171,7 +171,11 @@ active proctype origin()
         :: connection != NOBODY && posted - reaped == SLOTS -> await(posted - 1)
         :: connection != NOBODY && posted - reaped < SLOTS
         fi;
-        atomic { meant_for[posted % SLOTS] = connection; state[posted % SLOTS] = 2 * posted + 1; posted++ }
+        atomic {
+            meant_for[posted % SLOTS] = connection;
+            state[posted % SLOTS] = 2 * posted + 1;
+            posted++
+        }
         if
         :: polling == UNWATCHED -> call()
         :: else

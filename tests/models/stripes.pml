@@ -1,5 +1,6 @@
-// shmem/atomic/stripes.h: visitors and owners of two stripes. Threads 0 and 1 share rank 0 and so its
-// announcement. Tags and counts only advise, so a one-element update may leave a stripe in either state.
+// shmem/atomic/stripes.h: visitors and owners of two stripes. Threads 0 and 1 share rank 0 and so
+// its announcement. Tags and counts only advise, so a one-element update may leave a stripe in
+// either state.
 
 #define THREADS 3
 #define RANK (_pid / 2)
