@@ -1,5 +1,6 @@
 shmem_sources = []
-foreach part : ['sync', 'atomic', 'data', 'memory', 'share', 'queue']
+# Each folder may include those before it, and `./dev lint` holds them to that.
+foreach part : ['memory', 'sync', 'data', 'atomic', 'share', 'queue']
   subdir(part)
 endforeach
 

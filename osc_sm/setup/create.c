@@ -13,6 +13,7 @@
 #include "osc_sm/setup/hand_over.h"
 #include "osc_sm/setup/module.h"
 #include "osc_sm/setup/spare.h"
+#include "osc_sm/window/query.h"
 
 #include <errno.h>
 #include <string.h>

@@ -4,6 +4,7 @@
 #include "osc_sm/route/attach.h"
 #include "osc_sm/setup/free.h"
 #include "osc_sm/sync/sync.h"
+#include "osc_sm/window/query.h"
 
 const shmwin_module shmwin_plain_module = {
     .SHMWIN_SLOT(win_shared_query) = shmwin_shared_query,

@@ -1,1 +1,1 @@
-osc_sources += files('control.c', 'refusal.c', 'window.c')
+osc_sources += files('control.c', 'query.c', 'refusal.c', 'window.c')

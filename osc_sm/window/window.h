@@ -100,9 +100,4 @@ SHMWIN_INLINE bool shmwin_flavor_allocates(int flavor)
 struct shmwin_window *shmwin_window_new(const struct shmwin_request *request, int rank, int ranks);
 void shmwin_window_delete(struct shmwin_window *window);
 
-// Stores a rank's base as MPI does, through a pointer of no particular type.
-void shmwin_window_tell_base(const struct shmwin_window *window, int rank, void *baseptr);
-
-SHMWIN_SLOT_TYPE(win_shared_query) shmwin_shared_query;
-
 #endif
