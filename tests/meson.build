@@ -1,3 +1,6 @@
+# One source serves old and new releases of MPI and cmocka, and the new deprecate what the old need.
+strict_args += '-Wno-deprecated-declarations'
+
 subdir('core')
 subdir('numa')
 if with_mpi

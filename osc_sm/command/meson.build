@@ -26,7 +26,7 @@ shmwin_command = executable('shmwin',
 
 executable('shmwin-probe', 'diagnosis.c', 'probe.c', '../host/fit.c',
   link_with: rows,
-  c_args: strict_args,
+  c_args: strict_args + '-Wno-deprecated-declarations',
   include_directories: root_include,
   dependencies: [ompi_internal_dep, cc.find_library('open-pal', dirs: ompi_paths['libdir'])],
   install: true,

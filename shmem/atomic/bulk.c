@@ -2,7 +2,7 @@
 
 #include "shmem/atomic/stripes.h"
 #include "shmem/data/copy.h"
-#include "shmem/data/kernels.h"
+#include "shmem/data/reduce.h"
 #include "shmem/data/transfer.h"
 
 enum { LARGEST_ELEMENT = sizeof(shmwin_complex_f128), MOST_AT_ONCE = 16, FETCH_AHEAD = 512 };

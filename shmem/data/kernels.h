@@ -2,7 +2,12 @@
 #ifndef SHMWIN_DATA_KERNELS_H
 #define SHMWIN_DATA_KERNELS_H
 
-#include "shmem/data/reduce.h"
+#include "shmem/data/element.h"
+
+// Combines `count` blocks of the origin into as many of the target. A block is `size` bytes of
+// packed elements (see combine.h), at any alignment.
+typedef void shmwin_reducer(uintptr_t target, ptrdiff_t target_stride, uintptr_t origin,
+                            ptrdiff_t origin_stride, size_t size, size_t count);
 
 // Copies `count` blocks of `size` bytes, at least a cache line. Overlap gives undefined values.
 typedef void shmwin_copier(uintptr_t to, ptrdiff_t to_stride, uintptr_t from, ptrdiff_t from_stride,

@@ -3,7 +3,7 @@
 #ifndef SHMWIN_QUEUE_DEVICE_H
 #define SHMWIN_QUEUE_DEVICE_H
 
-#include "shmem/queue/queue.h"
+#include "shmem/queue/job.h"
 
 struct shmwin_device {
     bool (*holds)(const void *address);

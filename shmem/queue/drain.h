@@ -4,7 +4,7 @@
 #ifndef SHMWIN_QUEUE_DRAIN_H
 #define SHMWIN_QUEUE_DRAIN_H
 
-#include "shmem/queue/queue.h"
+#include "shmem/queue/job.h"
 
 // Carries out the next message, which was posted to `queue`, and with it as many of the following
 // ones up to `end` as fit the same system calls.

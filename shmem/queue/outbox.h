@@ -3,7 +3,7 @@
 #ifndef SHMWIN_QUEUE_OUTBOX_H
 #define SHMWIN_QUEUE_OUTBOX_H
 
-#include "shmem/queue/queue.h"
+#include "shmem/queue/job.h"
 
 // Where a message's result goes: to a run, or through a cursor whose owner waits for it.
 struct shmwin_destination {

@@ -5,6 +5,7 @@ endforeach
 
 foreach name, sources : core_tests
   program = executable('test_' + name, sources,
+                       c_args: '-Wno-deprecated-declarations',
                        dependencies: [shmem_dep, cmocka_dep, core_support_dep,
                                       cc.find_library('m')])
   test(name, program, suite: 'core', is_parallel: name != 'wait', timeout: 120)

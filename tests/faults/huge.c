@@ -71,12 +71,12 @@ static void far_offsets(const struct kind *kind)
 }
 
 // One period of memory, mapped again and again.
-static uint64_t *map_periodic(void)
+static uint64_t *map_periodic(size_t periods)
 {
     int file = memfd_create("period", 0);
-    char *all = mmap(NULL, transfer_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *all = mmap(NULL, periods * PERIOD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(all != MAP_FAILED && ftruncate(file, PERIOD_BYTES) == 0);
-    for (size_t i = 0; i < PERIODS; i++)
+    for (size_t i = 0; i < periods; i++)
         CHECK(mmap(all + i * PERIOD_BYTES, PERIOD_BYTES, PROT_READ | PROT_WRITE,
                    MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED);
     close(file);
@@ -102,7 +102,8 @@ static void transfer(const struct window *window)
     MPI_Datatype everything;
     MPI_Type_contiguous(TRANSFER_WORDS, MPI_UINT64_T, &everything);
     MPI_Type_commit(&everything);
-    uint64_t *source = map_periodic(), *result = check_calloc(TRANSFER_WORDS, sizeof *result);
+    uint64_t *source = map_periodic(PERIODS),
+             *result = check_calloc(TRANSFER_WORDS, sizeof *result);
     madvise((void *)shmwin_round_up((uintptr_t)result, 2 << 20), 2 * GIB, MADV_HUGEPAGE);
 
     MPI_Win_lock(MPI_LOCK_SHARED, TARGET, 0, window->win);
@@ -138,6 +139,57 @@ static void long_transfers(const struct kind *kind)
     window_close(&window);
 }
 
+#if OMPI_MAJOR_VERSION >= 6
+
+enum { MANY_PERIODS = 2 * PERIODS };
+static const MPI_Count many = (MPI_Count)MANY_PERIODS * PERIOD_BYTES;
+
+static void check_doubled(const uint8_t *period)
+{
+    for (uint64_t i = 0; i < PERIOD_BYTES; i++)
+        CHECK_EQUAL(period[i], (uint8_t)(2 * ((i / 8 + 1) >> i % 8 * 8)));
+}
+
+// Only the last period of the result is memory of its own, which a truncated count would not reach.
+static void transfer_many(const struct window *window)
+{
+    uint8_t *source = (uint8_t *)map_periodic(MANY_PERIODS),
+            *result = (uint8_t *)map_periodic(MANY_PERIODS);
+    uint8_t *last = mmap(result + many - PERIOD_BYTES, PERIOD_BYTES, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    MPI_Aint at = window_at(window, TARGET, 0);
+    MPI_Win_lock(MPI_LOCK_SHARED, TARGET, 0, window->win);
+    MPI_Put_c(source, many, MPI_UINT8_T, TARGET, at, many, MPI_UINT8_T, window->win);
+    MPI_Win_flush(TARGET, window->win);
+    MPI_Accumulate_c(source, many, MPI_UINT8_T, TARGET, at, many, MPI_UINT8_T, MPI_SUM,
+                     window->win);
+    MPI_Win_flush(TARGET, window->win);
+    MPI_Get_c(result, many, MPI_UINT8_T, TARGET, at, many, MPI_UINT8_T, window->win);
+    MPI_Win_unlock(TARGET, window->win);
+    check_doubled(last);
+    munmap(source, (size_t)many);
+    munmap(result, (size_t)many);
+}
+
+static void counts_beyond_32_bits(const struct kind *kind)
+{
+    _Static_assert((long)MANY_PERIODS * PERIOD_BYTES > UINT32_MAX + (long)PERIOD_BYTES, "too few");
+    struct window window = open_sparse(kind);
+    window_settle(&window);
+    if (world.rank == ORIGIN)
+        transfer_many(&window);
+    window_settle(&window);
+    const uint8_t *bytes = window.base;
+    if (world.rank == TARGET)
+        check_doubled(bytes);
+    for (size_t period = 1; world.rank == TARGET && period < MANY_PERIODS; period++)
+        CHECK_THAT(!memcmp(bytes + period * PERIOD_BYTES, bytes, PERIOD_BYTES), "period %zu",
+                   period);
+    window_close(&window);
+}
+
+#endif
+
 int main(void)
 {
     _Static_assert((long)TRANSFER_WORDS * 8 > INT32_MAX, "the transfer must be above 2 GiB");
@@ -149,5 +201,8 @@ int main(void)
     }
     RUN_ON_KINDS(far_offsets);
     RUN_ON_KINDS(long_transfers);
+#if OMPI_MAJOR_VERSION >= 6
+    RUN_ON_KINDS(counts_beyond_32_bits);
+#endif
     return suite_finish();
 }

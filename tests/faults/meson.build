@@ -62,6 +62,10 @@ if get_option('b_sanitize') == 'none'
   }
 endif
 
+if ompi_version.version_compare('>=6')
+  jobs += {'2^32 elements at once': ['2', untouched_heap, 'SHMWIN_TEST_CASE=counts_beyond_32_bits',
+                                     'SHMWIN_TEST_KIND=@(allocate|create_heap)', program['huge']]}
+endif
 if ompi_version.version_compare('>=5')
   subdir('accelerator')
 endif

@@ -1,5 +1,5 @@
-// An accelerator component for Open MPI 5.0 that needs no device. As with a GPU, the CPU faults on
-// its memory, and only the component's copy functions reach the bytes.
+// An accelerator component for Open MPI 5.0 and later that needs no device. As with a GPU, the CPU
+// faults on its memory, and only the component's copy functions reach the bytes.
 #include <opal_config.h>
 
 #include <opal/constants.h>
@@ -68,8 +68,14 @@ static int create_stream(int device, opal_accelerator_stream_t **stream)
     return OPAL_SUCCESS;
 }
 
+#if OPAL_MAJOR_VERSION >= 6
+static int create_event(int device, opal_accelerator_event_t **event, bool for_other_processes)
+{
+    (void)for_other_processes;
+#else
 static int create_event(int device, opal_accelerator_event_t **event)
 {
+#endif
     (void)device;
     *event = OBJ_NEW(opal_accelerator_event_t);
     return OPAL_SUCCESS;
@@ -95,6 +101,24 @@ static int copy_on_stream(int to_device, int from_device, void *to, const void *
     return copy(to_device, from_device, to, from, bytes, direction);
 }
 
+#if OPAL_MAJOR_VERSION >= 6
+static bool has_no_ipc(void)
+{
+    return false;
+}
+
+static int count_devices(int *count)
+{
+    *count = 1;
+    return OPAL_SUCCESS;
+}
+
+static void name_memory(ompi_memkind_t *kind)
+{
+    *kind = (ompi_memkind_t){.im_name = strdup("cuda"), .im_no_restrictors = true};
+}
+#endif
+
 static opal_accelerator_base_module_t *start(void)
 {
     static opal_accelerator_base_module_t module = {
@@ -110,6 +134,11 @@ static opal_accelerator_base_module_t *start(void)
         .record_event = record_event,
         .query_event = query_event,
         .mem_copy_async = copy_on_stream,
+#if OPAL_MAJOR_VERSION >= 6
+        .is_ipc_enabled = has_no_ipc,
+        .num_devices = count_devices,
+        .get_memkind = name_memory,
+#endif
     };
     arena = mmap(NULL, 2 * ARENA_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (arena == MAP_FAILED || mprotect(arena, ARENA_BYTES, PROT_NONE) != 0)
