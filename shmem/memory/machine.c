@@ -69,14 +69,15 @@ static void read_topology(hwloc_topology_t topology, hwloc_const_cpuset_t bindin
 
 static void probe_topology(void)
 {
-    // Otherwise hwloc would move the caller to every CPU in turn.
-    const unsigned long flags = HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING;
     hwloc_topology_t topology = NULL;
-    if (hwloc_topology_init(&topology) != 0)
+    // Calls go to the hwloc that the process loaded first, and another major one has other structs.
+    if (hwloc_get_api_version() >> 16 != HWLOC_API_VERSION >> 16 ||
+        hwloc_topology_init(&topology) != 0)
         return;
+    // Before 2.5 hwloc refuses this, and moves the caller to every CPU in turn and back.
+    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
     hwloc_cpuset_t binding = hwloc_bitmap_alloc();
-    if (binding && hwloc_topology_set_flags(topology, flags) == 0 &&
-        hwloc_topology_load(topology) == 0) {
+    if (binding && hwloc_topology_load(topology) == 0) {
         if (hwloc_get_cpubind(topology, binding, HWLOC_CPUBIND_PROCESS) != 0)
             hwloc_bitmap_fill(binding);
         hwloc_bitmap_and(binding, binding, hwloc_topology_get_topology_cpuset(topology));
