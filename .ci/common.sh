@@ -9,7 +9,7 @@ configure() {
     local directory=$1
     shift
     [[ ! -f $directory/build.ninja ]] || return 0
-    meson setup ${CI:+--werror} "$@" "$directory"
+    meson setup ${CI:+--werror} -Dtests=auto "$@" "$directory"
 }
 
 # compile DIRECTORY [MESON OPTION...]

@@ -1,10 +1,10 @@
 #include "osc_sm/command/diagnosis.h"
 
 #include "osc_sm/command/row.h"
-#include "osc_sm/host/fit.h"
 
 #include <mpi.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,22 +55,32 @@ static void diagnose_settings(void)
         SHMWIN_PROBLEM("the setting \"osc = %s\" leaves shmwin out", selection);
         SHMWIN_REMEDY("change it in --mca osc, OMPI_MCA_osc or the mca-params.conf that has it");
     } else if (!read_setting("osc_shmwin_priority", priority, sizeof priority)) {
-        SHMWIN_PROBLEM("Open MPI could not load mca_osc_shmwin.so");
-        SHMWIN_REMEDY("see what \"ldd -r\" says of that file, and install shmwin again");
+        SHMWIN_PROBLEM("Open MPI could not load mca_osc_shmwin.so, or it stepped aside");
+        SHMWIN_REMEDY("if it said that it steps aside, build it for this Open MPI; if not,");
+        shmwin_row("", "see what \"ldd -r\" says of that file, and install shmwin again");
     } else if (is_outranked(priority)) {
         SHMWIN_PROBLEM("osc_shmwin_priority is %s, and Open MPI's own go up to %d", priority,
                        HIGHEST_STOCK_PRIORITY);
         SHMWIN_REMEDY("raise it, or leave it unset");
     } else {
-        SHMWIN_PROBLEM("shmwin is loaded, but failed or was outranked");
+        SHMWIN_PROBLEM("shmwin is loaded, but failed, stepped aside or was outranked");
         SHMWIN_REMEDY("\"shmwin info --mca osc shmwin\" leaves no other choice, and shows why");
     }
 }
 
-void shmwin_print_diagnosis(void)
+static bool library_is_of(const char *series)
+{
+    char version[MPI_MAX_LIBRARY_VERSION_STRING], start[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+    MPI_Get_library_version(version, &length);
+    snprintf(start, sizeof start, "Open MPI v%s.", series);
+    return strncmp(version, start, strlen(start)) == 0;
+}
+
+void shmwin_print_diagnosis(const char *series)
 {
     int threads;
-    if (!shmwin_host_fits("probe")) {
+    if (!library_is_of(series)) {
         SHMWIN_PROBLEM("shmwin was built for another series of Open MPI");
         SHMWIN_REMEDY("build it again with this Open MPI's bin directory first on PATH");
     } else if (MPI_T_init_thread(MPI_THREAD_SINGLE, &threads) == MPI_SUCCESS) {

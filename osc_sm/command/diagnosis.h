@@ -3,6 +3,8 @@
 #define SHMWIN_COMMAND_DIAGNOSIS_H
 
 void shmwin_print_library(void);
-void shmwin_print_diagnosis(void);
+
+// `series` is that of the Open MPI which the plug-ins are for, such as "5.0".
+void shmwin_print_diagnosis(const char *series);
 
 #endif

@@ -3,6 +3,7 @@
 #include "osc_sm/command/installation.h"
 #include "osc_sm/command/launch.h"
 #include "osc_sm/command/machine.h"
+#include "osc_sm/command/open_mpi.h"
 #include "osc_sm/command/paths.h"
 #include "osc_sm/command/row.h"
 
@@ -18,6 +19,7 @@ enum verdict { SERVED, NOT_SERVED, UNFINISHED };
 
 struct job {
     const struct shmwin_installation *installation;
+    const char *library_dir; // of the launcher's Open MPI, or empty
     char *const *options;
     bool plain; // launched as by mpirun alone, and not shown
 };
@@ -32,18 +34,31 @@ static void relax_launcher(void)
     setenv("MPIEXEC_TIMEOUT", "60", 0);
 }
 
+// The user's programs know where their library is. The probe may have been built elsewhere.
+static void offer_library(const char *directory)
+{
+    char *path;
+    const char *others = getenv("LD_LIBRARY_PATH");
+    others = others ? others : "";
+    if (!*directory || asprintf(&path, "%s%s%s", others, *others ? ":" : "", directory) < 0)
+        return;
+    setenv("LD_LIBRARY_PATH", path, 1);
+    free(path);
+}
+
 static _Noreturn void become_launcher(const struct job *job, int output)
 {
     size_t count = 0;
     while (job->options[count])
         count++;
-    char **command = calloc(count + 5, sizeof *command);
+    char **command = calloc(count + 6, sizeof *command);
     if (!command || !freopen("/dev/null", "r", stdin))
         err(EXIT_FAILURE, "cannot start the ranks");
     memcpy(command + 1, job->options, count * sizeof *command);
     command[count + 1] = "-n";
     command[count + 2] = "2";
     command[count + 3] = (char *)job->installation->probe;
+    command[count + 4] = (char *)job->installation->series;
 
     dup2(output, STDOUT_FILENO);
     if (job->plain)
@@ -51,6 +66,7 @@ static _Noreturn void become_launcher(const struct job *job, int output)
     else
         shmwin_launch_with(job->installation->plugin_path, job->options);
     relax_launcher();
+    offer_library(job->library_dir);
     shmwin_launch(command);
 }
 
@@ -93,14 +109,40 @@ static void try_plain_launch(struct job job)
         return;
     }
     shmwin_row("without \"shmwin run\"", "shmwin is NOT used: Open MPI does not search there");
-    SHMWIN_REMEDY("start jobs with \"shmwin run\", or export");
+    SHMWIN_REMEDY("start jobs with \"shmwin run\", or eval \"$(shmwin env)\", or export");
     shmwin_row("", "%s=\"%s:SYSTEM_DEFAULT\"", SHMWIN_PATH_VARIABLE, job.installation->plugin_path);
+}
+
+static bool try_jobs(const struct job *job)
+{
+    enum verdict verdict = probe(job);
+    if (verdict == SERVED) {
+        try_plain_launch(*job);
+    } else if (verdict == UNFINISHED) {
+        SHMWIN_PROBLEM("the job failed, or did not end within a minute");
+        SHMWIN_REMEDY("see the messages above; if the launcher is not that of Open MPI %s,",
+                      job->installation->series);
+        shmwin_row("", "name the right one in SHMWIN_MPIRUN");
+    }
+    return verdict == SERVED;
+}
+
+static bool is_served(const struct shmwin_installation *installation, char *const options[])
+{
+    struct shmwin_open_mpi open_mpi;
+    struct shmwin_open_mpi_build build = {0};
+    if (shmwin_open_mpi_find(&open_mpi))
+        shmwin_open_mpi_describe(&open_mpi, &build);
+    if (!build.lacks_dlopen)
+        return try_jobs(&(struct job){installation, build.library_dir, options, false});
+    SHMWIN_PROBLEM("this Open MPI was built with --disable-dlopen, and loads no plug-ins");
+    SHMWIN_REMEDY("use one for which ompi_info says \"dl support: yes\"");
+    return false;
 }
 
 int shmwin_info(char *const options[])
 {
     struct shmwin_installation installation;
-    struct job job = {.installation = &installation, .options = options};
     if (!shmwin_installation_find(&installation))
         return EXIT_FAILURE;
 
@@ -114,15 +156,7 @@ int shmwin_info(char *const options[])
     shmwin_print_machine();
 
     puts("\nA job of two ranks");
-    enum verdict verdict = probe(&job);
-    if (verdict == SERVED) {
-        try_plain_launch(job);
-    } else if (verdict == UNFINISHED) {
-        SHMWIN_PROBLEM("the job failed, or did not end within a minute");
-        SHMWIN_REMEDY("see the messages above; if the launcher is not that of Open MPI %s,",
-                      SHMWIN_OMPI_VERSION);
-        shmwin_row("", "name the right one in SHMWIN_MPIRUN");
-    }
-    puts(verdict == SERVED ? "\n" SHMWIN_ROW_SERVED : "\n" SHMWIN_ROW_NOT_SERVED);
-    return verdict == SERVED ? EXIT_SUCCESS : EXIT_FAILURE;
+    bool served = is_served(&installation, options);
+    puts(served ? "\n" SHMWIN_ROW_SERVED : "\n" SHMWIN_ROW_NOT_SERVED);
+    return served ? EXIT_SUCCESS : EXIT_FAILURE;
 }

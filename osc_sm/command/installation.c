@@ -1,6 +1,8 @@
 #include "osc_sm/command/installation.h"
 
+#include "osc_sm/command/open_mpi.h"
 #include "osc_sm/command/paths.h"
+#include "osc_sm/command/program.h"
 #include "shmem/base.h"
 
 #include <err.h>
@@ -56,13 +58,39 @@ static bool locate_plugins(const char *home, const struct layout *layout,
     return true;
 }
 
+// A bundle has a directory for each series.
+static bool choose_plugins(const char *home, struct shmwin_installation *installation)
+{
+    struct shmwin_open_mpi open_mpi;
+    char directory[PATH_MAX];
+    if (!shmwin_open_mpi_find(&open_mpi)) {
+        if (shmwin_program_find(SHMWIN_MPIRUN, directory))
+            warnx("\"%s --version\" names no Open MPI; put Open MPI's mpirun first on PATH",
+                  directory);
+        else
+            warnx("there is no mpirun on PATH; load Open MPI's module or activate its environment");
+        return false;
+    }
+    if (!strstr(SHMWIN_OMPI_VERSION, open_mpi.series)) {
+        warnx("%s is that of Open MPI %s, and shmwin is for " SHMWIN_OMPI_VERSION, open_mpi.mpirun,
+              open_mpi.series);
+        return false;
+    }
+    memcpy(installation->series, open_mpi.series, sizeof installation->series);
+    snprintf(directory, sizeof directory, "../lib/shmwin/openmpi-%s", open_mpi.series);
+    return locate_plugins(home, &(struct layout){NULL, directory, directory}, installation);
+}
+
 bool shmwin_installation_find(struct shmwin_installation *installation)
 {
     char self[PATH_MAX];
     const char *home = realpath("/proc/self/exe", self) ? dirname(self) : SHMWIN_BIN_DIR;
+    *installation = (struct shmwin_installation){.series = SHMWIN_OMPI_SERIES};
+    snprintf(installation->command_dir, sizeof installation->command_dir, "%s", home);
     for (size_t i = 0; i < SHMWIN_COUNT_OF(layouts); i++)
         if (locate(home, layouts[i].probe_dir, "shmwin-probe", installation->probe))
-            return locate_plugins(home, &layouts[i], installation);
-    warnx("shmwin-probe is missing from %s; install shmwin again", SHMWIN_PROBE_DIR);
+            return SHMWIN_IS_BUNDLE ? choose_plugins(home, installation)
+                                    : locate_plugins(home, &layouts[i], installation);
+    warnx("shmwin-probe is missing from %s/%s; install shmwin again", home, SHMWIN_TO_PROBE_DIR);
     return false;
 }

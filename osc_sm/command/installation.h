@@ -1,4 +1,5 @@
-// Where the other parts of this copy of shmwin are, in a build tree or under any prefix.
+// Where the other parts of this copy of shmwin are, in a build tree, under any prefix or in a
+// bundle.
 #ifndef SHMWIN_COMMAND_INSTALLATION_H
 #define SHMWIN_COMMAND_INSTALLATION_H
 
@@ -8,6 +9,8 @@
 struct shmwin_installation {
     char plugin_path[2 * PATH_MAX]; // directories, separated by colons
     char probe[PATH_MAX];
+    char command_dir[PATH_MAX];
+    char series[16]; // of the Open MPI that these plug-ins are for
 };
 
 // Says on stderr what is missing if it fails.

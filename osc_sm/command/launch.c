@@ -32,11 +32,22 @@ static const char *users_path(char *const arguments[])
                                                          "SYSTEM_DEFAULT:USER_DEFAULT"));
 }
 
-void shmwin_launch_with(const char *plugin_path, char *const arguments[])
+char *shmwin_search_path(const char *plugin_path, char *const arguments[])
 {
     char *path;
-    if (asprintf(&path, "%s:%s", plugin_path, users_path(arguments)) < 0 ||
-        setenv(SHMWIN_PATH_VARIABLE, path, 1) != 0)
+    const char *others = users_path(arguments);
+    size_t length = strlen(plugin_path);
+    if (strncmp(others, plugin_path, length) == 0 && others[length] == ':')
+        others += length + 1; // "shmwin env" put it there
+    if (asprintf(&path, "%s:%s", plugin_path, others) < 0)
+        err(EXIT_FAILURE, "cannot set " SHMWIN_PATH_VARIABLE);
+    return path;
+}
+
+void shmwin_launch_with(const char *plugin_path, char *const arguments[])
+{
+    char *path = shmwin_search_path(plugin_path, arguments);
+    if (setenv(SHMWIN_PATH_VARIABLE, path, 1) != 0)
         err(EXIT_FAILURE, "cannot set " SHMWIN_PATH_VARIABLE);
     free(path);
 }

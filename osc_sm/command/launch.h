@@ -8,7 +8,10 @@
 
 const char *shmwin_launcher(void);
 
-// Puts `plugin_path` before the directories that a job with these arguments would search.
+// `plugin_path` and then the directories that a job with these arguments would search; to be freed.
+char *shmwin_search_path(const char *plugin_path, char *const arguments[]);
+
+// Puts that search path into the environment.
 void shmwin_launch_with(const char *plugin_path, char *const arguments[]);
 
 // Becomes the launcher; `command[0]` is overwritten with its name.

@@ -1,4 +1,5 @@
 // The shmwin command. It does not link MPI, so it can still explain a broken installation.
+#include "osc_sm/command/env.h"
 #include "osc_sm/command/info.h"
 #include "osc_sm/command/installation.h"
 #include "osc_sm/command/launch.h"
@@ -14,6 +15,7 @@ enum { EXIT_USAGE = 2 };
 static const char usage[] =
     "usage: shmwin run [MPIRUN OPTION...] PROGRAM [ARGUMENT...]\n"
     "       shmwin info [MPIRUN OPTION...]\n"
+    "       shmwin env [sh | csh | module]\n"
     "       shmwin --help | --version\n"
     "\n"
     "shmwin is an Open MPI plug-in for fast one-sided communication within a node.\n"
@@ -21,6 +23,8 @@ static const char usage[] =
     "  run   start mpirun so that the job finds shmwin, wherever it is installed\n"
     "  info  open a window of each kind on two ranks, say who served it and what this\n"
     "        machine offers; the exit status is 1 if shmwin would not be used\n"
+    "  env   print the settings with which plain mpirun and srun find shmwin, as in\n"
+    "        eval \"$(shmwin env)\", or print them as a module file\n"
     "\n"
     "SHMWIN_MPIRUN names another launcher than " SHMWIN_MPIRUN ".\n"
     "\"shmwin run -n 1 ompi_info --param osc shmwin --level 9\" lists the settings.\n";
@@ -49,6 +53,18 @@ static int run(char *command[])
     shmwin_launch(command);
 }
 
+static int env(char *arguments[])
+{
+    struct shmwin_installation installation;
+    const struct shmwin_syntax *syntax = shmwin_syntax_named(arguments[0] ? arguments[0] : "sh");
+    if (!syntax || (arguments[0] && arguments[1]))
+        errx(EXIT_USAGE, "env takes one of sh, csh and module, not \"%s\"",
+             arguments[syntax ? 1 : 0]);
+    if (!shmwin_installation_find(&installation))
+        return EXIT_FAILURE;
+    return shmwin_env(syntax, &installation);
+}
+
 int main(int argc, char *argv[])
 {
     if (argc < 2) {
@@ -63,5 +79,7 @@ int main(int argc, char *argv[])
         return run(argv + 1);
     if (strcmp(argv[1], "info") == 0)
         return shmwin_info(argv + 2);
+    if (strcmp(argv[1], "env") == 0)
+        return env(argv + 2);
     errx(EXIT_USAGE, "there is no command \"%s\"; see \"shmwin --help\"", argv[1]);
 }

@@ -2,8 +2,10 @@ bin_dir = get_option('prefix') / get_option('bindir')
 probe_dir = get_option('prefix') / get_option('libexecdir') / 'shmwin'
 
 paths = configuration_data()
-paths.set_quoted('SHMWIN_OMPI_VERSION', ompi_version)
-paths.set_quoted('SHMWIN_MPIRUN', mpirun.full_path())
+paths.set10('SHMWIN_IS_BUNDLE', is_bundle)
+paths.set_quoted('SHMWIN_OMPI_VERSION', is_bundle ? ', '.join(supported_series) : ompi_version)
+paths.set_quoted('SHMWIN_OMPI_SERIES', ompi_series)
+paths.set_quoted('SHMWIN_MPIRUN', is_bundle ? 'mpirun' : mpirun.full_path())
 paths.set_quoted('SHMWIN_BIN_DIR', bin_dir)
 foreach name, directory : {'PROBE': probe_dir, 'COMPONENT': get_option('prefix') / component_dir}
   # What lies outside the prefix does not move with it, and keeps its absolute path.
@@ -17,16 +19,17 @@ configure_file(input: 'paths.h.in', output: 'paths.h', configuration: paths)
 rows = static_library('rows', 'row.c', c_args: strict_args, include_directories: root_include)
 
 shmwin_command = executable('shmwin',
-  'info.c', 'installation.c', 'launch.c', 'main.c', 'machine.c',
+  'env.c', 'info.c', 'installation.c', 'launch.c', 'machine.c', 'main.c', 'open_mpi.c', 'program.c',
   link_with: rows,
   c_args: strict_args,
   dependencies: shmem_dep,
   install: true,
 )
 
-executable('shmwin-probe', 'diagnosis.c', 'probe.c', '../host/fit.c',
+# With -fPIC it holds no copies of Open MPI's predefined objects, whose sizes differ between series.
+executable('shmwin-probe', 'diagnosis.c', 'probe.c',
   link_with: rows,
-  c_args: strict_args,
+  c_args: strict_args + '-fPIC',
   include_directories: root_include,
   dependencies: [ompi_internal_dep, cc.find_library('open-pal', dirs: ompi_paths['libdir'])],
   install: true,

@@ -1,5 +1,6 @@
 // The MPI job behind "shmwin info": it uses a window of each kind, and rank 0 says who served it.
 // It may run on an Open MPI that shmwin does not fit, so it keeps to the public interface.
+// usage: shmwin-probe SERIES
 #include "osc_sm/command/diagnosis.h"
 #include "osc_sm/command/row.h"
 #include "shmem/base.h"
@@ -153,7 +154,7 @@ static bool ranks_share_a_node(void)
     return size == 2;
 }
 
-static bool try_windows(void)
+static bool try_windows(const char *series)
 {
     int private, *pooled;
     bool served = true;
@@ -163,7 +164,7 @@ static bool try_windows(void)
         served &= try_window(kind, kind == POOLED ? pooled : &private);
     MPI_Free_mem(pooled);
     if (!served && rank == 0)
-        shmwin_print_diagnosis();
+        shmwin_print_diagnosis(series);
     try_process_vm();
     return served;
 }
@@ -177,7 +178,7 @@ int main(int argc, char *argv[])
         MPI_Abort(MPI_COMM_WORLD, 1);
 
     shmwin_print_library();
-    bool served = ranks_share_a_node() && try_windows();
+    bool served = ranks_share_a_node() && try_windows(argc > 1 ? argv[1] : "");
     puts(served ? SHMWIN_ROW_SERVED : SHMWIN_ROW_NOT_SERVED);
     fflush(stdout);
     MPI_Finalize();

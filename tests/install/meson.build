@@ -1,6 +1,10 @@
 test('command', find_program('./command'), args: [shmwin_command, meson.project_version(), ompi_version],
      suite: 'install', timeout: 180)
 
+test('env', find_program('./env'), args: shmwin_command, suite: 'install', timeout: 120)
+test('open-mpi-source', find_program('./open-mpi-source'), args: ompi_version, suite: 'install',
+     timeout: 180)
+
 # Each of these builds the project again, so they start first.
 foreach name : ['prefix', 'system']
   test(name, find_program('.' / name), suite: 'install', timeout: 600, priority: 1)
