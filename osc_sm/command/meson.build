@@ -31,7 +31,7 @@ executable('shmwin-probe', 'diagnosis.c', 'probe.c',
   link_with: rows,
   c_args: strict_args + '-fPIC',
   include_directories: root_include,
-  dependencies: [ompi_internal_dep, cc.find_library('open-pal', dirs: ompi_paths['libdir'])],
+  dependencies: mpi_dep,
   install: true,
   install_dir: probe_dir,
 )
