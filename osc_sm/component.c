@@ -1,5 +1,6 @@
 // The component's life cycle, and its bid for windows.
 #include "osc_sm/host/component.h"
+#include "osc_sm/bypass/entries.h"
 #include "osc_sm/config/settings.h"
 #include "osc_sm/datatype/operand.h"
 #include "osc_sm/datatype/plan_cache.h"
@@ -30,11 +31,18 @@ static void start(void)
     shmwin_host_start_answering(answer_hint);
 }
 
+static void prepare(void)
+{
+    shmwin_operands_init();
+    shmwin_bypass_start();
+}
+
 static void stop(void)
 {
+    shmwin_bypass_stop();
     shmwin_summary_print();
     shmwin_host_stop_answering();
-    shmwin_progress_stop_queues();
+    shmwin_progress_stop();
     shmwin_plan_cache_clear();
     shmwin_spare_drop();
     shmwin_export_stop();
@@ -50,5 +58,5 @@ static int bid(const struct shmwin_request *request)
     return (int)shmwin_settings[SHMWIN_SETTING_PRIORITY];
 }
 
-const struct shmwin_component shmwin_component = {declare, start, shmwin_operands_init,
+const struct shmwin_component shmwin_component = {declare, start, prepare,
                                                   stop,    bid,   shmwin_create};

@@ -1,7 +1,7 @@
 osc_sources = files('component.c')
 # Each folder may include those before it, and `./dev lint` holds them to that.
-foreach part : ['host', 'config', 'datatype', 'window', 'mpool', 'route', 'sync', 'rma', 'layers',
-                'setup']
+foreach part : ['host', 'config', 'datatype', 'window', 'mpool', 'route', 'sync', 'rma',
+                'preload', 'bypass', 'layers', 'setup']
   subdir(part)
 endforeach
 
@@ -13,7 +13,7 @@ endforeach
 osc_plugin = shared_module('mca_osc_shmwin', osc_sources,
   name_prefix: '',
   c_args: strict_args + tuning_args + version_args,
-  dependencies: [shmem_dep, ompi_internal_dep],
+  dependencies: [shmem_dep, ompi_internal_dep, dependency('dl')],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: component_dir,

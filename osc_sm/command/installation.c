@@ -81,6 +81,20 @@ static bool choose_plugins(const char *home, struct shmwin_installation *install
     return locate_plugins(home, &(struct layout){NULL, directory, directory}, installation);
 }
 
+void shmwin_installation_library(const struct shmwin_installation *installation, const char *name,
+                                 char found[PATH_MAX])
+{
+    char in_build_tree[NAME_MAX], file[NAME_MAX];
+    snprintf(in_build_tree, sizeof in_build_tree, "../%s", name);
+    snprintf(file, sizeof file, "libshmwin_%s.so", name);
+    const char *directories[] = {in_build_tree, SHMWIN_TO_LIBRARY_DIR, SHMWIN_LIBRARY_DIR};
+    for (size_t i = 0; i < SHMWIN_COUNT_OF(directories); i++)
+        if (locate(installation->command_dir, directories[i], file, found))
+            return;
+    errx(EXIT_FAILURE, "%s is missing from %s/%s; install shmwin again", file,
+         installation->command_dir, SHMWIN_TO_LIBRARY_DIR);
+}
+
 bool shmwin_installation_find(struct shmwin_installation *installation)
 {
     char self[PATH_MAX];

@@ -16,4 +16,8 @@ struct shmwin_installation {
 // Says on stderr what is missing if it fails.
 bool shmwin_installation_find(struct shmwin_installation *installation);
 
+// The path of libshmwin_NAME.so. Exits if it is missing.
+void shmwin_installation_library(const struct shmwin_installation *installation, const char *name,
+                                 char found[PATH_MAX]);
+
 #endif

@@ -4,6 +4,7 @@
 #include "osc_sm/command/installation.h"
 #include "osc_sm/command/launch.h"
 #include "osc_sm/command/paths.h"
+#include "osc_sm/command/preload.h"
 
 #include <err.h>
 #include <stdio.h>
@@ -13,14 +14,15 @@
 enum { EXIT_USAGE = 2 };
 
 static const char usage[] =
-    "usage: shmwin run [MPIRUN OPTION...] PROGRAM [ARGUMENT...]\n"
+    "usage: shmwin run [--bypass] [MPIRUN OPTION...] PROGRAM [ARGUMENT...]\n"
     "       shmwin info [MPIRUN OPTION...]\n"
     "       shmwin env [sh | csh | module]\n"
     "       shmwin --help | --version\n"
     "\n"
     "shmwin is an Open MPI plug-in for fast one-sided communication within a node.\n"
     "\n"
-    "  run   start mpirun so that the job finds shmwin, wherever it is installed\n"
+    "  run   start mpirun so that the job finds shmwin, wherever it is installed;\n"
+    "        --bypass takes small calls past Open MPI's bindings\n"
     "  info  open a window of each kind on two ranks, say who served it and what this\n"
     "        machine offers; the exit status is 1 if shmwin would not be used\n"
     "  env   print the settings with which plain mpirun and srun find shmwin, as in\n"
@@ -45,11 +47,18 @@ static int print(const char *text)
 static int run(char *command[])
 {
     struct shmwin_installation installation;
+    bool bypasses = command[1] && strcmp(command[1], "--bypass") == 0;
+    command += bypasses;
     if (!command[1])
         errx(EXIT_USAGE, "run needs a program, as in \"shmwin run -n 4 ./app\"");
     if (!shmwin_installation_find(&installation))
         return EXIT_FAILURE;
     shmwin_launch_with(installation.plugin_path, command + 1);
+    if (bypasses) {
+        char library[PATH_MAX];
+        shmwin_installation_library(&installation, "bypass", library);
+        command = shmwin_preload(library, command);
+    }
     shmwin_launch(command);
 }
 

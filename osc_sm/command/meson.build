@@ -7,7 +7,8 @@ paths.set_quoted('SHMWIN_OMPI_VERSION', is_bundle ? ', '.join(supported_series) 
 paths.set_quoted('SHMWIN_OMPI_SERIES', ompi_series)
 paths.set_quoted('SHMWIN_MPIRUN', is_bundle ? 'mpirun' : mpirun.full_path())
 paths.set_quoted('SHMWIN_BIN_DIR', bin_dir)
-foreach name, directory : {'PROBE': probe_dir, 'COMPONENT': get_option('prefix') / component_dir}
+foreach name, directory : {'PROBE': probe_dir, 'LIBRARY': library_dir,
+                           'COMPONENT': get_option('prefix') / component_dir}
   # What lies outside the prefix does not move with it, and keeps its absolute path.
   way = run_command('realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to', bin_dir,
                     '--relative-base', get_option('prefix'), directory, check: true)
@@ -19,7 +20,8 @@ configure_file(input: 'paths.h.in', output: 'paths.h', configuration: paths)
 rows = static_library('rows', 'row.c', c_args: strict_args, include_directories: root_include)
 
 shmwin_command = executable('shmwin',
-  'env.c', 'info.c', 'installation.c', 'launch.c', 'machine.c', 'main.c', 'open_mpi.c', 'program.c',
+  'env.c', 'info.c', 'installation.c', 'launch.c', 'machine.c', 'main.c', 'open_mpi.c', 'preload.c',
+  'program.c',
   link_with: rows,
   c_args: strict_args,
   dependencies: shmem_dep,

@@ -40,12 +40,12 @@ void shmwin_open_mpi_describe(const struct shmwin_open_mpi *open_mpi,
                               struct shmwin_open_mpi_build *build)
 {
     static const char key[] = "path:libdir:";
-    char mpirun[PATH_MAX], ompi_info[PATH_MAX + sizeof "/ompi_info"];
+    char mpirun[PATH_MAX], info_tool[PATH_MAX + sizeof "/ompi_info"];
     if (!realpath(open_mpi->mpirun, mpirun))
         return;
-    snprintf(ompi_info, sizeof ompi_info, "%s/ompi_info", dirname(mpirun));
+    snprintf(info_tool, sizeof info_tool, "%s/ompi_info", dirname(mpirun));
     char *answer = shmwin_program_output(
-        (char *[]){ompi_info, "--parsable", "--config", "--path", "libdir", NULL});
+        (char *[]){info_tool, "--parsable", "--config", "--path", "libdir", NULL});
     if (!answer)
         return;
     const char *line = strstr(answer, key);

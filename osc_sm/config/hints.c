@@ -52,6 +52,7 @@ static const struct key {
                                 ALLOCATING, SETTING(HUGE_PAGES)},
     [SHMWIN_HINT_REMAP] = {"shmwin_remap", &shmwin_truth_syntax, CHOICE, EXPOSING, SETTING(REMAP)},
     [SHMWIN_HINT_DEFER] = {"shmwin_defer", &shmwin_defer_syntax, CHOICE, EXPOSING, SETTING(DEFER)},
+    [SHMWIN_HINT_HELP] = {"shmwin_help", &shmwin_help_syntax, CHOICE, ANY, SETTING(HELP)},
     [SHMWIN_HINT_ROUTE] = {"shmwin_route", &shmwin_route_syntax, FACT, ANY, NULL},
     [SHMWIN_HINT_VERSION] = {"shmwin_version", &shmwin_version_syntax, FACT, ANY, NULL},
 };

@@ -21,6 +21,9 @@ static const struct setting {
     [SHMWIN_SETTING_DEFER] = {"defer", "writes", &shmwin_defer_syntax, 3,
                               "Which operations on a peer's private memory may wait for the flush: "
                               "writes, all or none. Info key: shmwin_defer"},
+    [SHMWIN_SETTING_HELP] = {"help", "true", &shmwin_help_syntax, 3,
+                             "Let ranks that wait in MPI do part of large transfers: true, false "
+                             "or force (always, in tiny pieces, for tests). Info key: shmwin_help"},
     [SHMWIN_SETTING_ZERO_SIZE_BASE] = {"zero_size_base", "address", &shmwin_zero_size_syntax, 3,
                                        "Base of a rank with size 0 in a contiguous shared window: "
                                        "address (where its memory would start) or null. Info key: "

@@ -89,6 +89,8 @@ const struct shmwin_syntax
                           "auto, true or false"},
     shmwin_check_syntax = {parse_word_or_truth, WORDS("false", "true", "strict"), 0,
                            "true, false or strict"},
+    shmwin_help_syntax = {parse_word_or_truth, WORDS("false", "true", "force"), 0,
+                          "true, false or force"},
     shmwin_defer_syntax = {parse_defer, WORDS("writes", "all", "none"), 0, "writes, all or none"},
     shmwin_host_memory_syntax = {parse_word, WORDS("system", "mpi"), 0, NULL},
     shmwin_route_syntax = {parse_word, WORDS("direct", "mixed", "queued", "per_region"), 0, NULL},

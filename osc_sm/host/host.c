@@ -77,6 +77,12 @@ bool shmwin_host_is_oversubscribed(void)
     return opal_progress_yield_when_idle;
 }
 
+// No tool defines this function.
+const void *shmwin_host_library(void)
+{
+    return (const void *)(uintptr_t)ompi_mpi_finalize;
+}
+
 MPI_Request shmwin_host_finished_request(void)
 {
     return &ompi_request_empty;

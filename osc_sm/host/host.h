@@ -41,6 +41,9 @@ bool shmwin_host_is_finalizing(void);
 // Whether a collective's error is one of fault tolerance, which a program may handle.
 bool shmwin_host_is_survivable(int status);
 
+// An address in the MPI library.
+const void *shmwin_host_library(void);
+
 // A request that is complete, and that any number of handles may name.
 MPI_Request shmwin_host_finished_request(void);
 

@@ -14,6 +14,7 @@ struct shmwin_mpool {
     // For the osc plug-in.
     void (*start)(bool on_demand);
     void (*stop)(void);
+    void (*note_window)(void); // on the program's own memory
     struct shmwin_place (*place)(const void *base, size_t bytes);
 };
 

@@ -1,6 +1,7 @@
 #include "osc_sm/layers/tally.h"
 
 #include "osc_sm/host/component.h"
+#include "shmem/large/transfer.h"
 
 #define HELP(what) what ", in all windows of this process. Counted only with osc_shmwin_report"
 
@@ -38,5 +39,7 @@ bool shmwin_tally_declare(void)
         if (!shmwin_host_declare_variable(variables[i].name, variables[i].help, variables[i].class,
                                           &totals.of[i]))
             return false;
-    return true;
+    return shmwin_host_declare_variable(
+        "helped_bytes", "Bytes of this process's transfers that other ranks have moved",
+        SHMWIN_SUMS_UP, &shmwin_helped_bytes);
 }

@@ -2,6 +2,7 @@
 
 #include "osc_sm/host/mpool.h"
 #include "osc_sm/mpool/foreign.h"
+#include "shmem/large/helper.h"
 #include "shmem/memory/text.h"
 #include "shmem/queue/queue.h"
 #include "shmem/share/remap.h"
@@ -38,20 +39,37 @@ void shmwin_export_stop(void)
     shmwin_remap_trim();
 }
 
+struct shmwin_place shmwin_export_find(const void *base, size_t bytes)
+{
+    struct shmwin_place place = mpool ? mpool->place(base, bytes) : (struct shmwin_place){0};
+    return shmwin_place_is_private(&place) ? shmwin_place_in_segment(base, bytes) : place;
+}
+
+// Another window may expose the same pages.
+static void suspend_peers(void)
+{
+    shmwin_help_suspend();
+    shmwin_queue_suspend();
+}
+
+static void resume_peers(void)
+{
+    shmwin_queue_resume();
+    shmwin_help_resume();
+}
+
 struct shmwin_place shmwin_export_open(const void *base, size_t bytes, bool may_remap)
 {
-    struct shmwin_place place = {0};
     if (bytes == 0)
-        return place;
+        return (struct shmwin_place){0};
     if (mpool)
-        place = mpool->place(base, bytes);
-    if (shmwin_place_is_private(&place))
-        place = shmwin_place_in_segment(base, bytes);
+        mpool->note_window();
+    struct shmwin_place place = shmwin_export_find(base, bytes);
     if (shmwin_place_is_private(&place) && may_remap &&
         !shmwin_foreign_overlaps((uintptr_t)base, (uintptr_t)base + bytes)) {
-        shmwin_queue_suspend(); // another window may expose the same pages through the queue
+        suspend_peers();
         place = shmwin_remap_open(base, bytes, is_only_thread());
-        shmwin_queue_resume();
+        resume_peers();
     }
     return place;
 }
@@ -60,7 +78,7 @@ void shmwin_export_close(const struct shmwin_place *place)
 {
     if (!shmwin_remap_made(place))
         return;
-    shmwin_queue_suspend();
+    suspend_peers();
     shmwin_remap_close(place, !shmwin_foreign_overlaps(place->start, place->end));
-    shmwin_queue_resume();
+    resume_peers();
 }

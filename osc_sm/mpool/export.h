@@ -10,6 +10,9 @@
 void shmwin_export_start(enum shmwin_pool_use use);
 void shmwin_export_stop(void);
 
+// The place of memory that comes from MPI_Alloc_mem or lies in a window; else a private one.
+struct shmwin_place shmwin_export_find(const void *base, size_t bytes);
+
 // Returns the part of a region that peers can map: all of it if it comes from MPI_Alloc_mem or lies
 // in another window; else, with `may_remap`, its whole pages if they can be moved; else nothing.
 // Without `may_remap` it makes no system call and no allocation. Thread-safe.

@@ -36,11 +36,6 @@ static void stop(void)
     shmwin_pool_trim();
 }
 
-static struct shmwin_place place(const void *base, size_t bytes)
-{
-    shmwin_demand_note_window();
-    return shmwin_pool_place(base, bytes);
-}
-
-const struct shmwin_mpool shmwin_mpool = {is_serving, allocate, shmwin_free_either,
-                                          start,      stop,     place};
+const struct shmwin_mpool shmwin_mpool = {
+    is_serving,       allocate, shmwin_free_either, start, stop, shmwin_demand_note_window,
+    shmwin_pool_place};

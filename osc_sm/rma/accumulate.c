@@ -162,9 +162,7 @@ int shmwin_fetch_and_op(const void *origin, void *result, MPI_Datatype type, int
     return shmwin_word_or(fetch_and_op_generally, hot, SHMWIN_WORD_ARGUMENTS);
 }
 
-SHMWIN_NOINLINE static int swap_generally(const void *origin, const void *compare, void *result,
-                                          MPI_Datatype type, const struct shmwin_target *target,
-                                          ptrdiff_t disp)
+SHMWIN_NOINLINE static int swap_generally(SHMWIN_SWAP_PARAMETERS)
 {
     struct shmwin_call call = call_alike("MPI_Compare_and_swap", SHMWIN_SWAP, 1, origin, result,
                                          type, target, disp, NULL);
@@ -176,12 +174,6 @@ int shmwin_compare_and_swap(const void *origin, const void *compare, void *resul
                             MPI_Datatype type, int rank, ptrdiff_t disp, MPI_Win win)
 {
     struct shmwin_hot *hot = &shmwin_window_of(win)->hot;
-    const struct shmwin_target *target = shmwin_target_of(hot, rank);
-    uintptr_t offset;
-    if (SHMWIN_LIKELY(origin && compare && result)) {
-        unsigned code = shmwin_operand_word_code(SHMWIN_OPERAND_SWAP, type);
-        SHMWIN_RETURN_IF_WORD(SHMWIN_COMPARE, 8, compare);
-        SHMWIN_RETURN_IF_WORD(SHMWIN_COMPARE, 4, compare);
-    }
-    return swap_generally(origin, compare, result, type, target, disp);
+    return shmwin_swap_or(swap_generally, hot, origin, compare, result, type,
+                          shmwin_target_of(hot, rank), disp);
 }

@@ -28,7 +28,7 @@ SHMWIN_INLINE bool shmwin_try_array(const void *origin, void *result, shmwin_cou
     uintptr_t offset;
     if (!shmwin_choose_update(&update, op, type, target) ||
         (update.op == SHMWIN_NO_OP && !result) || !shmwin_basic_bytes(type, count, &bytes) ||
-        !shmwin_reach(target->hot, target, disp, 0, bytes, &offset))
+        bytes >= SHMWIN_TOO_LARGE || !shmwin_reach(target->hot, target, disp, 0, bytes, &offset))
         return false;
     char *first = shmwin_address_in(target, offset);
     if (count == 1)
@@ -61,7 +61,8 @@ SHMWIN_INLINE bool shmwin_try_patch(const void *origin, size_t count, MPI_Dataty
     if (op == MPI_NO_OP || !shmwin_datatypes_have_same_basics(type, target_type) ||
         !shmwin_as_step(type, count, &from, &span) ||
         !shmwin_as_step(target_type, target_count, &to, &span) ||
-        from.size * from.count != to.size * to.count || (from.count > 1 && from.size != to.size) ||
+        from.size * from.count != to.size * to.count || to.size * to.count >= SHMWIN_TOO_LARGE ||
+        (from.count > 1 && from.size != to.size) ||
         !shmwin_reach(target->hot, target, disp, span.low, (size_t)span.high - (size_t)span.low,
                       &low))
         return false;

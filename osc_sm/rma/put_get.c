@@ -1,8 +1,7 @@
 // The entry points of put and get, and their short cuts.
-#include "osc_sm/host/datatype.h"
+#include "osc_sm/rma/basic.h"
 #include "osc_sm/rma/general.h"
 #include "osc_sm/rma/rma.h"
-#include "shmem/data/copy.h"
 
 #define PARAMETERS \
     shmwin_count count, MPI_Datatype type, int rank, ptrdiff_t disp, shmwin_count target_count, \
@@ -23,6 +22,7 @@ SHMWIN_INLINE bool try_run(bool puts, const void *address, PARAMETERS)
     if (SHMWIN_UNLIKELY(type != target_type || count != target_count ||
                         !shmwin_datatype_is_run(type, (size_t)count) ||
                         __builtin_mul_overflow(shmwin_datatype_size(type), (size_t)count, &bytes) ||
+                        bytes >= SHMWIN_TOO_LARGE ||
                         !shmwin_reach(hot, target, disp, start, bytes, &offset)))
         return false;
     char *far = shmwin_address_in(target, offset),
@@ -62,28 +62,17 @@ SHMWIN_NOINLINE static int out_of_reach(const void *address, shmwin_count count,
                                               .result = items});
 }
 
-SHMWIN_NOINLINE static int copy_long(void *to, const void *from, size_t bytes)
-{
-    shmwin_copy_long(to, from, bytes);
-    return MPI_SUCCESS;
-}
-
-// The small path: the same items of a basic type on both sides.
 SHMWIN_INLINE int move_basic(bool puts, const void *address, shmwin_count count, MPI_Datatype type,
                              int rank, ptrdiff_t disp, MPI_Win win)
 {
     struct shmwin_hot *hot = &shmwin_window_of(win)->hot;
     const struct shmwin_target *target = shmwin_target_of(hot, rank);
     size_t bytes;
-    uintptr_t offset;
-    if (!shmwin_basic_bytes(type, count, &bytes) ||
-        !shmwin_reach(hot, target, disp, 0, bytes, &offset))
+    char *far, *near = (char *)address;
+    if (!shmwin_find_basic(hot, target, count, type, disp, &bytes, &far) ||
+        (SHMWIN_UNLIKELY(bytes != 8) && bytes >= SHMWIN_TOO_LARGE))
         return out_of_reach(address, count, type, target, disp, puts);
-    char *far = shmwin_address_in(target, offset), *near = (char *)address;
-    if (SHMWIN_UNLIKELY(bytes != 8) && bytes > SHMWIN_SHORT_COPY)
-        return copy_long(puts ? far : near, puts ? near : far, bytes);
-    shmwin_copy(puts ? far : near, puts ? near : far, bytes);
-    return MPI_SUCCESS;
+    return shmwin_copy_basic(puts ? far : near, puts ? near : far, bytes);
 }
 
 int shmwin_put(const void *address, PARAMETERS)

@@ -67,4 +67,20 @@ SHMWIN_INLINE int shmwin_word_or(int (*otherwise)(SHMWIN_WORD_PARAMETERS),
     return otherwise(SHMWIN_WORD_ARGUMENTS);
 }
 
+#define SHMWIN_SWAP_PARAMETERS \
+    const void *origin, const void *compare, void *result, MPI_Datatype type, \
+        const struct shmwin_target *target, ptrdiff_t disp
+
+SHMWIN_INLINE int shmwin_swap_or(int (*otherwise)(SHMWIN_SWAP_PARAMETERS),
+                                 const struct shmwin_hot *hot, SHMWIN_SWAP_PARAMETERS)
+{
+    uintptr_t offset;
+    if (SHMWIN_LIKELY(origin && compare && result)) {
+        unsigned code = shmwin_operand_word_code(SHMWIN_OPERAND_SWAP, type);
+        SHMWIN_RETURN_IF_WORD(SHMWIN_COMPARE, 8, compare);
+        SHMWIN_RETURN_IF_WORD(SHMWIN_COMPARE, 4, compare);
+    }
+    return otherwise(origin, compare, result, type, target, disp);
+}
+
 #endif

@@ -1,5 +1,6 @@
 // Loads, stores and CPU atomics on memory that is mapped here.
 #include "osc_sm/route/job.h"
+#include "osc_sm/route/large.h"
 #include "osc_sm/route/queued.h"
 #include "shmem/atomic/single.h"
 #include "shmem/data/transfer.h"
@@ -15,6 +16,8 @@ static int resolve(struct shmwin_operation *operation)
 
 static void move(const struct shmwin_operation *operation)
 {
+    if (shmwin_try_large_direct(operation))
+        return;
     if (operation->call->action == SHMWIN_PUT)
         shmwin_transfer_buffers(&operation->target, &operation->origin, operation->bytes);
     else
@@ -39,6 +42,8 @@ static bool has_only_arrays(const struct shmwin_operation *operation)
 
 static void update(const struct shmwin_operation *operation)
 {
+    if (shmwin_try_large_direct(operation))
+        return;
     void *target = (void *)operation->target.address;
     const void *origin = (const void *)operation->origin.address;
     void *result = operation->result.bytes ? (void *)operation->result.address : NULL;

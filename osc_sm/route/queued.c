@@ -2,7 +2,7 @@
 #include "osc_sm/route/queued.h"
 
 #include "osc_sm/route/job.h"
-#include "shmem/data/copy.h"
+#include "osc_sm/route/large.h"
 
 static const struct shmwin_exposure *exposure_of(const struct shmwin_operation *operation)
 {
@@ -41,7 +41,7 @@ static int resolve_queued(struct shmwin_operation *operation)
     return MPI_SUCCESS;
 }
 
-static void move_queued(const struct shmwin_operation *operation)
+static void enqueue(const struct shmwin_operation *operation)
 {
     bool puts = operation->call->action == SHMWIN_PUT;
     const struct shmwin_buffer *own = puts ? &operation->origin : &operation->result;
@@ -50,6 +50,12 @@ static void move_queued(const struct shmwin_operation *operation)
     else
         shmwin_queue_copy(&exposure_of(operation)->queue, puts, own->address,
                           operation->target.address, operation->bytes);
+}
+
+static void move_queued(const struct shmwin_operation *operation)
+{
+    if (!shmwin_try_large_queued(operation))
+        enqueue(operation);
     complete_unless_deferred(operation);
 }
 
@@ -62,18 +68,24 @@ static void update_queued(const struct shmwin_operation *operation)
 const struct shmwin_route shmwin_queued_route = {resolve_queued, move_queued, update_queued,
                                                  shmwin_complete_queued};
 
+static void shift_to_mapping(struct shmwin_operation *operation,
+                             const struct shmwin_mapping *mapping)
+{
+    uintptr_t shift = (uintptr_t)mapping->at - mapping->start;
+    operation->target.address += shift;
+    operation->update.key_bias = exposure_of(operation)->queue.key_bias - shift;
+    operation->route = &shmwin_direct_route;
+}
+
 void shmwin_resolve_mapped(struct shmwin_operation *operation, uintptr_t base,
                            struct shmwin_mapping mapping)
 {
     struct shmwin_span mapped = {(ptrdiff_t)(mapping.start - base),
                                  (ptrdiff_t)(mapping.end - base)};
+    operation->target.address += base;
     if (mapping.at && shmwin_span_holds(mapped, operation->touched)) {
-        uintptr_t shift = (uintptr_t)mapping.at - mapping.start;
-        operation->target.address += base + shift;
-        operation->update.key_bias = exposure_of(operation)->queue.key_bias - shift;
-        operation->route = &shmwin_direct_route;
+        shift_to_mapping(operation, &mapping);
     } else {
-        operation->target.address += base;
         operation->mapping = mapping;
         operation->route = &shmwin_split_route;
     }
@@ -102,9 +114,13 @@ static void move_split(const struct shmwin_operation *operation)
     const struct shmwin_queue *queue = &exposure_of(operation)->queue;
     shmwin_queue_copy(queue, puts, own->address, there, start - there);
     shmwin_queue_copy(queue, puts, own->address + (end - there), end, there_end - end);
-    char *near = (char *)(own->address + (start - there)),
-         *far = mapping->at + (start - mapping->start);
-    shmwin_copy(puts ? far : near, puts ? near : far, end - start);
+    struct shmwin_operation middle = *operation;
+    middle.bytes = end - start;
+    middle.origin = middle.result =
+        (struct shmwin_buffer){.address = own->address + (start - there), .bytes = middle.bytes};
+    middle.target = (struct shmwin_buffer){.address = start, .bytes = middle.bytes};
+    shift_to_mapping(&middle, mapping);
+    shmwin_perform(&middle);
     complete_unless_deferred(operation);
 }
 

@@ -5,6 +5,7 @@
 #include "osc_sm/config/message.h"
 #include "osc_sm/layers/stack.h"
 #include "osc_sm/route/device.h"
+#include "osc_sm/route/large.h"
 #include "osc_sm/route/route.h"
 #include "osc_sm/setup/allocate.h"
 #include "osc_sm/setup/descriptors.h"
@@ -13,6 +14,7 @@
 #include "osc_sm/setup/hand_over.h"
 #include "osc_sm/setup/module.h"
 #include "osc_sm/setup/spare.h"
+#include "osc_sm/sync/progress.h"
 #include "osc_sm/window/query.h"
 
 #include <errno.h>
@@ -205,6 +207,8 @@ static void install(const struct shmwin_request *request, struct shmwin_window *
     if (shmwin_flavor_allocates(request->flavor))
         shmwin_window_tell_base(window, window->rank, request->base);
     shmwin_hints_publish(&window->hints, request->win, request->flavor);
+    if (shmwin_large_admit(window))
+        shmwin_progress_start_helping(&window->board);
 }
 
 int shmwin_create(const struct shmwin_request *request)

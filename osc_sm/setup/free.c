@@ -6,9 +6,11 @@
 #include "osc_sm/sync/epoch.h"
 #include "osc_sm/sync/progress.h"
 #include "osc_sm/sync/sync.h"
+#include "shmem/large/helper.h"
 
 void shmwin_discard(struct shmwin_window *window)
 {
+    shmwin_help_unwatch(&window->board);
     shmwin_layers_free(window, false);
     shmwin_withdraw(window);
     shmwin_window_delete(window);
@@ -34,13 +36,14 @@ int shmwin_free(MPI_Win win)
     bool is_finalizing = shmwin_host_is_finalizing();
     if (is_finalizing) {
         // All ranks have met by now, and they free what is left in different orders.
-        shmwin_progress_stop_queues();
+        shmwin_progress_stop();
     } else if (end_epochs(window) == MPI_SUCCESS) {
         shmwin_barrier_pass(&window->barrier);
     } else {
         shmwin_host_keep_usable(win, &window->fortran_handle);
         return MPI_ERR_RMA_SYNC;
     }
+    shmwin_help_unwatch(&window->board); // before its segment can serve another window
     shmwin_layers_free(window, true);
     shmwin_host_let_free(win, window->fortran_handle);
     if (!is_finalizing)

@@ -1,22 +1,32 @@
 #include "osc_sm/sync/progress.h"
 
+#include "shmem/large/helper.h"
 #include "shmem/queue/queue.h"
 #include "shmem/sync/mutex.h"
 
 #include <errno.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static bool queues_are_polled;
+static bool queues_are_polled, boards_are_polled;
 static _Atomic unsigned busy_polls;
 
-static int poll_queues(void)
+static int count_work(int work)
 {
-    int served = shmwin_queue_progress();
-    if (served) // threads may lose counts, but the number changes
+    if (work) // threads may lose counts, but the number changes
         atomic_store_explicit(&busy_polls,
                               atomic_load_explicit(&busy_polls, memory_order_relaxed) + 1,
                               memory_order_relaxed);
-    return served;
+    return work;
+}
+
+static int poll_queues(void)
+{
+    return count_work(shmwin_queue_progress());
+}
+
+static int poll_boards(void)
+{
+    return count_work(shmwin_help_poll());
 }
 
 static bool progress(void)
@@ -38,20 +48,33 @@ void shmwin_progress_start(void)
     shmwin_wait_set_progress(progress, SHMWIN_HOST_PROGRESS_TELLS);
 }
 
-int shmwin_progress_start_queues(void)
+static int start_polling(int (*poll)(void), bool *is_polled)
 {
     pthread_mutex_lock(&mutex);
-    if (!queues_are_polled)
-        queues_are_polled = shmwin_host_add_progress(poll_queues);
-    int error = queues_are_polled ? 0 : -ENOMEM;
+    if (!*is_polled)
+        *is_polled = shmwin_host_add_progress(poll);
+    int error = *is_polled ? 0 : -ENOMEM;
     pthread_mutex_unlock(&mutex);
     return error;
 }
 
-void shmwin_progress_stop_queues(void)
+int shmwin_progress_start_queues(void)
+{
+    return start_polling(poll_queues, &queues_are_polled);
+}
+
+void shmwin_progress_start_helping(struct shmwin_board *board)
+{
+    shmwin_help_watch(board);
+    start_polling(poll_boards, &boards_are_polled);
+}
+
+void shmwin_progress_stop(void)
 {
     if (queues_are_polled)
         shmwin_host_remove_progress(poll_queues);
-    queues_are_polled = false;
+    if (boards_are_polled)
+        shmwin_host_remove_progress(poll_boards);
+    queues_are_polled = boards_are_polled = false;
     shmwin_queue_stop();
 }

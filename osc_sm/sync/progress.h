@@ -7,9 +7,12 @@
 
 void shmwin_progress_start(void);
 
-// Only a process that has had a window on private memory pays for polling. Returns 0 or -ENOMEM.
+// Only a process that has had a window on private memory, or a large one, pays for polling. The
+// first returns 0 or -ENOMEM; nobody depends on the second.
+struct shmwin_board;
 int shmwin_progress_start_queues(void);
-void shmwin_progress_stop_queues(void);
+void shmwin_progress_start_helping(struct shmwin_board *board);
+void shmwin_progress_stop(void);
 
 // Returns MPI_SUCCESS, so that it can be a tail call.
 int shmwin_progress_now(void);

@@ -3,6 +3,7 @@
 #define SHMWIN_WINDOW_HOT_H
 
 #include "shmem/atomic/stripes.h"
+#include "shmem/large/transfer.h"
 #include "shmem/sync/lock.h"
 
 // A target's `access`: 0, an enum shmwin_hold, or one of these.
@@ -117,6 +118,9 @@ SHMWIN_INLINE bool shmwin_reach(const struct shmwin_hot *hot, const struct shmwi
     return SHMWIN_LIKELY(!__builtin_add_overflow(*offset - (size_t)target->first, bytes, &end) &&
                          end <= target->reach);
 }
+
+// The short cuts leave operations of this size to the general path, which finds help for them.
+enum { SHMWIN_TOO_LARGE = SHMWIN_LARGE_MAPPED };
 
 // Sends all operations on the target down the general path.
 SHMWIN_INLINE void shmwin_close_small_paths(struct shmwin_target *target)

@@ -4,6 +4,7 @@
 
 #include "osc_sm/config/hints.h"
 #include "osc_sm/window/hot.h"
+#include "shmem/large/board.h"
 #include "shmem/memory/placement.h"
 #include "shmem/queue/queue.h"
 #include "shmem/share/regions.h"
@@ -56,6 +57,7 @@ struct shmwin_window {
     struct shmwin_segment *segment;
     struct shmwin_signals signals;
     struct shmwin_barrier barrier;
+    struct shmwin_board board;
     _Atomic uint32_t *warned; // the rules that some rank has warned of
     char *tallies;            // SHMWIN_LINE bytes for each rank
 

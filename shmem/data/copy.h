@@ -12,10 +12,6 @@ enum { SHMWIN_SHORT_COPY = 32 };
 // For more than SHMWIN_SHORT_COPY bytes.
 void shmwin_copy_long(void *to, const void *from, size_t bytes);
 
-// For `count` blocks of at least a cache line each. Here, overlap gives undefined values.
-void shmwin_copy_strided(uintptr_t to, ptrdiff_t to_stride, uintptr_t from, ptrdiff_t from_stride,
-                         size_t size, size_t count);
-
 // Copies between `width` and twice `width` bytes, as a head and a tail that may overlap.
 SHMWIN_INLINE void shmwin_copy_ends(void *to, const void *from, size_t bytes, size_t width)
 {

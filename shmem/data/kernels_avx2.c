@@ -5,7 +5,6 @@
 #define WIDTH 32
 #define TARGET __attribute__((target("avx2")))
 #define NARROWER shmwin_kernels_portable.reduce
-#define NARROWER_IS_FASTER false
 
 #include "shmem/data/vector.h"
 

@@ -5,8 +5,6 @@
 #define WIDTH 64
 #define TARGET __attribute__((target("avx512f,avx512bw,avx512dq")))
 #define NARROWER shmwin_kernels_avx2.reduce
-// Zen 4 runs a 512-bit instruction as two halves, and keeps its ports fuller with separate ones.
-#define NARROWER_IS_FASTER __builtin_cpu_is("amdfam19h")
 
 #include "shmem/data/vector.h"
 

@@ -1,6 +1,7 @@
 #include "shmem/data/transfer.h"
 
 #include "shmem/data/copy.h"
+#include "shmem/data/kernels.h"
 
 // Up to the first number of blocks are copied without a call; beyond the second, a call is cheap.
 enum { FEW_BLOCKS = 3, MANY_BLOCKS = 8 };
@@ -109,7 +110,7 @@ void shmwin_transfer_blocks(const struct shmwin_blocks *to, const struct shmwin_
     else if (size == 8)
         COPY_CLASS(8, true);
     else if (size >= SHMWIN_LINE && !to->list && !from->list)
-        shmwin_copy_strided(to->at, to->stride, from->at, from->stride, size, count);
+        shmwin_kernels->copy(to->at, to->stride, from->at, from->stride, size, count);
     else if (size > SHMWIN_LINE)
         COPY_CLASS(0, false);
     else if (size > 32)

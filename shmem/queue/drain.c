@@ -24,13 +24,12 @@ static bool note_done(struct shmwin_lane *lane, uint32_t end, size_t bytes)
     return true;
 }
 
-static bool copy_all_alike(struct shmwin_lane *lane, struct shmwin_connection *connection,
-                           uint32_t end)
+static bool copy_all_alike(struct shmwin_lane *lane, struct shmwin_process *process, uint32_t end)
 {
     uint32_t number = shmwin_lane_next(lane);
     enum shmwin_action action = shmwin_lane_slot(lane, number)->message.action;
     struct shmwin_vm_batch batch;
-    shmwin_vm_begin(&batch, connection, action == SHMWIN_PUT);
+    shmwin_vm_begin(&batch, process, action == SHMWIN_PUT);
     for (; number != end && shmwin_lane_slot(lane, number)->message.action == action; number++) {
         struct shmwin_slot *slot = shmwin_lane_slot(lane, number);
         struct shmwin_rest rest;
@@ -91,13 +90,13 @@ static bool update_copy(const struct shmwin_message *message, struct shmwin_rest
 }
 
 // A write stops at a page that refuses it, which may be inside an element.
-static void restore_element(struct shmwin_connection *connection, const char *old,
+static void restore_element(struct shmwin_process *process, const char *old,
                             struct shmwin_cursor target, size_t offset, size_t bytes)
 {
     struct shmwin_cursor from;
     shmwin_cursor_run(&from, (uintptr_t)old + offset, bytes);
     shmwin_cursor_skip(&target, offset);
-    shmwin_vm_copy(connection, true, &from, &target, bytes);
+    shmwin_vm_copy(process, true, &from, &target, bytes);
 }
 
 static bool needs_old_values(const struct shmwin_message *message)
@@ -108,23 +107,23 @@ static bool needs_old_values(const struct shmwin_message *message)
 }
 
 // The caller owns the stripes. Returns the bytes done, which are whole elements.
-static size_t update_rest(struct shmwin_connection *connection,
-                          const struct shmwin_message *message, struct shmwin_rest *rest)
+static size_t update_rest(struct shmwin_process *process, const struct shmwin_message *message,
+                          struct shmwin_rest *rest)
 {
     static alignas(SHMWIN_LINE) char old[SHMWIN_LANE_CHUNK], updated[SHMWIN_LANE_CHUNK];
     struct shmwin_cursor copy;
     shmwin_cursor_run(&copy, (uintptr_t)updated, rest->bytes);
     if (needs_old_values(message)) {
-        if (shmwin_vm_copy(connection, false, &copy, &rest->target, rest->bytes) < rest->bytes)
+        if (shmwin_vm_copy(process, false, &copy, &rest->target, rest->bytes) < rest->bytes)
             return 0;
         memcpy(old, updated, rest->bytes);
     }
     if (!update_copy(message, rest, copy))
         return rest->bytes;
-    size_t written = shmwin_vm_copy(connection, true, &copy, &rest->target, rest->bytes);
+    size_t written = shmwin_vm_copy(process, true, &copy, &rest->target, rest->bytes);
     size_t torn = written % shmwin_type_size(message->type);
     if (torn)
-        restore_element(connection, old, rest->target, written - torn, torn);
+        restore_element(process, old, rest->target, written - torn, torn);
     return written - torn;
 }
 
@@ -138,7 +137,7 @@ static bool update_next(struct shmwin_lane *lane, const struct shmwin_queue *que
     struct stripe_set set = {0};
     collect_stripes(&set, queue, rest.target, rest.bytes);
     for_each_ascending(&set, queue->stripes, own_index);
-    size_t done = update_rest(queue->connection, &slot->message, &rest);
+    size_t done = update_rest(&queue->connection->process, &slot->message, &rest);
     for_each_ascending(&set, queue->stripes, release_index);
     return note_done(lane, number + 1, done);
 }
@@ -147,6 +146,6 @@ bool shmwin_drain(struct shmwin_lane *lane, const struct shmwin_queue *queue, ui
 {
     enum shmwin_action action = shmwin_lane_slot(lane, shmwin_lane_next(lane))->message.action;
     if (action == SHMWIN_PUT || action == SHMWIN_GET)
-        return copy_all_alike(lane, queue->connection, end);
+        return copy_all_alike(lane, &queue->connection->process, end);
     return update_next(lane, queue);
 }

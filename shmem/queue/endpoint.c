@@ -96,7 +96,11 @@ static int map_endpoint(struct shmwin_connection *connection, int fd)
     if (error)
         return error;
     shmwin_segment_hide_from_core(connection->segment);
-    connection->endpoint = (void *)connection->segment->base;
+    struct shmwin_endpoint *endpoint = connection->endpoint = (void *)connection->segment->base;
+    connection->process = (struct shmwin_process){
+        {connection->handle.pid, endpoint->identity_address, connection->handle.id},
+        &endpoint->vm_gate,
+        may_use_vm ? SHMWIN_VM_UNTRIED : SHMWIN_VM_DENIED};
     return 0;
 }
 
@@ -125,7 +129,6 @@ static int add_connection(struct shmwin_handle handle, int fd)
     if (!connection)
         return -ENOMEM;
     connection->handle = handle;
-    connection->vm = may_use_vm ? SHMWIN_VM_UNTRIED : SHMWIN_VM_DENIED;
     int error = map_endpoint(connection, fd);
     if (!error)
         error = register_as_client(connection);

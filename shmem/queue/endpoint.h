@@ -9,12 +9,12 @@
 
 #include "shmem/memory/segment.h"
 #include "shmem/queue/lane.h"
+#include "shmem/queue/vm.h"
 
 enum {
     SHMWIN_LANES = 32,
     SHMWIN_PAIR_LANE = SHMWIN_LANES,
     SHMWIN_MOST_CLIENTS = 4096,
-    SHMWIN_ENDPOINT_SEALED = 1 << 30
 };
 
 struct shmwin_client {
@@ -25,14 +25,12 @@ struct shmwin_client {
 struct shmwin_endpoint {
     alignas(SHMWIN_LINE) _Atomic uint64_t doorbell; // bit i: a client whose index is i modulo 64
     alignas(SHMWIN_LINE) _Atomic uint32_t client_count;
-    _Atomic uint32_t vm_users; // peers inside process_vm_*, and SHMWIN_ENDPOINT_SEALED
+    struct shmwin_vm_gate vm_gate;
     atomic_bool is_closed;
     uintptr_t identity_address; // of a private word of the owner that holds the endpoint's id
     struct shmwin_client clients[SHMWIN_MOST_CLIENTS];
     struct shmwin_lane lanes[SHMWIN_LANES];
 };
-
-enum shmwin_vm_access { SHMWIN_VM_UNTRIED, SHMWIN_VM_ALLOWED, SHMWIN_VM_DENIED };
 
 // What this process knows of a peer. It lasts while both endpoints are open, or a window holds it.
 struct shmwin_connection {
@@ -45,7 +43,7 @@ struct shmwin_connection {
 
     // The outbox's.
     struct shmwin_sender *sender;
-    enum shmwin_vm_access vm;
+    struct shmwin_process process;
 
     // The inbox's.
     struct shmwin_lane *watched;

@@ -120,7 +120,7 @@ static bool can_drain(struct shmwin_sender *sender)
 {
     if (sender->refused_until && shmwin_now_ns() >= sender->refused_until)
         sender->refused_until = 0;
-    return !sender->refused_until && shmwin_vm_is_allowed(sender->connection);
+    return !sender->refused_until && shmwin_vm_is_allowed(&sender->connection->process);
 }
 
 // Leaves a call open, whose answer tells us that the target is back.
@@ -308,7 +308,7 @@ bool shmwin_outbox_finds_away(const struct shmwin_queue *queue)
 bool shmwin_outbox_can_drain(const struct shmwin_queue *queue)
 {
     shmwin_mutex_lock(&mutex);
-    bool allowed = shmwin_vm_is_allowed(queue->connection);
+    bool allowed = shmwin_vm_is_allowed(&queue->connection->process);
     shmwin_mutex_unlock(&mutex);
     return allowed;
 }
@@ -320,8 +320,8 @@ size_t shmwin_outbox_bypass(const struct shmwin_queue *queue, const struct shmwi
         return 0;
     shmwin_outbox_flush(queue->stripes, queue, false);
     shmwin_mutex_lock(&mutex);
-    size_t done = shmwin_vm_copy(queue->connection, puts, puts ? job->operand : job->result,
-                                 job->target, job->bytes);
+    size_t done = shmwin_vm_copy(&queue->connection->process, puts,
+                                 puts ? job->operand : job->result, job->target, job->bytes);
     shmwin_mutex_unlock(&mutex);
     return done;
 }

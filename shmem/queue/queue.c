@@ -134,6 +134,14 @@ void shmwin_queue_submit(const struct shmwin_queue *queue, const struct shmwin_q
         shmwin_outbox_flush(queue->stripes, queue, true);
 }
 
+void shmwin_queue_bypass(const struct shmwin_queue *queue, const struct shmwin_queue_job *job)
+{
+    struct shmwin_queue_job rest = *job;
+    bypass(queue, &rest);
+    if (rest.bytes)
+        shmwin_queue_submit(queue, &rest);
+}
+
 void shmwin_queue_transfer(const struct shmwin_queue *queue, bool puts, struct shmwin_cursor *here,
                            struct shmwin_cursor *there, size_t bytes)
 {
@@ -198,13 +206,13 @@ void shmwin_queue_suspend(void)
 {
     shmwin_inbox_hold();
     if (shmwin_own_endpoint)
-        shmwin_vm_seal(shmwin_own_endpoint);
+        shmwin_vm_seal(&shmwin_own_endpoint->vm_gate);
 }
 
 void shmwin_queue_resume(void)
 {
     if (shmwin_own_endpoint)
-        shmwin_vm_unseal(shmwin_own_endpoint);
+        shmwin_vm_unseal(&shmwin_own_endpoint->vm_gate);
     shmwin_inbox_let_go();
 }
 

@@ -7,6 +7,9 @@
 
 #include "shmem/queue/job.h"
 
+// A put or get in one copy, by process_vm_* as far as the kernel will, and the rest as below.
+void shmwin_queue_bypass(const struct shmwin_queue *queue, const struct shmwin_queue_job *job);
+
 // An update advances the cursors; a put or get uses them up.
 void shmwin_queue_submit(const struct shmwin_queue *queue, const struct shmwin_queue_job *job);
 

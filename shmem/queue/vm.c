@@ -6,39 +6,44 @@
 
 #define MOST_BYTES ((size_t)1 << 30) // a system call moves less than 2 GiB
 
+enum { SEALED = 1 << 30 };
+
 // We count ourselves in and then look for the seal; the owner seals and then reads the count.
-static void enter(struct shmwin_endpoint *endpoint)
+static void enter(struct shmwin_vm_gate *gate)
 {
     struct shmwin_waiter waiter = {.quiet = true};
-    while (atomic_fetch_add(&endpoint->vm_users, 1) & SHMWIN_ENDPOINT_SEALED) {
-        atomic_fetch_sub(&endpoint->vm_users, 1);
-        while (atomic_load(&endpoint->vm_users) & SHMWIN_ENDPOINT_SEALED)
+    while (atomic_fetch_add(&gate->users, 1) & SEALED) {
+        atomic_fetch_sub(&gate->users, 1);
+        while (atomic_load(&gate->users) & SEALED)
             shmwin_wait(&waiter, NULL);
     }
 }
 
-void shmwin_vm_seal(struct shmwin_endpoint *endpoint)
+void shmwin_vm_seal(struct shmwin_vm_gate *gate)
 {
     struct shmwin_waiter waiter = {.quiet = true};
-    atomic_fetch_or(&endpoint->vm_users, SHMWIN_ENDPOINT_SEALED);
-    while (atomic_load(&endpoint->vm_users) != SHMWIN_ENDPOINT_SEALED)
+    atomic_fetch_or(&gate->users, SEALED);
+    while (atomic_load(&gate->users) != SEALED)
         shmwin_wait(&waiter, NULL);
 }
 
-void shmwin_vm_unseal(struct shmwin_endpoint *endpoint)
+void shmwin_vm_unseal(struct shmwin_vm_gate *gate)
 {
-    atomic_fetch_and(&endpoint->vm_users, ~(uint32_t)SHMWIN_ENDPOINT_SEALED);
+    atomic_fetch_and(&gate->users, ~(uint32_t)SEALED);
 }
 
 static size_t call_kernel(const struct shmwin_vm_batch *batch)
 {
     const struct shmwin_vm_side *here = &batch->here, *there = &batch->there;
-    enter(batch->connection->endpoint);
+    struct shmwin_vm_gate *gate = batch->process->gate;
+    if (gate)
+        enter(gate);
     ssize_t moved = (batch->writes ? process_vm_writev : process_vm_readv)(
-        batch->connection->handle.pid, here->blocks, here->count, there->blocks, there->count, 0);
+        batch->process->identity.pid, here->blocks, here->count, there->blocks, there->count, 0);
     if (moved < 0 && errno != EFAULT && errno != ENOMEM)
-        batch->connection->vm = SHMWIN_VM_DENIED;
-    atomic_fetch_sub(&batch->connection->endpoint->vm_users, 1);
+        batch->process->access = SHMWIN_VM_DENIED;
+    if (gate)
+        atomic_fetch_sub(&gate->users, 1);
     return moved < 0 ? 0 : (size_t)moved;
 }
 
@@ -61,10 +66,9 @@ static void append(struct shmwin_vm_side *side, struct shmwin_cursor *cursor, si
     shmwin_cursor_pass(cursor, bytes, 1);
 }
 
-void shmwin_vm_begin(struct shmwin_vm_batch *batch, struct shmwin_connection *connection,
-                     bool writes)
+void shmwin_vm_begin(struct shmwin_vm_batch *batch, struct shmwin_process *process, bool writes)
 {
-    batch->connection = connection;
+    batch->process = process;
     batch->writes = writes;
     batch->has_failed = false;
     batch->copied = batch->bytes = batch->here.count = batch->there.count = 0;
@@ -92,31 +96,30 @@ size_t shmwin_vm_end(struct shmwin_vm_batch *batch)
     return batch->copied;
 }
 
-size_t shmwin_vm_copy(struct shmwin_connection *connection, bool writes,
-                      const struct shmwin_cursor *here, const struct shmwin_cursor *there,
-                      size_t bytes)
+size_t shmwin_vm_copy(struct shmwin_process *process, bool writes, const struct shmwin_cursor *here,
+                      const struct shmwin_cursor *there, size_t bytes)
 {
     struct shmwin_cursor near = *here, far = *there;
     struct shmwin_vm_batch batch;
-    shmwin_vm_begin(&batch, connection, writes);
+    shmwin_vm_begin(&batch, process, writes);
     shmwin_vm_add(&batch, &near, &far, bytes);
     return shmwin_vm_end(&batch);
 }
 
-// Nothing is written before the process has shown, by its proof, that it is the right one.
-static bool try_out(const struct shmwin_connection *connection)
+// Nothing is written before the process has shown, by its identity, that it is the right one.
+static bool try_out(const struct shmwin_process *process)
 {
     uint64_t identity = 0;
     struct iovec here = {&identity, sizeof identity};
-    struct iovec there = {(void *)connection->endpoint->identity_address, sizeof identity};
-    return process_vm_readv(connection->handle.pid, &here, 1, &there, 1, 0) == sizeof identity &&
-           identity == connection->handle.id &&
-           process_vm_writev(connection->handle.pid, &here, 1, &there, 1, 0) == sizeof identity;
+    struct iovec there = {(void *)process->identity.address, sizeof identity};
+    return process_vm_readv(process->identity.pid, &here, 1, &there, 1, 0) == sizeof identity &&
+           identity == process->identity.value &&
+           process_vm_writev(process->identity.pid, &here, 1, &there, 1, 0) == sizeof identity;
 }
 
-bool shmwin_vm_is_allowed(struct shmwin_connection *connection)
+bool shmwin_vm_is_allowed(struct shmwin_process *process)
 {
-    if (connection->vm == SHMWIN_VM_UNTRIED)
-        connection->vm = try_out(connection) ? SHMWIN_VM_ALLOWED : SHMWIN_VM_DENIED;
-    return connection->vm == SHMWIN_VM_ALLOWED;
+    if (process->access == SHMWIN_VM_UNTRIED)
+        process->access = try_out(process) ? SHMWIN_VM_ALLOWED : SHMWIN_VM_DENIED;
+    return process->access == SHMWIN_VM_ALLOWED;
 }

@@ -2,11 +2,32 @@
 #ifndef SHMWIN_QUEUE_VM_H
 #define SHMWIN_QUEUE_VM_H
 
-#include "shmem/queue/endpoint.h"
+#include "shmem/data/cursor.h"
 
+#include <stdatomic.h>
 #include <sys/uio.h>
 
 enum { SHMWIN_VM_BLOCKS = 512 };
+
+// A pid may mean another process here. The right one has `value` in its private word at `address`.
+struct shmwin_identity {
+    int32_t pid;
+    uintptr_t address;
+    uint64_t value;
+};
+
+// In shared memory: counts the peers inside process_vm_*, and lets the owner keep them out.
+struct shmwin_vm_gate {
+    _Atomic uint32_t users;
+};
+
+enum shmwin_vm_access { SHMWIN_VM_UNTRIED, SHMWIN_VM_ALLOWED, SHMWIN_VM_DENIED };
+
+struct shmwin_process {
+    struct shmwin_identity identity;
+    struct shmwin_vm_gate *gate; // may be NULL
+    enum shmwin_vm_access access;
+};
 
 struct shmwin_vm_side {
     size_t count;
@@ -14,7 +35,7 @@ struct shmwin_vm_side {
 };
 
 struct shmwin_vm_batch {
-    struct shmwin_connection *connection;
+    struct shmwin_process *process;
     bool writes;
     bool has_failed;
     size_t bytes, copied; // that wait for the next system call, and that earlier ones have moved
@@ -22,16 +43,15 @@ struct shmwin_vm_batch {
 };
 
 // Whether the kernel lets us read and write the peer's memory, and its pid means the same here. The
-// first call finds out. A later refusal ends the use of process_vm_* on this connection; a bad page
+// first call finds out. A later refusal ends the use of process_vm_* with it; a bad page
 // does not.
-bool shmwin_vm_is_allowed(struct shmwin_connection *connection);
+bool shmwin_vm_is_allowed(struct shmwin_process *process);
 
-// Keeps peers out of the memory of the caller, whose endpoint this is. One thread at a time.
-void shmwin_vm_seal(struct shmwin_endpoint *endpoint);
-void shmwin_vm_unseal(struct shmwin_endpoint *endpoint);
+// Keeps peers out of the memory of the caller, whose gate this is. One thread at a time.
+void shmwin_vm_seal(struct shmwin_vm_gate *gate);
+void shmwin_vm_unseal(struct shmwin_vm_gate *gate);
 
-void shmwin_vm_begin(struct shmwin_vm_batch *batch, struct shmwin_connection *connection,
-                     bool writes);
+void shmwin_vm_begin(struct shmwin_vm_batch *batch, struct shmwin_process *process, bool writes);
 void shmwin_vm_add(struct shmwin_vm_batch *batch, struct shmwin_cursor *here,
                    struct shmwin_cursor *there, size_t bytes);
 
@@ -39,8 +59,7 @@ void shmwin_vm_add(struct shmwin_vm_batch *batch, struct shmwin_cursor *here,
 size_t shmwin_vm_end(struct shmwin_vm_batch *batch);
 
 // One whole batch. The cursors are left as they are.
-size_t shmwin_vm_copy(struct shmwin_connection *connection, bool writes,
-                      const struct shmwin_cursor *here, const struct shmwin_cursor *there,
-                      size_t bytes);
+size_t shmwin_vm_copy(struct shmwin_process *process, bool writes, const struct shmwin_cursor *here,
+                      const struct shmwin_cursor *there, size_t bytes);
 
 #endif

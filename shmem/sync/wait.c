@@ -67,6 +67,11 @@ static bool has_stranger(uint64_t now)
     return now < atomic_load_explicit(&has_stranger_until, memory_order_relaxed);
 }
 
+bool shmwin_wait_is_crowded(void)
+{
+    return expects_crowd || is_crowded();
+}
+
 static void note_lost_slice(uint64_t now, uint64_t lost)
 {
     atomic_store_explicit(&has_stranger_until,

@@ -32,6 +32,9 @@ void shmwin_wait_set_progress(bool (*progress)(void), bool tells);
 // Says that peers may have to share this process's core.
 void shmwin_wait_expect_crowd(void);
 
+// Whether anyone else wants this process's core, as far as is known.
+bool shmwin_wait_is_crowded(void);
+
 // Lets a little time pass. Without a bell, only the timeout ends a sleep.
 void shmwin_wait(struct shmwin_waiter *waiter, struct shmwin_bell *bell);
 

@@ -1,0 +1,59 @@
+#include "shmem/large/choice.h"
+
+enum {
+    TRIAL_RUNS = 3, // the first ones find the caches as the other way has left them
+    USES_PER_TIMING = 8,
+    PAYBACK = 48, // the time between trials, over the time that a trial loses
+    HOPELESS = 4, // a trial ends at once if its way is this many times slower
+};
+
+#define LEAST_LOSS 0.25f // of a transfer, that a run of a trial is taken to lose
+#define MARGIN 1.03f
+
+static bool is_trial_due(const struct shmwin_choice *choice)
+{
+    float rival = choice->cost[choice->rival];
+    if (choice->uses < TRIAL_RUNS || rival == 0)
+        return choice->uses >= TRIAL_RUNS;
+    float loss = rival / choice->cost[choice->best] - 1;
+    return (float)choice->uses >= PAYBACK * TRIAL_RUNS * (loss > LEAST_LOSS ? loss : LEAST_LOSS);
+}
+
+struct shmwin_pick shmwin_choice_pick(struct shmwin_choice *choice, unsigned ways)
+{
+    while (!choice->trial_runs && ways > 1 &&
+           (choice->rival == choice->best || choice->rival >= ways))
+        choice->rival = (uint8_t)((choice->rival + 1U) % (ways + 1));
+    if (!choice->trial_runs && ways > 1 && is_trial_due(choice))
+        choice->trial_runs = TRIAL_RUNS;
+    if (choice->trial_runs)
+        return (struct shmwin_pick){choice->rival, true};
+    uint32_t uses = choice->uses++;
+    return (struct shmwin_pick){choice->best, uses < TRIAL_RUNS || uses % USES_PER_TIMING == 0};
+}
+
+static void note_trial(struct shmwin_choice *choice, float cost)
+{
+    float *least = &choice->cost[choice->rival], best = choice->cost[choice->best];
+    if (choice->trial_runs-- == TRIAL_RUNS || cost < *least)
+        *least = cost;
+    if (choice->trial_runs && *least < HOPELESS * best)
+        return;
+    if (*least * MARGIN < best)
+        choice->best = choice->rival;
+    choice->rival++;
+    choice->trial_runs = 0;
+    choice->uses = TRIAL_RUNS;
+}
+
+// Interruptions only ever add time, so a cost falls at once and rises slowly.
+void shmwin_choice_note(struct shmwin_choice *choice, struct shmwin_pick pick, float cost)
+{
+    float *known = &choice->cost[pick.way];
+    if (choice->trial_runs && pick.way == choice->rival)
+        note_trial(choice, cost);
+    else if (*known == 0 || cost < *known)
+        *known = cost;
+    else
+        *known += ((cost < 2 * *known ? cost : 2 * *known) - *known) / 4;
+}

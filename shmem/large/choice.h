@@ -1,0 +1,30 @@
+// Picks the fastest of several ways to do one kind of transfer, by timing some of the transfers.
+//
+// The first way is the best to begin with. Each other one gets a short trial soon, and more trials
+// so seldom that they cost a few per cent at most. Zeroed state is valid.
+#ifndef SHMEM_LARGE_CHOICE_H
+#define SHMEM_LARGE_CHOICE_H
+
+#include "shmem/base.h"
+
+enum { SHMWIN_MOST_WAYS = 3 };
+
+struct shmwin_choice {
+    float cost[SHMWIN_MOST_WAYS]; // nanoseconds per byte; 0 if it was never timed
+    uint32_t uses;                // of the best way, since the last trial
+    uint8_t best, rival;
+    uint8_t trial_runs; // that are still to come
+};
+
+struct shmwin_pick {
+    unsigned way;
+    bool is_timed;
+};
+
+// Among the first `ways`, whose number must stay the same.
+struct shmwin_pick shmwin_choice_pick(struct shmwin_choice *choice, unsigned ways);
+
+// After a pick that is timed.
+void shmwin_choice_note(struct shmwin_choice *choice, struct shmwin_pick pick, float cost);
+
+#endif

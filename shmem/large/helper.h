@@ -1,0 +1,18 @@
+// The helper's side of board.h. All is thread-safe.
+#ifndef SHMEM_LARGE_HELPER_H
+#define SHMEM_LARGE_HELPER_H
+
+#include "shmem/large/board.h"
+
+// Between these two, the process helps on this board. The second may come without the first.
+void shmwin_help_watch(struct shmwin_board *board);
+void shmwin_help_unwatch(struct shmwin_board *board);
+
+// For the host's progress engine: does one piece at most. Returns 1 if there is a task in sight.
+int shmwin_help_poll(void);
+
+// Between these two, no helper of this process touches its memory.
+void shmwin_help_suspend(void);
+void shmwin_help_resume(void);
+
+#endif

@@ -1,0 +1,152 @@
+#include "shmem/large/transfer.h"
+
+#include "shmem/large/choice.h"
+#include "shmem/memory/machine.h"
+#include "shmem/sync/wait.h"
+
+enum {
+    CACHE_PARTS_TO_STREAM = 4, // what takes less of the last cache is of use there to its reader
+    LONGEST_PAUSE = 16,        // transfers
+    NOTICEABLE_NS = 50000,     // asking for help in vain shows in a transfer that takes less
+};
+
+// Those of mapped memory in long blocks have the number of their action.
+enum kind { MAPPED_UPDATE = SHMWIN_UPDATE, STRIDED, QUEUED_PUT, QUEUED_GET, KINDS };
+enum queued_way { BY_LANE, BY_KERNEL, QUEUED_WAYS };
+
+// What a thread has learnt of one kind and size of transfer.
+struct experience {
+    struct shmwin_choice choice;
+    uint8_t pause[2], paused[2]; // transfers without asking, if helpers need process_vm_* or not
+};
+
+static _Thread_local struct experience experiences[KINDS][SHMWIN_SIZE_CLASSES];
+
+_Atomic unsigned long long shmwin_helped_bytes;
+
+static bool may_get_help(const struct shmwin_board *board, const struct shmwin_large *large,
+                         const struct shmwin_whereabouts *where)
+{
+    bool is_forced = board->help == SHMWIN_HELP_FORCED;
+    if (board->help == SHMWIN_HELP_NEVER || board->ranks == 1 || !shmwin_fits_a_task(large) ||
+        (shmwin_place_is_private(&where->far) && where->target == board->rank) ||
+        (!is_forced && (large->bytes < SHMWIN_LARGE_MAPPED || shmwin_wait_is_crowded())))
+        return false;
+    return !shmwin_place_is_private(&where->near) ||
+           (board->may_use_kernel &&
+            (is_forced || (shmwin_suits_kernel(&large->near) && shmwin_suits_kernel(&large->far))));
+}
+
+// Returns the bytes that others have done.
+static size_t carry_out(struct shmwin_board *board, const struct shmwin_large *large,
+                        const struct shmwin_whereabouts *where, struct experience *experience,
+                        const struct shmwin_worker *worker, uint64_t *idle_ns)
+{
+    bool needs_kernel = shmwin_place_is_private(&where->near);
+    uint8_t *pause = &experience->pause[needs_kernel], *paused = &experience->paused[needs_kernel];
+    bool asks = board->help == SHMWIN_HELP_FORCED || (worker->cost > 0 && (*paused)++ >= *pause);
+    if (!asks || !may_get_help(board, large, where)) {
+        worker->work(worker->context, large, (struct shmwin_slice){0, large->bytes});
+        return 0;
+    }
+    size_t helped = shmwin_share_work(board, large, where, worker, idle_ns);
+    bool was_in_vain = !helped && worker->cost * (float)large->bytes < NOTICEABLE_NS;
+    *pause = was_in_vain ? (uint8_t)shmwin_min(2U * *pause + 1, LONGEST_PAUSE) : 0;
+    *paused = 0;
+    if (helped)
+        atomic_fetch_add_explicit(&shmwin_helped_bytes, helped, memory_order_relaxed);
+    return helped;
+}
+
+static float expected_cost(const struct shmwin_choice *choice, unsigned way)
+{
+    return choice->cost[way] > 0 ? choice->cost[way] : choice->cost[choice->best];
+}
+
+static float cost_since(uint64_t start, size_t bytes)
+{
+    return (float)(shmwin_now_ns() - start + 1) / (float)bytes;
+}
+
+static void work_mapped(const void *context, const struct shmwin_large *large,
+                        struct shmwin_slice piece)
+{
+    (void)context;
+    shmwin_work_on(large, piece);
+}
+
+static unsigned count_ways(enum kind kind, size_t bytes)
+{
+    if (kind == MAPPED_UPDATE || kind == STRIDED)
+        return 1;
+    size_t least_of_class = (size_t)1 << (63 - __builtin_clzl(bytes));
+    return least_of_class >= shmwin_machine()->last_cache_bytes / CACHE_PARTS_TO_STREAM
+               ? SHMWIN_BY_STREAMING + 1
+               : SHMWIN_BY_STREAMING;
+}
+
+// The ways are compared by the origin's own pieces, since help comes and goes.
+void shmwin_transfer_mapped(struct shmwin_board *board, struct shmwin_large *large,
+                            const struct shmwin_whereabouts *where)
+{
+    enum kind kind = shmwin_suits_kernel(&large->near) && shmwin_suits_kernel(&large->far)
+                         ? (enum kind)large->action
+                         : STRIDED;
+    struct experience *experience = &experiences[kind][shmwin_size_class(large->bytes)];
+    struct shmwin_choice *choice = &experience->choice;
+    struct shmwin_pick pick = shmwin_choice_pick(choice, count_ways(kind, large->bytes));
+    struct shmwin_worker worker = {work_mapped, NULL, expected_cost(choice, pick.way)};
+    large->way = pick.way;
+    uint64_t start = pick.is_timed ? shmwin_now_ns() : 0, idle_ns = 0;
+    size_t own = large->bytes - carry_out(board, large, where, experience, &worker, &idle_ns);
+    if (pick.is_timed)
+        shmwin_choice_note(choice, pick, cost_since(start + idle_ns, shmwin_max(own, 1)));
+}
+
+static void enqueue(void (*how)(const struct shmwin_queue *, const struct shmwin_queue_job *),
+                    const struct shmwin_queue *queue, const struct shmwin_large *large,
+                    struct shmwin_slice piece)
+{
+    struct shmwin_cursor near, far;
+    shmwin_cursor_at(&near, &large->near, piece.offset);
+    shmwin_cursor_at(&far, &large->far, piece.offset);
+    how(queue, &(struct shmwin_queue_job){large->action, SHMWIN_REPLACE, SHMWIN_U8, &far, &near,
+                                          &near, piece.bytes});
+}
+
+static void work_by_kernel(const void *queue, const struct shmwin_large *large,
+                           struct shmwin_slice piece)
+{
+    enqueue(shmwin_queue_bypass, queue, large, piece);
+}
+
+// The lane is two copies, by two cores if the target is in MPI. The kernel's is one, at a price for
+// each page that differs tenfold between machines. These ways are compared by their whole time.
+bool shmwin_transfer_queued(struct shmwin_board *board, const struct shmwin_large *large,
+                            const struct shmwin_whereabouts *where,
+                            const struct shmwin_queue *queue)
+{
+    bool is_forced = board->help == SHMWIN_HELP_FORCED;
+    if (!(is_forced || (shmwin_suits_kernel(&large->near) && shmwin_suits_kernel(&large->far))) ||
+        !shmwin_queue_is_independent(queue))
+        return false;
+    struct experience *experience =
+        &experiences[large->action == SHMWIN_PUT ? QUEUED_PUT : QUEUED_GET]
+                    [shmwin_size_class(large->bytes)];
+    struct shmwin_choice *choice = &experience->choice;
+    struct shmwin_pick pick = is_forced ? (struct shmwin_pick){BY_KERNEL, false}
+                                        : shmwin_choice_pick(choice, QUEUED_WAYS);
+    struct shmwin_worker worker = {work_by_kernel, queue, expected_cost(choice, pick.way)};
+    if (pick.is_timed || pick.way == BY_KERNEL) // a helper must not overtake the lane
+        shmwin_queue_flush(queue->stripes, queue, false);
+    uint64_t start = pick.is_timed ? shmwin_now_ns() : 0, idle_ns = 0;
+    if (pick.way == BY_LANE)
+        enqueue(shmwin_queue_submit, queue, large, (struct shmwin_slice){0, large->bytes});
+    else
+        carry_out(board, large, where, experience, &worker, &idle_ns);
+    if (pick.is_timed) {
+        shmwin_queue_flush(queue->stripes, queue, false);
+        shmwin_choice_note(choice, pick, cost_since(start, large->bytes));
+    }
+    return true;
+}

@@ -1,0 +1,28 @@
+// Large transfers, each in the way that has been fastest for its like, and with help if there is
+// any. They are complete on return, unless they take the queue. Thread-safe.
+#ifndef SHMEM_LARGE_TRANSFER_H
+#define SHMEM_LARGE_TRANSFER_H
+
+#include "shmem/large/origin.h"
+#include "shmem/queue/queue.h"
+
+enum {
+    SHMWIN_LARGE_MAPPED = 128 << 10, // below this, one core is done before a second has heard of it
+    SHMWIN_LARGE_QUEUED = 8 << 10,   // and below this, a system call costs more than any copy
+    SHMWIN_LARGE_FORCED = 64,
+};
+
+// That other ranks have done of this process's transfers.
+extern _Atomic unsigned long long shmwin_helped_bytes;
+
+// Both sides are mapped here.
+void shmwin_transfer_mapped(struct shmwin_board *board, struct shmwin_large *large,
+                            const struct shmwin_whereabouts *where);
+
+// A put or get whose far side is at the addresses of a peer. False, with nothing done, if it has
+// too many blocks for there to be a choice.
+bool shmwin_transfer_queued(struct shmwin_board *board, const struct shmwin_large *large,
+                            const struct shmwin_whereabouts *where,
+                            const struct shmwin_queue *queue);
+
+#endif
