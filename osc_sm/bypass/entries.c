@@ -37,39 +37,49 @@ SHMWIN_INLINE bool is_sound(MPI_Win win, MPI_Datatype type, int rank, MPI_Aint d
         MPI_Datatype target_type, MPI_Win win
 #define MOVE_ARGUMENTS address, count, type, rank, disp, target_count, target_type, win
 
-// No bytes may mean MPI_DATATYPE_NULL, and a negative count gives too many.
-SHMWIN_INLINE bool find_far_side(size_t *bytes, char **far, MOVE_PARAMETERS)
+SHMWIN_INLINE MPI_Win win_of(const struct shmwin_target *target)
 {
-    return SHMWIN_LIKELY(type == target_type && count == target_count) &&
-           is_sound(win, type, rank, disp) && SHMWIN_LIKELY(shmwin_datatype_is_basic(type)) &&
-           shmwin_find_basic(hot_of(win), shmwin_target_of(hot_of(win), rank), (shmwin_count)count,
-                             type, disp, bytes, far) &&
-           SHMWIN_LIKELY(*bytes == 8 || *bytes - 1 < SHMWIN_TOO_LARGE - 1);
+    return shmwin_window_around(target->hot)->win;
+}
+
+// The arguments of these ways out fit in registers, so that an entry needs no stack frame.
+SHMWIN_NOINLINE static int move_by_binding(void *address, int count, MPI_Datatype type,
+                                           const struct shmwin_target *target, MPI_Aint disp,
+                                           bool puts)
+{
+    int rank = shmwin_rank_of(target);
+    return puts ? BINDING(Put)(address, count, type, rank, disp, count, type, win_of(target))
+                : BINDING(Get)(address, count, type, rank, disp, count, type, win_of(target));
+}
+
+// No bytes may mean MPI_DATATYPE_NULL, and a negative count gives too many.
+SHMWIN_INLINE int move(bool puts, void *near, int count, MPI_Datatype type, int rank, MPI_Aint disp,
+                       MPI_Win win)
+{
+    const struct shmwin_target *target = shmwin_target_of(hot_of(win), rank);
+    size_t bytes;
+    char *far;
+    if (SHMWIN_UNLIKELY(!shmwin_datatype_is_basic(type)) ||
+        !shmwin_find_basic(hot_of(win), target, (shmwin_count)count, type, disp, &bytes, &far) ||
+        (SHMWIN_UNLIKELY(bytes != 8) && bytes - 1 >= SHMWIN_TOO_LARGE - 1))
+        return move_by_binding(near, count, type, target, disp, puts);
+    return shmwin_copy_basic(puts ? far : near, puts ? near : far, bytes);
 }
 
 static int on_Put(const void *address, MOVE_PARAMETERS)
 {
-    size_t bytes;
-    char *far;
-    if (LEADS_TO(win, put, shmwin_put) &&
-        find_far_side(&bytes, &far, count, type, rank, disp, target_count, target_type, win))
-        return shmwin_copy_basic(far, address, bytes);
+    if (SHMWIN_LIKELY(type == target_type && count == target_count) &&
+        LEADS_TO(win, put, shmwin_put) && is_sound(win, type, rank, disp))
+        return move(true, (void *)address, count, type, rank, disp, win);
     return BINDING(Put)(MOVE_ARGUMENTS);
 }
 
 static int on_Get(void *address, MOVE_PARAMETERS)
 {
-    size_t bytes;
-    char *far;
-    if (LEADS_TO(win, get, shmwin_get) &&
-        find_far_side(&bytes, &far, count, type, rank, disp, target_count, target_type, win))
-        return shmwin_copy_basic(address, far, bytes);
+    if (SHMWIN_LIKELY(type == target_type && count == target_count) &&
+        LEADS_TO(win, get, shmwin_get) && is_sound(win, type, rank, disp))
+        return move(false, address, count, type, rank, disp, win);
     return BINDING(Get)(MOVE_ARGUMENTS);
-}
-
-SHMWIN_INLINE MPI_Win win_of(const struct shmwin_target *target)
-{
-    return shmwin_window_around(target->hot)->win;
 }
 
 SHMWIN_NOINLINE static int accumulate_by_binding(SHMWIN_WORD_PARAMETERS)

@@ -10,8 +10,6 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#define EXPORT __attribute__((visibility("default")))
-
 #define LIST_1(X) X(1)
 #define LIST_2(X) LIST_1(X), X(2)
 #define LIST_3(X) LIST_2(X), X(3)
@@ -31,38 +29,45 @@
 #define INDEX(name, count) CALL_##name,
 enum { CALLS(INDEX) CALL_COUNT };
 
-// By call, for MPI_ and for PMPI_. A thread finds a slot's old value or its new one, and either
-// works.
-static shmwin_any_function *_Atomic slots[CALL_COUNT][2];
 static const struct shmwin_link *_Atomic current_link;
 
+// Compilers would copy the arguments that are on the stack, which shows in a call of 5 ns.
+#if defined __x86_64__
+#define JUMP_THROUGH(slot) "endbr64; jmp *" slot "(%rip)"
+#else
+#define JUMP_THROUGH(slot) "hint 34; adrp x16, " slot "; ldr x16, [x16, :lo12:" slot "]; br x16"
+#endif
+
+// A thread finds a slot's old value or its new one, and either works.
 #define JUMP(symbol, name, count, is_pmpi) \
-    SHMWIN_NOINLINE static int first_##symbol(LIST_##count(PARAMETER)) \
+    static int first_##symbol(LIST_##count(PARAMETER)); \
+    __attribute__((used)) static shmwin_any_function *_Atomic slot_##symbol = \
+        (shmwin_any_function *)first_##symbol; \
+    static int first_##symbol(LIST_##count(PARAMETER)) \
     { \
         shmwin_any_function *to = shmwin_resolve("PMPI_" #name, is_pmpi, CALL_##name, \
                                                  current_link, __builtin_return_address(0)); \
-        slots[CALL_##name][is_pmpi] = to; \
+        slot_##symbol = to; \
         return ((__typeof__(&first_##symbol))to)(LIST_##count(ARGUMENT)); \
     } \
-    EXPORT __typeof__(first_##symbol) symbol; \
-    int symbol(LIST_##count(PARAMETER)) \
-    { \
-        __typeof__(&symbol) to = (__typeof__(&symbol))slots[CALL_##name][is_pmpi]; \
-        return (SHMWIN_LIKELY(to) ? to : first_##symbol)(LIST_##count(ARGUMENT)); \
-    }
+    __asm__(".pushsection .text; .balign 16; .globl " #symbol "; .type " #symbol \
+            ", %function; " #symbol ": " JUMP_THROUGH("slot_" #symbol) "; .popsection");
 
 // Open MPI's Fortran bindings call the second.
 #define JUMPS(name, count) JUMP(MPI_##name, name, count, false) JUMP(PMPI_##name, name, count, true)
 CALLS(JUMPS)
 
-EXPORT shmwin_connector CONNECTOR;
+#define RESET(name, count) \
+    slot_MPI_##name = (shmwin_any_function *)first_MPI_##name; \
+    slot_PMPI_##name = (shmwin_any_function *)first_PMPI_##name;
+
+__attribute__((visibility("default"))) shmwin_connector CONNECTOR;
 bool CONNECTOR(const struct shmwin_link *link)
 {
     if (link && (strcmp(link->version, SHMWIN_VERSION) != 0 || link->calls != CALL_COUNT))
         return false;
     current_link = link;
-    for (int call = 0; call < CALL_COUNT; call++)
-        slots[call][false] = slots[call][true] = NULL;
+    CALLS(RESET)
     return true;
 }
 

@@ -6,7 +6,8 @@
 
 enum {
     CACHE_PARTS_TO_STREAM = 4, // what takes less of the last cache is of use there to its reader
-    LONGEST_PAUSE = 16,        // transfers
+    TRIES = 4,                 // in vain before a pause; the first ones move lines between caches
+    LONGEST_PAUSE = 256,       // transfers
     NOTICEABLE_NS = 50000,     // asking for help in vain shows in a transfer that takes less
 };
 
@@ -17,7 +18,9 @@ enum queued_way { BY_LANE, BY_KERNEL, QUEUED_WAYS };
 // What a thread has learnt of one kind and size of transfer.
 struct experience {
     struct shmwin_choice choice;
-    uint8_t pause[2], paused[2]; // transfers without asking, if helpers need process_vm_* or not
+    struct asking {
+        uint16_t misses, pause, to_skip;
+    } asking[2]; // for help that needs no process_vm_*, and for help that does
 };
 
 static _Thread_local struct experience experiences[KINDS][SHMWIN_SIZE_CLASSES];
@@ -37,22 +40,33 @@ static bool may_get_help(const struct shmwin_board *board, const struct shmwin_l
             (is_forced || (shmwin_suits_kernel(&large->near) && shmwin_suits_kernel(&large->far))));
 }
 
+static void note_outcome(struct asking *asking, bool was_in_vain)
+{
+    if (!was_in_vain) {
+        *asking = (struct asking){0};
+    } else if (++asking->misses % TRIES == 0) {
+        asking->pause = (uint16_t)shmwin_min(2U * asking->pause + TRIES, LONGEST_PAUSE);
+        asking->to_skip = asking->pause;
+    }
+}
+
 // Returns the bytes that others have done.
 static size_t carry_out(struct shmwin_board *board, const struct shmwin_large *large,
                         const struct shmwin_whereabouts *where, struct experience *experience,
                         const struct shmwin_worker *worker, uint64_t *idle_ns)
 {
-    bool needs_kernel = shmwin_place_is_private(&where->near);
-    uint8_t *pause = &experience->pause[needs_kernel], *paused = &experience->paused[needs_kernel];
-    bool asks = board->help == SHMWIN_HELP_FORCED || (worker->cost > 0 && (*paused)++ >= *pause);
+    struct asking *asking = &experience->asking[shmwin_place_is_private(&where->near)];
+    bool asks = board->help == SHMWIN_HELP_FORCED || (worker->cost > 0 && !asking->to_skip);
+    if (asking->to_skip)
+        asking->to_skip--;
     if (!asks || !may_get_help(board, large, where)) {
         worker->work(worker->context, large, (struct shmwin_slice){0, large->bytes});
         return 0;
     }
+    uint64_t start = shmwin_now_ns();
     size_t helped = shmwin_share_work(board, large, where, worker, idle_ns);
-    bool was_in_vain = !helped && worker->cost * (float)large->bytes < NOTICEABLE_NS;
-    *pause = was_in_vain ? (uint8_t)shmwin_min(2U * *pause + 1, LONGEST_PAUSE) : 0;
-    *paused = 0;
+    float took = (float)(shmwin_now_ns() - start), alone = worker->cost * (float)large->bytes;
+    note_outcome(asking, helped ? took > alone : alone < NOTICEABLE_NS);
     if (helped)
         atomic_fetch_add_explicit(&shmwin_helped_bytes, helped, memory_order_relaxed);
     return helped;

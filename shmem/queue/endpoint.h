@@ -49,6 +49,7 @@ struct shmwin_connection {
     struct shmwin_lane *watched;
     struct shmwin_connection *next_watched;
     size_t idle_polls;
+    unsigned polls_to_skip;
 };
 
 // NULL until the endpoint is open.

@@ -4,10 +4,14 @@
 #include "shmem/data/copy.h"
 #include "shmem/data/transfer.h"
 #include "shmem/queue/device.h"
+#include "shmem/sync/fence.h"
 #include "shmem/sync/mutex.h"
 
 // A lane is dropped after this many polls, of all lanes together, that it has had nothing for.
 enum { MOST_IDLE_POLLS = 1 << 14 };
+
+// Close behind a stream, each look would take the line of the slot that the origin is writing.
+enum { POLLS_BEHIND_STREAM = 16 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct shmwin_connection *watch_list;
@@ -77,6 +81,17 @@ static void carry_out(const struct shmwin_message *message, struct shmwin_payloa
         update_many(&update, message, payload);
 }
 
+// Its lines are in the origin's cache, and come sooner if all are asked for at once.
+static void fetch_payload(const struct shmwin_message *message, struct shmwin_payload payload)
+{
+    const char *end = (const char *)payload.steps + shmwin_message_ring_bytes(message);
+    for (const char *line = (const char *)payload.steps; line < end; line += SHMWIN_LINE)
+        if (line < payload.result)
+            __builtin_prefetch(line);
+        else
+            shmwin_prefetch_to_write(line);
+}
+
 // While the next message is posted the lane cannot turn, so this tells whose message it is.
 static bool is_ours(struct shmwin_lane *lane)
 {
@@ -84,8 +99,13 @@ static bool is_ours(struct shmwin_lane *lane)
     return shmwin_polling(polling, 0) == shmwin_polling(shmwin_own_endpoint_id, 0);
 }
 
-static int serve_lane(struct shmwin_lane *lane)
+static int serve_lane(struct shmwin_connection *connection)
 {
+    struct shmwin_lane *lane = connection->watched;
+    if (connection->polls_to_skip) {
+        connection->polls_to_skip--;
+        return 0;
+    }
     if (!shmwin_lane_is_posted(lane, shmwin_lane_next(lane)) || !is_ours(lane) ||
         !shmwin_lane_try_consume(lane))
         return 0;
@@ -95,7 +115,12 @@ static int serve_lane(struct shmwin_lane *lane)
          number++, served++) {
         struct shmwin_slot *slot = shmwin_lane_slot(lane, number);
         struct shmwin_message message = slot->message;
-        carry_out(&message, shmwin_lane_payload(lane, slot, &message));
+        if (message.is_in_stream && served > 1)
+            shmwin_prefetch_to_write(shmwin_lane_slot(lane, number + 4));
+        connection->polls_to_skip = message.is_in_stream ? POLLS_BEHIND_STREAM : 0;
+        struct shmwin_payload payload = shmwin_lane_payload(lane, slot, &message);
+        fetch_payload(&message, payload);
+        carry_out(&message, payload);
         shmwin_lane_finish(lane, number);
     }
     shmwin_lane_end_consume(lane);
@@ -145,7 +170,7 @@ static int serve_watched(void)
     int served = 0;
     size_t polls = atomic_load_explicit(&watch_count, memory_order_relaxed);
     for (struct shmwin_connection **at = &watch_list, *connection; (connection = *at);) {
-        int messages = serve_lane(connection->watched);
+        int messages = serve_lane(connection);
         served += messages;
         connection->idle_polls = messages ? 0 : connection->idle_polls + polls;
         if (connection->idle_polls < MOST_IDLE_POLLS) {

@@ -25,6 +25,7 @@ enum { SHMWIN_UNWATCHED, SHMWIN_CALLED, SHMWIN_WATCHED, SHMWIN_POLLING_MASK = 3 
 
 struct shmwin_message {
     uint8_t action, op, type;
+    bool is_in_stream;  // of small messages that the origin does not wait for
     uint16_t ring_line; // where the payload starts, unless it fits the slot
     uint16_t steps;     // of the target's layout; 0 for one run at `address`
     uint32_t bytes;

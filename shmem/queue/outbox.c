@@ -5,6 +5,7 @@
 #include "shmem/queue/drain.h"
 #include "shmem/queue/inbox.h"
 #include "shmem/queue/vm.h"
+#include "shmem/sync/fence.h"
 #include "shmem/sync/mutex.h"
 #include "shmem/sync/wait.h"
 
@@ -13,6 +14,8 @@
 enum {
     PATIENCE_NS = 3000, // with a lane that stands still: about what draining costs
     STEPS_PER_CLOCK = 8,
+    SLOTS_AHEAD = 8,
+    LIGHT_RING = 2 * SHMWIN_LANE_CHUNK,
     MOST_SENDERS = SHMWIN_LANES + SHMWIN_MOST_CLIENTS,
     RETRY_NS = 1000 * 1000, // after a page has refused a message
 };
@@ -75,6 +78,19 @@ static void copy_result(struct shmwin_sender *sender, uint32_t number,
     shmwin_transfer(destination.cursor, &packed, slot->message.bytes);
 }
 
+// Where the ring goes on once it is empty: light traffic touches few pages.
+static uint32_t after_rest(uint32_t head)
+{
+    return head < LIGHT_RING ? head : 0;
+}
+
+// The target has read these lines before. Taking them back can take longer than the copy into them.
+static void take_ring_lines(const struct shmwin_sender *sender, uint32_t start, uint32_t bytes)
+{
+    for (uint32_t at = 0; at < bytes; at += SHMWIN_LINE)
+        shmwin_prefetch_to_write(&sender->lane->ring[(start + at) % SHMWIN_LANE_RING]);
+}
+
 // Frees message `number` and all before it, if it is done. One look suffices: they finish in order.
 static bool try_reap(struct shmwin_sender *sender, uint32_t number)
 {
@@ -88,7 +104,7 @@ static bool try_reap(struct shmwin_sender *sender, uint32_t number)
     sender->ring_tail = note_of(sender, number)->ring_end;
     if (sender->reaped == sender->posted) {
         pending[sender->index / 32] &= ~(UINT32_C(1) << sender->index % 32);
-        sender->ring_head = sender->ring_tail = 0; // light traffic touches few pages
+        sender->ring_head = sender->ring_tail = after_rest(sender->ring_head);
     }
     return true;
 }
@@ -167,6 +183,9 @@ static void await(struct shmwin_sender *sender, uint32_t number)
 {
     struct shmwin_waiter waiter = {0};
     struct watch watch = {.next = sender->reaped};
+    uint32_t in_use = sender->ring_head - sender->ring_tail;
+    if (in_use <= SHMWIN_LANE_CHUNK && number + 1 == sender->posted) // the next may be alike
+        take_ring_lines(sender, after_rest(sender->ring_head), in_use);
     while (!try_reap(sender, number)) {
         keep_polling(sender);
         if ((sender->away || stands_still(sender, &watch)) && drain(sender))
@@ -262,6 +281,10 @@ SHMWIN_INLINE struct shmwin_draft draft_message(const struct shmwin_queue *queue
     *note_of(sender, sender->posted) = (struct note){queue, destination, sender->ring_head};
 
     struct shmwin_slot *slot = shmwin_lane_slot(sender->lane, sender->posted);
+    if (sender->posted - sender->reaped - 1 < SHMWIN_LANE_SLOTS - SLOTS_AHEAD - 1)
+        shmwin_prefetch_to_write(shmwin_lane_slot(sender->lane, sender->posted + SLOTS_AHEAD));
+    take_ring_lines(sender, start, ring_bytes);
+    message.is_in_stream = !ring_bytes && sender->posted - sender->reaped >= SLOTS_AHEAD;
     message.ring_line = (uint16_t)(start % SHMWIN_LANE_RING / SHMWIN_LINE);
     slot->message = message;
     return (struct shmwin_draft){sender, shmwin_lane_payload(sender->lane, slot, &message)};
@@ -274,11 +297,11 @@ struct shmwin_draft shmwin_outbox_draft(const struct shmwin_queue *queue,
     return draft_message(queue, message, destination);
 }
 
-void shmwin_outbox_post(struct shmwin_draft draft)
+void shmwin_outbox_post(struct shmwin_sender *sender)
 {
-    shmwin_lane_post(draft.sender->lane, draft.sender->posted++);
-    pending[draft.sender->index / 32] |= UINT32_C(1) << draft.sender->index % 32;
-    keep_polling(draft.sender);
+    shmwin_lane_post(sender->lane, sender->posted++);
+    pending[sender->index / 32] |= UINT32_C(1) << sender->index % 32;
+    keep_polling(sender);
     shmwin_mutex_unlock(&mutex);
 }
 
@@ -293,7 +316,7 @@ void shmwin_outbox_put(const struct shmwin_queue *queue, uintptr_t target, const
                                      .address = target};
     struct shmwin_draft draft = draft_message(queue, message, (struct shmwin_destination){0});
     shmwin_copy(draft.payload.operand, origin, bytes);
-    shmwin_outbox_post(draft);
+    shmwin_outbox_post(draft.sender);
 }
 
 bool shmwin_outbox_finds_away(const struct shmwin_queue *queue)

@@ -21,7 +21,7 @@ struct shmwin_draft {
 struct shmwin_draft shmwin_outbox_draft(const struct shmwin_queue *queue,
                                         struct shmwin_message message,
                                         struct shmwin_destination destination);
-void shmwin_outbox_post(struct shmwin_draft draft);
+void shmwin_outbox_post(struct shmwin_sender *sender);
 
 // Drafts and posts a put of one run, of no more than a chunk.
 void shmwin_outbox_put(const struct shmwin_queue *queue, uintptr_t target, const void *origin,

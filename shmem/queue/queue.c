@@ -87,7 +87,7 @@ static void send(const struct shmwin_queue *queue, const struct shmwin_queue_job
     size_t operand_bytes = shmwin_message_operand_bytes(&message);
     if (operand_bytes)
         pack(draft.payload.operand, job->operand, operand_bytes);
-    shmwin_outbox_post(draft);
+    shmwin_outbox_post(draft.sender);
 }
 
 static size_t chunk_bytes(const struct shmwin_queue_job *job, bool away)

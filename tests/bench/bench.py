@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Times shmwin beside Open MPI's own components and prints the speed-ups.
+"""Times shmwin beside Open MPI's own components, or beside four MPIs, and prints the speed-ups.
 
-Both sides run one binary, in turn, with the component forced: osc/sm is stock for shared windows,
-osc/rdma for the others. Every job proves who served its window and checks the data it moved.
-MPIRUN names another launcher; OMPI_MCA_ variables reach both sides.
+The sides take turns of a few milliseconds, and a speed-up is the median over those turns. Stock is
+osc/sm for allocated and shared windows, and osc/rdma for the others. Every job proves who served
+its window and checks the data it moved. MPIRUN names another launcher; OMPI_MCA_ variables reach
+all sides.
 """
 
 import argparse
@@ -14,12 +15,14 @@ import sys
 from pathlib import Path
 
 import tables
-from catalogue import GROUPS, Row
+from catalogue import GROUPS, SWEEPS, SWEPT_SIZES, Row
 from plot import sweep_svg
-from timing import PROGRAM, BenchmarkError, Method, Timing, measure
+from sides import PROGRAM, Sides
+from timing import BenchmarkError, Method, Timing, measure
 
-ROUNDS, BATCH_MS = 5, 4.0
-QUICK_ROUNDS, QUICK_BATCH_MS = 1, 0.5
+LAUNCHES, ROUNDS, BATCH_MS = 3, 4, 2.0
+QUICK_BATCH_MS, QUICK_SIZES = 0.2, (0, *SWEPT_SIZES[::6])
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -27,7 +30,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("build", type=Path, help="a Meson build directory, with tests enabled")
     parser.add_argument("groups", nargs="*", help=f"any of {', '.join(GROUPS)} (default: all)")
     parser.add_argument("--quick", action="store_true", help="one short round: a rough picture")
-    parser.add_argument("--rounds", type=int, help=f"runs of each side (default: {ROUNDS})")
+    parser.add_argument("--rounds", type=int, help=f"turns in a launch (default: {ROUNDS})")
+    parser.add_argument("--peers", action="store_true", help="add Open MPI 5, MPICH and Intel MPI")
     parser.add_argument("--markdown", action="store_true", help="print Markdown")
     parser.add_argument("--plot", type=Path, help="the sweep's picture (default: BUILD/sweep.svg)")
     arguments = parser.parse_intermixed_args()
@@ -54,7 +58,7 @@ def conditions(method: Method) -> str:
     cpu = dict(line.partition(":")[::2] for line in output_of("lscpu").splitlines())
     model = cpu.get("Model name", platform.machine()).strip()
     mpi = output_of(os.environ.get("MPIRUN", "mpirun"), "--version").partition("\n")[0]
-    rounds = f"the best of {method.rounds} rounds" if method.rounds > 1 else "one round"
+    rounds = f"medians of {method.launches} x {method.rounds} turns"
     return (
         f"{model}, {len(os.sched_getaffinity(0))} CPUs, Linux {platform.release().split('-')[0]}, "
         f"Open MPI {mpi.rpartition(' ')[2]}; {rounds}."
@@ -63,14 +67,19 @@ def conditions(method: Method) -> str:
 
 def main() -> None:
     arguments = parse_arguments()
-    rounds, batch_ms = (QUICK_ROUNDS, QUICK_BATCH_MS) if arguments.quick else (ROUNDS, BATCH_MS)
-    method = Method(arguments.build.resolve(), arguments.rounds or rounds, batch_ms)
+    sides = Sides(arguments.build.resolve(), CACHE / "shmwin/peers" if arguments.peers else None)
+    if sides.peers:
+        sides.install_peers()
+    method = Method(sides, LAUNCHES, arguments.rounds or ROUNDS, BATCH_MS)
+    if arguments.quick:
+        method = Method(sides, 1, arguments.rounds or 1, QUICK_BATCH_MS)
     print(conditions(method), flush=True)
     everything: dict[Row, Timing] = {}
     for group in arguments.groups:
-        timings = measure(method, GROUPS[group])
+        rows = [row for row in GROUPS[group] if not arguments.quick or row.size in QUICK_SIZES]
+        timings = measure(method, rows)
         everything |= timings
-        table = tables.by_size(timings) if group == "sweep" else tables.by_row(timings)
+        table = tables.by_size(group, timings) if group in SWEEPS else tables.by_row(timings)
         print(f"\n{'### ' if arguments.markdown else ''}{group.capitalize()}\n")
         print(tables.render(table, arguments.markdown), flush=True)
         if group == "sweep":
@@ -83,5 +92,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (BenchmarkError, OSError) as error:
+    except (BenchmarkError, OSError, subprocess.CalledProcessError) as error:
         sys.exit(str(error))

@@ -1,11 +1,13 @@
 """What the benchmark measures. rmabench.c and shape.h explain how a workload is written."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 KIB, MIB = 1 << 10, 1 << 20
 OPERATIONS = ("put", "get", "accumulate")
-SWEPT_KINDS = ("shared", "create")
+SWEPT_KINDS = ("allocate", "create")
 SWEPT_SIZES = tuple(8 << power for power in range(23))
+# What the target does meanwhile, by group.
+SWEEPS = {"sweep": "one", "computing": "busy", "sending": "both"}
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,8 @@ class Row:
     workload: str
     kind: str = "shared"
     ranks: int = 2
+    bypass: bool = False
+    size: int = 0  # of a sweep's row
 
 
 def size_text(size: int) -> str:
@@ -24,8 +28,14 @@ def size_text(size: int) -> str:
     return f"{size // unit} {name}"
 
 
-def contiguous(operation: str, size: int, kind: str = "shared") -> Row:
-    return Row(f"{operation} {size_text(size)}", f"one/{operation}/bytes:{size}", kind)
+def contiguous(operation: str, size: int) -> Row:
+    return Row(f"{operation} {size_text(size)}", f"one/{operation}/bytes:{size}")
+
+
+def swept(group: str, operation: str, size: int, kind: str) -> Row:
+    state = "" if group == "sweep" else f", target {group}"
+    workload = f"{SWEEPS[group]}/{operation}/bytes:{size}"
+    return Row(f"{operation} {size_text(size)}{state}", workload, kind, size=size)
 
 
 def strided(operation: str, block: int, stride: int) -> Row:
@@ -35,7 +45,7 @@ def strided(operation: str, block: int, stride: int) -> Row:
 
 
 def on(kind: str, *rows: Row) -> list[Row]:
-    return [Row(row.title, row.workload, kind, row.ranks) for row in rows]
+    return [replace(row, kind=kind) for row in rows]
 
 
 def life(size: int) -> Row:
@@ -45,6 +55,7 @@ def life(size: int) -> Row:
 PUT, GET = contiguous("put", 8), contiguous("get", 8)
 PUT_WORDS = Row("1,024 puts of 8 B, one flush", "one/put_words/bytes:8192")
 FETCH_ADD = Row("fetch-and-add", "one/fetch_add/bytes:8")
+SWAP = Row("compare-and-swap", "one/compare_swap/bytes:8")
 COLUMN = Row("put a column of 1,024 doubles", "one/put/vector:1024:8:72")
 PATCH = Row("accumulate a 32 x 32 patch", "one/accumulate/patch:32:520")
 LOCK_PUT_ALL = Row("exclusive lock and put, one target", "all/lock_put/bytes:8")
@@ -54,7 +65,9 @@ FRESH_SHAPES = {
     "4 x 4 patch": "patch:4:520",
     "32 x 32 patch": "patch:32:520",
     "column of 1,024": "vector:1024:8:72",
+    "8 scattered": "scatter:8:4093",
     "16 scattered": "scatter:16:4093",
+    "24 scattered": "scatter:24:4093",
     "1,024 scattered": "scatter:1024:4093",
 }
 
@@ -65,15 +78,19 @@ GROUPS: dict[str, list[Row]] = {
         Row("get 8 B, local flush", "one/get_local/bytes:8"),
         PUT_WORDS,
         FETCH_ADD,
-        Row("compare-and-swap", "one/compare_swap/bytes:8"),
+        SWAP,
         contiguous("accumulate", 8),
         Row("exclusive lock and put", "one/lock_put/bytes:8"),
         Row("lock_all and unlock_all", "one/lock_all/bytes:8"),
         FENCE,
         Row("post, start, complete, wait", "all/pscw/bytes:8"),
     ],
+    "bypass": [
+        replace(row, title=f"{row.title}, with --bypass", bypass=True)
+        for row in (PUT, GET, PUT_WORDS, FETCH_ADD, SWAP, contiguous("accumulate", 8))
+    ],
     "bulk": [
-        *(contiguous("put", size) for size in (4 * KIB, 256 * KIB, 32 * MIB)),
+        *(contiguous("put", size) for size in (4 * KIB, 256 * KIB, 2 * MIB, 32 * MIB)),
         *(contiguous("accumulate", size) for size in (8 * KIB, MIB)),
         COLUMN,
         Row("put a face of a 64 x 64 x 64 cube", "one/put/face:2:64"),
@@ -109,10 +126,13 @@ GROUPS: dict[str, list[Row]] = {
         for operation in OPERATIONS
         for name, shape in FRESH_SHAPES.items()
     ],
-    "sweep": [
-        contiguous(operation, size, kind)
-        for kind in SWEPT_KINDS
-        for operation in OPERATIONS
-        for size in SWEPT_SIZES
-    ],
+    **{
+        group: [
+            swept(group, operation, size, kind)
+            for kind in SWEPT_KINDS
+            for operation in OPERATIONS
+            for size in SWEPT_SIZES
+        ]
+        for group in SWEEPS
+    },
 }

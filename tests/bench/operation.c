@@ -7,19 +7,19 @@
 
 static inline void issue_put(const struct work *w, struct extent target)
 {
-    MPI_Put(w->buffer, w->origin.count, w->origin.type, TARGET, w->at, target.count, target.type,
+    MPI_Put(w->buffer, w->origin.count, w->origin.type, w->peer, w->at, target.count, target.type,
             w->window.handle);
 }
 
 static inline void issue_get(const struct work *w, struct extent target)
 {
-    MPI_Get(w->buffer, w->origin.count, w->origin.type, TARGET, w->at, target.count, target.type,
+    MPI_Get(w->buffer, w->origin.count, w->origin.type, w->peer, w->at, target.count, target.type,
             w->window.handle);
 }
 
 static inline void issue_add(const struct work *w, struct extent target)
 {
-    MPI_Accumulate(w->buffer, w->origin.count, w->origin.type, TARGET, w->at, target.count,
+    MPI_Accumulate(w->buffer, w->origin.count, w->origin.type, w->peer, w->at, target.count,
                    target.type, MPI_SUM, w->window.handle);
 }
 
@@ -33,16 +33,16 @@ static inline void issue_add(const struct work *w, struct extent target)
         } \
     }
 
-#define FLUSHED(name, issue) REPEAT(name, issue(w, w->target); MPI_Win_flush(TARGET, win))
+#define FLUSHED(name, issue) REPEAT(name, issue(w, w->target); MPI_Win_flush(w->peer, win))
 
 #define LOCKED(name, lock, issue) \
-    REPEAT(name, MPI_Win_lock(lock, TARGET, 0, win); issue(w, w->target); \
-           MPI_Win_unlock(TARGET, win))
+    REPEAT(name, MPI_Win_lock(lock, w->peer, 0, win); issue(w, w->target); \
+           MPI_Win_unlock(w->peer, win))
 
 // As array libraries do, builds a datatype for one call and frees it at once.
 #define FRESH(name, issue) \
     REPEAT(name, struct extent target = shape_build(&w->shape); issue(w, target); \
-           shape_free(&w->shape, &target); MPI_Win_flush(TARGET, win))
+           shape_free(&w->shape, &target); MPI_Win_flush(w->peer, win))
 
 FLUSHED(put, issue_put)
 FLUSHED(get, issue_get)
@@ -52,7 +52,7 @@ FRESH(fresh_get, issue_get)
 FRESH(fresh_accumulate, issue_add)
 LOCKED(lock_put, MPI_LOCK_EXCLUSIVE, issue_put)
 LOCKED(lock_get, MPI_LOCK_SHARED, issue_get)
-REPEAT(get_local, issue_get(w, w->target); MPI_Win_flush_local(TARGET, win))
+REPEAT(get_local, issue_get(w, w->target); MPI_Win_flush_local(w->peer, win))
 REPEAT(lock_all, MPI_Win_lock_all(0, win); MPI_Win_unlock_all(win))
 
 static void put_words(const struct work *w, long times)
@@ -60,8 +60,8 @@ static void put_words(const struct work *w, long times)
     MPI_Win win = w->window.handle;
     for (long i = 0; i < times; i++) {
         for (int byte = 0; byte < w->shape.block_bytes; byte += 8)
-            MPI_Put(w->buffer + byte, 8, MPI_BYTE, TARGET, w->at + byte, 8, MPI_BYTE, win);
-        MPI_Win_flush(TARGET, win);
+            MPI_Put(w->buffer + byte, 8, MPI_BYTE, w->peer, w->at + byte, 8, MPI_BYTE, win);
+        MPI_Win_flush(w->peer, win);
     }
 }
 
@@ -70,8 +70,8 @@ static void fetch_add(const struct work *w, long times)
     MPI_Win win = w->window.handle;
     int64_t one = 1, old;
     for (long i = 0; i < times; i++) {
-        MPI_Fetch_and_op(&one, &old, MPI_INT64_T, TARGET, w->at, MPI_SUM, win);
-        MPI_Win_flush(TARGET, win);
+        MPI_Fetch_and_op(&one, &old, MPI_INT64_T, w->peer, w->at, MPI_SUM, win);
+        MPI_Win_flush(w->peer, win);
     }
 }
 
@@ -81,8 +81,8 @@ static void compare_swap(const struct work *w, long times)
     MPI_Win win = w->window.handle;
     for (long i = 0; i < times; i++) {
         int64_t expected = w->done + i, next = expected + 1, old;
-        MPI_Compare_and_swap(&next, &expected, &old, MPI_INT64_T, TARGET, w->at, win);
-        MPI_Win_flush(TARGET, win);
+        MPI_Compare_and_swap(&next, &expected, &old, MPI_INT64_T, w->peer, w->at, win);
+        MPI_Win_flush(w->peer, win);
     }
 }
 

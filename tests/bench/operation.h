@@ -10,6 +10,7 @@ enum { TARGET = 1 }; // the rank whose memory is worked on
 struct work {
     struct window window;
     struct shape shape;
+    int peer;
     MPI_Aint at;  // where in the target this rank works
     char *buffer; // the origin's side
     struct extent origin, target;

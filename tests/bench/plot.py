@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil, floor, log10
 
-from catalogue import OPERATIONS, SWEPT_KINDS, SWEPT_SIZES, Row, contiguous, size_text
+from catalogue import OPERATIONS, SWEPT_KINDS, SWEPT_SIZES, Row, size_text, swept
 from timing import Timing
 
 WIDTH, HEIGHT = 240, 190  # of a panel's plotting area
 LEFT, TOP, ACROSS, DOWN = 56, 70, 290, 255  # the first panel's corner, and the steps to the next
 STOCK, SHMWIN, GRID, INK = "#d55e00", "#0072b2", "#e2e2e2", "#333"
 LABELLED_SIZES = (8, 1 << 10, 128 << 10, 32 << 20)
-CALLS = {"shared": "MPI_Win_allocate_shared", "create": "MPI_Win_create"}
+CALLS = {"allocate": "MPI_Win_allocate", "create": "MPI_Win_create"}
 
 
 @dataclass(frozen=True)
@@ -51,27 +51,28 @@ def grid(axes: Axes) -> Iterator[str]:
         yield text(x, HEIGHT + 18, size_text(size))
 
 
-def rates(timings: dict[Row, Timing], operation: str, kind: str) -> dict[str, list[float]]:
+def rates(timings: dict[Row, Timing], operation: str, kind: str) -> dict[str, dict[int, float]]:
     """Bytes per nanosecond, which is GB/s, at each size, by the colour of the side."""
-    swept = [(size, timings[contiguous(operation, size, kind)]) for size in SWEPT_SIZES]
+    sizes = sorted({row.size for row in timings})
+    by_size = {size: timings[swept("sweep", operation, size, kind)] for size in sizes}
     return {
-        STOCK: [size / timing.stock for size, timing in swept],
-        SHMWIN: [size / timing.shmwin for size, timing in swept],
+        STOCK: {size: size / timing.time(timing.best_rival) for size, timing in by_size.items()},
+        SHMWIN: {size: size / timing.time("shmwin") for size, timing in by_size.items()},
     }
 
 
 def panels(timings: dict[Row, Timing], kind: str, top: int) -> Iterator[str]:
     """One kind's panels side by side, on one scale."""
     curves = {operation: rates(timings, operation, kind) for operation in OPERATIONS}
-    powers = [log10(rate) for pair in curves.values() for curve in pair.values() for rate in curve]
+    every = (curve for pair in curves.values() for curve in pair.values())
+    powers = [log10(rate) for curve in every for rate in curve.values()]
     axes = Axes(floor(min(powers)), ceil(max(powers)))
     for column, (operation, pair) in enumerate(curves.items()):
         yield f'<g transform="translate({LEFT + column * ACROSS} {top})">'
         yield text(WIDTH / 2, -10, f"{operation}, {CALLS[kind]}")
         yield from grid(axes)
         for colour, curve in pair.items():
-            points = zip(map(axes.x, SWEPT_SIZES), map(axes.y, curve), strict=True)
-            yield line(list(points), colour)
+            yield line([(axes.x(size), axes.y(rate)) for size, rate in curve.items()], colour)
         yield "</g>"
 
 
@@ -83,7 +84,7 @@ def sweep_svg(timings: dict[Row, Timing]) -> str:
         f'<rect width="{width}" height="{height}" fill="white"/>',
         text(LEFT, 26, "GB/s by size of one operation and its flush; higher is better", "start"),
     ]
-    for x, name, colour in ((width - 240, "shmwin", SHMWIN), (width - 120, "stock", STOCK)):
+    for x, name, colour in ((width - 240, "shmwin", SHMWIN), (width - 120, "best other", STOCK)):
         parts += [line([(x, 22), (x + 30, 22)], colour), text(x + 36, 26, name, "start")]
     for index, kind in enumerate(SWEPT_KINDS):
         parts += panels(timings, kind, TOP + index * DOWN)

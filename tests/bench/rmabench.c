@@ -1,40 +1,53 @@
 // Times one-sided operations on rank 1's memory, in plain MPI, and checks what they leave behind.
-// usage: rmabench shmwin|stock KIND MILLISECONDS WHO/OPERATION/SHAPE...
+// usage: rmabench shmwin|stock KIND MILLISECONDS TURNS
 //
-// The first argument says who must serve the window. WHO is "one" (rank 0 works while the others
-// wait in a collective), "all" (every rank, on the same bytes) or "apart" (each on its own).
-// Prints each workload with the nanoseconds of one repetition: the median of a few batches that
-// last MILLISECONDS or more.
+// The first argument says who must serve the window. Each rank sleeps on the FIFO TURNS.RANK. For
+// each WHO/OPERATION/SHAPE that it reads there, the job runs one batch of MILLISECONDS or more, and
+// prints the nanoseconds of one repetition. It checks a workload when the next one comes, or "end".
+//
+// WHO is "one" (rank 0 works while the others wait in a collective), "busy" (the same while they
+// compute), "both" (ranks 0 and 1 on each other), "all" (every rank, on the same bytes) or "apart".
+#include <limits.h>
 #include <string.h>
 
 #include "tests/bench/fail.h"
 #include "tests/bench/model.h"
 
-enum { WINDOW_BYTES = 32 << 20, APART_BYTES = 64 << 10, BATCHES = 5 };
+enum { WINDOW_BYTES = 32 << 20, APART_BYTES = 64 << 10 };
 
-enum who { ONE, ALL, APART };
+#define COMPUTING_SECONDS \
+    1e-3 // between the calls of a busy rank, which some MPIs cannot do without
+
+enum who { ONE, BUSY, BOTH, ALL, APART };
 
 struct workload {
-    const char *name;
+    char name[128];
     enum who who;
     const struct operation *operation;
     struct work work;
+    long times; // in a batch
 };
 
 static int rank, ranks;
 
 static enum who who_named(const char *name)
 {
-    static const char *const names[] = {[ONE] = "one", [ALL] = "all", [APART] = "apart"};
+    static const char *const names[] = {
+        [ONE] = "one", [BUSY] = "busy", [BOTH] = "both", [ALL] = "all", [APART] = "apart"};
     for (enum who who = ONE; who <= APART; who++)
         if (strcmp(name, names[who]) == 0)
             return who;
-    fail("neither one, all nor apart", name);
+    fail("not one, busy, both, all or apart", name);
 }
 
 static bool works(const struct workload *load)
 {
-    return rank == 0 || load->who != ONE;
+    return rank == 0 || load->who >= BOTH;
+}
+
+static bool is_target(const struct workload *load)
+{
+    return rank == TARGET || load->who == BOTH;
 }
 
 // How many spans of the target are worked on; they start APART_BYTES from each other.
@@ -58,7 +71,8 @@ static struct workload workload_open(const char *name, const struct work *common
     char who[16], operation[32], shape[64];
     if (sscanf(name, "%15[^/]/%31[^/]/%63s", who, operation, shape) != 3)
         fail("not WHO/OPERATION/SHAPE", name);
-    struct workload load = {name, who_named(who), operation_named(operation), *common};
+    struct workload load = {"", who_named(who), operation_named(operation), *common, 1};
+    snprintf(load.name, sizeof load.name, "%s", name);
     struct work *work = &load.work;
     work->shape = shape_named(shape);
     if (!fits(&load))
@@ -66,6 +80,9 @@ static struct workload workload_open(const char *name, const struct work *common
     bool sums = load.operation->effect == ADDS || load.operation->effect == COUNTS;
     if (sums && (work->shape.block_bytes | work->shape.stride) % 8)
         fail("sums need whole 8-byte words", name);
+    work->peer = load.who == BOTH ? rank ^ 1 : TARGET;
+    MPI_Aint starts[] = {window_start(&work->window, 0), window_start(&work->window, TARGET)};
+    work->at = starts[work->peer % 2];
     if (load.who == APART)
         work->at += (MPI_Aint)rank * APART_BYTES;
     work->target = shape_build(&work->shape);
@@ -80,12 +97,12 @@ static void fill(const struct workload *load)
     if (effect == NOTHING)
         return;
     model_fill(work->buffer, ORIGIN_SIDE, effect, &work->shape);
-    if (rank != TARGET)
+    if (!is_target(load))
         return;
-    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, TARGET, 0, work->window.handle);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, work->window.handle);
     for (ptrdiff_t span = 0; span < spans(load); span++)
         model_fill(work->window.base + span * APART_BYTES, TARGET_SIDE, effect, &work->shape);
-    MPI_Win_unlock(TARGET, work->window.handle);
+    MPI_Win_unlock(rank, work->window.handle);
 }
 
 static void check(const struct workload *load)
@@ -96,14 +113,23 @@ static void check(const struct workload *load)
     if (effect == GETS && works(load) &&
         !model_agrees(work->buffer, ORIGIN_SIDE, effect, &work->shape, repetitions))
         fail("wrong data at the origin", load->name);
-    if (rank != TARGET)
+    if (!is_target(load))
         return;
-    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, TARGET, 0, work->window.handle);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, work->window.handle);
     for (ptrdiff_t span = 0; span < spans(load); span++)
         if (!model_agrees(work->window.base + span * APART_BYTES, TARGET_SIDE, effect, &work->shape,
                           repetitions))
             fail("wrong data at the target", load->name);
-    MPI_Win_unlock(TARGET, work->window.handle);
+    MPI_Win_unlock(rank, work->window.handle);
+}
+
+static void compute_until_all_are_done(const struct workload *load)
+{
+    MPI_Request request;
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    for (int is_done = 0; !is_done; MPI_Test(&request, &is_done, MPI_STATUS_IGNORE))
+        for (double end = MPI_Wtime() + COMPUTING_SECONDS; !works(load) && MPI_Wtime() < end;) {
+        }
 }
 
 // The seconds that the slowest rank takes.
@@ -118,6 +144,8 @@ static double batch(struct workload *load, long times)
     if (works(load))
         operation->repeat(&load->work, times);
     double seconds = MPI_Wtime() - start;
+    if (load->who == BUSY)
+        compute_until_all_are_done(load);
     if (operation->in_lock_all)
         MPI_Win_unlock_all(load->work.window.handle);
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
@@ -125,43 +153,50 @@ static double batch(struct workload *load, long times)
     return seconds;
 }
 
-static int ascending(const void *left, const void *right)
+static void begin(struct workload *load, double batch_seconds)
 {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+    fill(load);
+    batch(load, 1); // pays for first touches, which would end the search below too early
+    while (batch(load, load->times) < batch_seconds)
+        load->times *= 2;
 }
 
-static double median_seconds(struct workload *load, double batch_seconds)
+static void finish(struct workload *load)
 {
-    double seconds[BATCHES];
-    long times = 1;
-    batch(load, times); // pays for first touches, which would end the search below too early
-    while (batch(load, times) < batch_seconds)
-        times *= 2;
-    for (int i = 0; i < BATCHES; i++)
-        seconds[i] = batch(load, times) / (double)times;
-    qsort(seconds, BATCHES, sizeof *seconds, ascending);
-    return seconds[BATCHES / 2];
+    if (!load->operation)
+        return;
+    check(load);
+    shape_free(&load->work.shape, &load->work.target);
+    MPI_Barrier(MPI_COMM_WORLD);
 }
 
-static void measure(const char *name, const struct work *common, double batch_seconds)
+static void take_turns(const char *path, const struct work *common, double batch_seconds)
 {
-    struct workload load = workload_open(name, common);
-    fill(&load);
-    double seconds = median_seconds(&load, batch_seconds);
-    check(&load);
-    shape_free(&load.work.shape, &load.work.target);
-    MPI_Barrier(MPI_COMM_WORLD); // a time is printed only once every rank's check has passed
-    if (rank == 0) {
-        printf("%s %.2f\n", name, seconds * 1e9);
+    struct workload load = {0};
+    char fifo[PATH_MAX], name[sizeof load.name];
+    snprintf(fifo, sizeof fifo, "%s.%d", path, rank);
+    FILE *turns = fopen(fifo, "r");
+    if (!turns)
+        fail("cannot open", fifo);
+    while (fscanf(turns, "%127s", name) == 1 && strcmp(name, "end") != 0) {
+        if (strcmp(name, load.name) != 0) {
+            finish(&load);
+            load = workload_open(name, common);
+            begin(&load, batch_seconds);
+        }
+        batch(&load, load.times / 4); // another job has had the caches
+        double seconds = batch(&load, load.times);
+        if (rank == 0)
+            printf("%s %.2f\n", name, seconds * 1e9 / (double)load.times);
         fflush(stdout);
     }
+    finish(&load);
+    fclose(turns);
 }
 
 static struct work work_open(enum kind kind)
 {
     struct work work = {.window = window_open(kind, WINDOW_BYTES)};
-    work.at = window_start(&work.window, TARGET);
     work.buffer = allocated(aligned_alloc(PAGE, WINDOW_BYTES));
     MPI_Group world;
     MPI_Comm_group(MPI_COMM_WORLD, &world);
@@ -179,8 +214,8 @@ static void work_close(struct work *work)
 
 int main(int argc, char **argv)
 {
-    if (argc < 5)
-        fail("usage", "rmabench shmwin|stock KIND MILLISECONDS WHO/OPERATION/SHAPE...");
+    if (argc != 5)
+        fail("usage", "rmabench shmwin|stock KIND MILLISECONDS TURNS");
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
@@ -191,8 +226,7 @@ int main(int argc, char **argv)
     const char *server = window_is_shmwin(&work.window) ? "shmwin" : "stock";
     if (strcmp(server, argv[1]) != 0)
         fail("the wrong component serves the window", server);
-    for (int i = 4; i < argc; i++)
-        measure(argv[i], &work, strtod(argv[3], NULL) / 1e3);
+    take_turns(argv[4], &work, strtod(argv[3], NULL) / 1e3);
     work_close(&work);
     MPI_Finalize();
     return EXIT_SUCCESS;

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import geometric_mean
 
-from catalogue import OPERATIONS, SWEPT_KINDS, SWEPT_SIZES, Row, contiguous, size_text
+from catalogue import OPERATIONS, SWEPT_KINDS, Row, size_text, swept
 from timing import Timing
 
 # Two measurements of one binary differ by about this much on a quiet machine.
@@ -29,22 +29,22 @@ def ratio_text(ratio: float) -> str:
 
 
 def by_row(timings: dict[Row, Timing]) -> Table:
-    return [
-        ["operation", "window", "stock", "shmwin", "speed-up"],
-        *(
-            [row.title, row.kind, time_text(t.stock), time_text(t.shmwin), ratio_text(t.ratio)]
-            for row, t in timings.items()
-        ),
-    ]
+    has_peers = any(len(timing.rivals) > 1 for timing in timings.values())
+    table = [["operation", "window", "stock", "shmwin", "speed-up", "over the best", "which is"]]
+    for row, timing in timings.items():
+        times = [time_text(timing.time(side)) for side in ("stock", "shmwin")]
+        ratios = map(ratio_text, (timing.ratio(), timing.least_ratio))
+        table.append([row.title, row.kind, *times, *ratios, timing.best_rival])
+    return table if has_peers else [line[:-2] for line in table]
 
 
-def by_size(timings: dict[Row, Timing]) -> Table:
-    """The sweep's speed-ups, a line for each size."""
+def by_size(group: str, timings: dict[Row, Timing]) -> Table:
+    """A sweep's speed-ups over the best of the other sides, a line for each size."""
     columns = [(operation, kind) for kind in SWEPT_KINDS for operation in OPERATIONS]
     table = [["size", *(f"{operation}, {kind}" for operation, kind in columns)]]
-    for size in SWEPT_SIZES:
-        ratios = (timings[contiguous(operation, size, kind)].ratio for operation, kind in columns)
-        table.append([size_text(size), *map(ratio_text, ratios)])
+    for size in sorted({row.size for row in timings}):
+        rows = (swept(group, operation, size, kind) for operation, kind in columns)
+        table.append([size_text(size), *(ratio_text(timings[row].least_ratio) for row in rows)])
     return table
 
 
@@ -68,11 +68,13 @@ def render(table: Table, markdown: bool) -> str:
 
 
 def summary(timings: dict[Row, Timing]) -> str:
-    mean = geometric_mean(timing.ratio for timing in timings.values())
-    behind = {row: timing for row, timing in timings.items() if timing.ratio < 1 - NOISE}
+    mean = geometric_mean(timing.least_ratio for timing in timings.values())
+    behind = {row: timing for row, timing in timings.items() if timing.least_ratio < 1 - NOISE}
     lines = [
-        f"Geometric mean of {len(timings)} speed-ups: {ratio_text(mean)}. "
-        f"Behind stock by more than {NOISE:.0%}: {len(behind) or 'none'}."
+        f"Geometric mean of {len(timings)} speed-ups over the best other side: {ratio_text(mean)}. "
+        f"Behind by more than {NOISE:.0%}: {len(behind) or 'none'}."
     ]
-    lines += [f"- {row.title}, {row.kind}: {ratio_text(t.ratio)}" for row, t in behind.items()]
+    for row, timing in behind.items():
+        ratio = ratio_text(timing.least_ratio)
+        lines.append(f"- {row.title}, {row.kind}: {ratio} of {timing.best_rival}")
     return "\n".join(lines)

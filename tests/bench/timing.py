@@ -1,16 +1,21 @@
-"""Runs rmabench on stock and on shmwin in turn."""
+"""Has all sides of a row run at once and take turns, so that a machine's drift moves them alike."""
 
+import os
 import subprocess
+import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 from catalogue import Row
+from sides import Sides
 
-SIDE = Path(__file__).resolve().with_name("side")
-PROGRAM = Path("tests/bench/rmabench")
-JOB_SECONDS = 300
-TIMED_OUT = 124
+JOB_SECONDS = 900
+
+Turn = dict[str, float]  # nanoseconds per repetition, by side
 
 
 class BenchmarkError(Exception):
@@ -19,50 +24,103 @@ class BenchmarkError(Exception):
 
 @dataclass(frozen=True)
 class Timing:
-    """Nanoseconds per repetition."""
+    turns: list[Turn]
 
-    stock: float
-    shmwin: float
+    def time(self, side: str) -> float:
+        return median(turn[side] for turn in self.turns)
+
+    def ratio(self, side: str = "stock") -> float:
+        return median(turn[side] / turn["shmwin"] for turn in self.turns)
 
     @property
-    def ratio(self) -> float:
-        return self.stock / self.shmwin
+    def rivals(self) -> list[str]:
+        return [side for side in self.turns[0] if side != "shmwin"]
+
+    @property
+    def best_rival(self) -> str:
+        return min(self.rivals, key=self.ratio)
+
+    @property
+    def least_ratio(self) -> float:
+        return self.ratio(self.best_rival)
 
 
 @dataclass(frozen=True)
 class Method:
-    build: Path
+    sides: Sides
+    launches: int
     rounds: int
     batch_ms: float
 
 
-def run_job(method: Method, server: str, rows: list[Row]) -> list[float]:
-    """Times rows that share a kind of window and a number of ranks."""
-    kind, ranks = rows[0].kind, rows[0].ranks
-    stock = "sm" if kind in ("shared", "allocate") else "rdma"
-    osc = stock if server == "stock" else server
-    command = ["timeout", "--foreground", "--kill-after=5", str(JOB_SECONDS)]
-    command += [str(SIDE), osc, str(method.build), str(ranks)]
-    command += [str(method.build / PROGRAM), server, kind, str(method.batch_ms)]
-    command += [row.workload for row in rows]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    times = dict(line.partition(" ")[::2] for line in done.stdout.splitlines())
-    if done.returncode:
-        how = f"took over {JOB_SECONDS} s" if done.returncode == TIMED_OUT else "failed"
-        where = next((row.workload for row in rows if row.workload not in times), "the end")
-        raise BenchmarkError(f"{done.stderr}osc/{osc} {how} on a {kind} window, at {where}")
-    return [float(times[row.workload]) for row in rows]
+@dataclass(frozen=True)
+class Job:
+    """A running rmabench, asleep between its turns."""
+
+    side: str
+    process: "subprocess.Popen[str]"
+    fifos: list[int]
+
+    def tell(self, word: str) -> None:
+        for fifo in self.fifos:
+            os.write(fifo, f"{word}\n".encode())
+
+    def time(self, row: Row) -> float:
+        assert self.process.stdout
+        self.tell(row.workload)
+        name, _, time = self.process.stdout.readline().partition(" ")
+        if name != row.workload:
+            raise BenchmarkError(f"{self.side} failed on a {row.kind} window, by {row.workload}")
+        return float(time)
+
+
+@contextmanager
+def running(side: str, command: list[str], ranks: int) -> Iterator[Job]:
+    with tempfile.TemporaryDirectory() as scratch:
+        paths = [Path(scratch, f"turns.{rank}") for rank in range(ranks)]
+        for path in paths:
+            os.mkfifo(path)
+        process = subprocess.Popen(
+            ["timeout", "--kill-after=5", str(JOB_SECONDS), *command, f"{scratch}/turns"],
+            env={**os.environ, "TMPDIR": scratch},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        job = Job(side, process, [os.open(path, os.O_RDWR) for path in paths])
+        try:
+            yield job
+        finally:
+            job.tell("end")
+            process.communicate()
+            for fifo in job.fifos:
+                os.close(fifo)
+        if process.returncode:
+            raise BenchmarkError(f"{side} failed at its end")
+
+
+def launch(method: Method, rows: list[Row]) -> Iterator[tuple[Row, Turn]]:
+    """Times rows that share their jobs. A row's first turn also prepares it, and does not count."""
+    first = rows[0]
+    with ExitStack() as stack:
+        jobs = [
+            stack.enter_context(
+                running(side, [*command, first.kind, str(method.batch_ms)], first.ranks)
+            )
+            for side, command in method.sides.commands(first).items()
+        ]
+        for row in rows:
+            turns = [{job.side: job.time(row) for job in jobs} for _ in range(method.rounds + 1)]
+            yield from ((row, turn) for turn in turns[1:])
 
 
 def measure(method: Method, rows: list[Row]) -> dict[Row, Timing]:
-    """Each side's best round: on a shared machine whole rounds run slowly, so medians swing."""
-    jobs: dict[tuple[str, int], list[Row]] = defaultdict(list)
+    """Jobs are launched several times, since one launch can be slow throughout."""
+    alike: dict[tuple[str, int], list[Row]] = defaultdict(list)
     for row in rows:
-        jobs[row.kind, row.ranks].append(row)
-    times: dict[tuple[str, Row], list[float]] = defaultdict(list)
-    for _ in range(method.rounds):
-        for job in jobs.values():
-            for server in ("stock", "shmwin"):
-                for row, time in zip(job, run_job(method, server, job), strict=True):
-                    times[server, row].append(time)
-    return {row: Timing(min(times["stock", row]), min(times["shmwin", row])) for row in rows}
+        alike[row.kind, row.ranks].append(row)
+    timings = {row: Timing([]) for row in rows}
+    for some in [*alike.values()] * method.launches:
+        for row, turn in launch(method, some):
+            timings[row].turns.append(turn)
+    return timings
