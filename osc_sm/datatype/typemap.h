@@ -7,7 +7,7 @@
 
 // A description of up to this many entries is flattened anew by each call. That is cheaper than a
 // cache, above all for a type that is built, used once and freed.
-enum { SHMWIN_TYPEMAP_STEPS = 12 };
+enum { SHMWIN_TYPEMAP_STEPS = 16 };
 
 // Lives on the caller's stack, and may not move while `buffer` is in use.
 struct shmwin_typemap {

@@ -6,9 +6,14 @@ void shmwin_for_each_job(const struct shmwin_operation *operation, shmwin_job_wo
 {
     enum shmwin_action action = operation->call->action;
     struct shmwin_cursor target, operand, result;
-    struct shmwin_queue_job job = {
-        action, operation->update.op, operation->update.type, &target, &operand,
-        NULL,   operation->bytes};
+    struct shmwin_queue_job job = {action,
+                                   operation->update.op,
+                                   operation->update.type,
+                                   &target,
+                                   &operand,
+                                   NULL,
+                                   operation->bytes,
+                                   false};
     char operands[2 * sizeof(uint64_t)];
     shmwin_buffer_cursor(&operation->target, 0, &target);
     if (action == SHMWIN_SWAP) {

@@ -61,7 +61,8 @@ static void move_queued(const struct shmwin_operation *operation)
 
 static void update_queued(const struct shmwin_operation *operation)
 {
-    shmwin_for_each_job(operation, submit);
+    if (!shmwin_try_large_queued(operation))
+        shmwin_for_each_job(operation, submit);
     complete_unless_deferred(operation);
 }
 

@@ -17,3 +17,11 @@ void shmwin_copy_long(void *to, const void *from, size_t bytes)
     else
         shmwin_kernels->copy((uintptr_t)to, 0, (uintptr_t)from, 0, bytes, 1);
 }
+
+void shmwin_copy_streaming(void *to, const void *from, size_t bytes)
+{
+    if (bytes < LOOP_FROM)
+        memmove(to, from, bytes);
+    else
+        shmwin_kernels->stream((uintptr_t)to, 0, (uintptr_t)from, 0, bytes, 1);
+}

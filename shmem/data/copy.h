@@ -12,6 +12,9 @@ enum { SHMWIN_SHORT_COPY = 32 };
 // For more than SHMWIN_SHORT_COPY bytes.
 void shmwin_copy_long(void *to, const void *from, size_t bytes);
 
+// Around the caches, if that is worth it. The sides must not overlap.
+void shmwin_copy_streaming(void *to, const void *from, size_t bytes);
+
 // Copies between `width` and twice `width` bytes, as a head and a tail that may overlap.
 SHMWIN_INLINE void shmwin_copy_ends(void *to, const void *from, size_t bytes, size_t width)
 {

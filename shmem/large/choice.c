@@ -4,7 +4,8 @@ enum {
     TRIAL_RUNS = 3, // the first ones find the caches as the other way has left them
     USES_PER_TIMING = 8,
     PAYBACK = 48, // the time between trials, over the time that a trial loses
-    HOPELESS = 4, // a trial ends at once if its way is this many times slower
+    HOPELESS = 4, // a trial ends after one run that is this many times slower, or two of half that
+    USES_BEFORE_TRIAL = 8,
 };
 
 #define LEAST_LOSS 0.25f // of a transfer, that a run of a trial is taken to lose
@@ -13,8 +14,8 @@ enum {
 static bool is_trial_due(const struct shmwin_choice *choice)
 {
     float rival = choice->cost[choice->rival];
-    if (choice->uses < TRIAL_RUNS || rival == 0)
-        return choice->uses >= TRIAL_RUNS;
+    if (choice->uses < USES_BEFORE_TRIAL || rival == 0)
+        return choice->uses >= USES_BEFORE_TRIAL;
     float loss = rival / choice->cost[choice->best] - 1;
     return (float)choice->uses >= PAYBACK * TRIAL_RUNS * (loss > LEAST_LOSS ? loss : LEAST_LOSS);
 }
@@ -37,13 +38,14 @@ static void note_trial(struct shmwin_choice *choice, float cost)
     float *least = &choice->cost[choice->rival], best = choice->cost[choice->best];
     if (choice->trial_runs-- == TRIAL_RUNS || cost < *least)
         *least = cost;
-    if (choice->trial_runs && *least < HOPELESS * best)
+    if (choice->trial_runs &&
+        *least < HOPELESS * best * (float)choice->trial_runs / (TRIAL_RUNS - 1))
         return;
     if (*least * MARGIN < best)
         choice->best = choice->rival;
     choice->rival++;
     choice->trial_runs = 0;
-    choice->uses = TRIAL_RUNS;
+    choice->uses = USES_BEFORE_TRIAL;
 }
 
 // Interruptions only ever add time, so a cost falls at once and rises slowly.

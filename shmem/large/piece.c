@@ -1,6 +1,6 @@
 #include "shmem/large/piece.h"
 
-#include "shmem/data/kernels.h"
+#include "shmem/data/copy.h"
 #include "shmem/data/transfer.h"
 
 // In shorter blocks, too many lines are ragged ends, and the kernel pins a page for each.
@@ -13,13 +13,14 @@ void shmwin_cursor_at(struct shmwin_cursor *cursor, const struct shmwin_buffer *
     shmwin_cursor_skip(cursor, offset);
 }
 
-static void copy_run(enum shmwin_copy_way way, uintptr_t to, uintptr_t from, size_t bytes)
+static void copy_run(enum shmwin_copy_way way, void *to, const void *from, size_t bytes)
 {
-    if (way == SHMWIN_BY_LIBRARY || bytes < SHMWIN_LINE)
-        memmove((void *)to, (const void *)from, bytes);
+    if (way == SHMWIN_BY_STREAMING)
+        shmwin_copy_streaming(to, from, bytes);
+    else if (way == SHMWIN_BY_VECTORS)
+        shmwin_copy(to, from, bytes);
     else
-        (way == SHMWIN_BY_STREAMING ? shmwin_kernels->stream : shmwin_kernels->copy)(to, 0, from, 0,
-                                                                                     bytes, 1);
+        memmove(to, from, bytes);
 }
 
 static void copy(enum shmwin_copy_way way, struct shmwin_cursor *to, struct shmwin_cursor *from,
@@ -28,7 +29,7 @@ static void copy(enum shmwin_copy_way way, struct shmwin_cursor *to, struct shmw
     while (bytes && to->size >= LONG_BLOCK && from->size >= LONG_BLOCK) {
         size_t run = shmwin_min(shmwin_cursor_run_length(to), shmwin_cursor_run_length(from));
         run = shmwin_min(run, bytes);
-        copy_run(way, shmwin_cursor_address(to), shmwin_cursor_address(from), run);
+        copy_run(way, (void *)shmwin_cursor_address(to), (void *)shmwin_cursor_address(from), run);
         shmwin_cursor_pass(to, run, 1);
         shmwin_cursor_pass(from, run, 1);
         bytes -= run;

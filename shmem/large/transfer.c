@@ -12,8 +12,8 @@ enum {
 };
 
 // Those of mapped memory in long blocks have the number of their action.
-enum kind { MAPPED_UPDATE = SHMWIN_UPDATE, STRIDED, QUEUED_PUT, QUEUED_GET, KINDS };
-enum queued_way { BY_LANE, BY_KERNEL, QUEUED_WAYS };
+enum kind { MAPPED_UPDATE = SHMWIN_UPDATE, STRIDED, QUEUED, KINDS = QUEUED + SHMWIN_UPDATE + 1 };
+enum queued_way { BY_LANE, BY_STREAMED_LANE, BY_KERNEL };
 
 // What a thread has learnt of one kind and size of transfer.
 struct experience {
@@ -89,14 +89,16 @@ static void work_mapped(const void *context, const struct shmwin_large *large,
     shmwin_work_on(large, piece);
 }
 
-static unsigned count_ways(enum kind kind, size_t bytes)
+// Streaming comes first where it is possible at all.
+static struct shmwin_pick pick_copy_way(struct shmwin_choice *choice, enum kind kind,
+                                        struct shmwin_large *large)
 {
-    if (kind == MAPPED_UPDATE || kind == STRIDED)
-        return 1;
-    size_t least_of_class = (size_t)1 << (63 - __builtin_clzl(bytes));
-    return least_of_class >= shmwin_machine()->last_cache_bytes / CACHE_PARTS_TO_STREAM
-               ? SHMWIN_BY_STREAMING + 1
-               : SHMWIN_BY_STREAMING;
+    size_t least_of_class = (size_t)1 << (63 - __builtin_clzl(large->bytes));
+    bool may_stream = least_of_class >= shmwin_machine()->last_cache_bytes / CACHE_PARTS_TO_STREAM;
+    struct shmwin_pick pick =
+        shmwin_choice_pick(choice, kind >= MAPPED_UPDATE ? 1 : 2U + may_stream);
+    large->way = (may_stream ? SHMWIN_BY_STREAMING : SHMWIN_BY_VECTORS) + pick.way;
+    return pick;
 }
 
 // The ways are compared by the origin's own pieces, since help comes and goes.
@@ -108,9 +110,8 @@ void shmwin_transfer_mapped(struct shmwin_board *board, struct shmwin_large *lar
                          : STRIDED;
     struct experience *experience = &experiences[kind][shmwin_size_class(large->bytes)];
     struct shmwin_choice *choice = &experience->choice;
-    struct shmwin_pick pick = shmwin_choice_pick(choice, count_ways(kind, large->bytes));
+    struct shmwin_pick pick = pick_copy_way(choice, kind, large);
     struct shmwin_worker worker = {work_mapped, NULL, expected_cost(choice, pick.way)};
-    large->way = pick.way;
     uint64_t start = pick.is_timed ? shmwin_now_ns() : 0, idle_ns = 0;
     size_t own = large->bytes - carry_out(board, large, where, experience, &worker, &idle_ns);
     if (pick.is_timed)
@@ -124,8 +125,9 @@ static void enqueue(void (*how)(const struct shmwin_queue *, const struct shmwin
     struct shmwin_cursor near, far;
     shmwin_cursor_at(&near, &large->near, piece.offset);
     shmwin_cursor_at(&far, &large->far, piece.offset);
-    how(queue, &(struct shmwin_queue_job){large->action, SHMWIN_REPLACE, SHMWIN_U8, &far, &near,
-                                          &near, piece.bytes});
+    how(queue,
+        &(struct shmwin_queue_job){large->action, large->update.op, large->update.type, &far, &near,
+                                   &near, piece.bytes, large->way == SHMWIN_BY_STREAMING});
 }
 
 static void work_by_kernel(const void *queue, const struct shmwin_large *large,
@@ -134,30 +136,32 @@ static void work_by_kernel(const void *queue, const struct shmwin_large *large,
     enqueue(shmwin_queue_bypass, queue, large, piece);
 }
 
-// The lane is two copies, by two cores if the target is in MPI. The kernel's is one, at a price for
-// each page that differs tenfold between machines. These ways are compared by their whole time.
-bool shmwin_transfer_queued(struct shmwin_board *board, const struct shmwin_large *large,
+// The lane is two copies, by two cores if the target is in MPI; between distant cores they may be
+// faster through memory than through the caches. The kernel's is one, at a price for each page that
+// differs tenfold between machines. These ways are compared by their whole time.
+bool shmwin_transfer_queued(struct shmwin_board *board, struct shmwin_large *large,
                             const struct shmwin_whereabouts *where,
                             const struct shmwin_queue *queue)
 {
-    bool is_forced = board->help == SHMWIN_HELP_FORCED;
+    bool is_forced = board->help == SHMWIN_HELP_FORCED, copies = large->action != SHMWIN_UPDATE;
     if (!(is_forced || (shmwin_suits_kernel(&large->near) && shmwin_suits_kernel(&large->far))) ||
         !shmwin_queue_is_independent(queue))
         return false;
     struct experience *experience =
-        &experiences[large->action == SHMWIN_PUT ? QUEUED_PUT : QUEUED_GET]
-                    [shmwin_size_class(large->bytes)];
+        &experiences[QUEUED + large->action][shmwin_size_class(large->bytes)];
     struct shmwin_choice *choice = &experience->choice;
-    struct shmwin_pick pick = is_forced ? (struct shmwin_pick){BY_KERNEL, false}
-                                        : shmwin_choice_pick(choice, QUEUED_WAYS);
+    enum queued_way last = copies ? BY_KERNEL : BY_STREAMED_LANE;
+    struct shmwin_pick pick =
+        is_forced ? (struct shmwin_pick){last, false} : shmwin_choice_pick(choice, last + 1);
     struct shmwin_worker worker = {work_by_kernel, queue, expected_cost(choice, pick.way)};
+    large->way = pick.way == BY_STREAMED_LANE ? SHMWIN_BY_STREAMING : SHMWIN_BY_VECTORS;
     if (pick.is_timed || pick.way == BY_KERNEL) // a helper must not overtake the lane
         shmwin_queue_flush(queue->stripes, queue, false);
     uint64_t start = pick.is_timed ? shmwin_now_ns() : 0, idle_ns = 0;
-    if (pick.way == BY_LANE)
-        enqueue(shmwin_queue_submit, queue, large, (struct shmwin_slice){0, large->bytes});
-    else
+    if (pick.way == BY_KERNEL)
         carry_out(board, large, where, experience, &worker, &idle_ns);
+    else
+        enqueue(shmwin_queue_submit, queue, large, (struct shmwin_slice){0, large->bytes});
     if (pick.is_timed) {
         shmwin_queue_flush(queue->stripes, queue, false);
         shmwin_choice_note(choice, pick, cost_since(start, large->bytes));

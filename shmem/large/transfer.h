@@ -19,9 +19,9 @@ extern _Atomic unsigned long long shmwin_helped_bytes;
 void shmwin_transfer_mapped(struct shmwin_board *board, struct shmwin_large *large,
                             const struct shmwin_whereabouts *where);
 
-// A put or get whose far side is at the addresses of a peer. False, with nothing done, if it has
-// too many blocks for there to be a choice.
-bool shmwin_transfer_queued(struct shmwin_board *board, const struct shmwin_large *large,
+// The far side is at the addresses of a peer. False, with nothing done, if there is no choice: it
+// has too many blocks, or a timing could wait for a target that computes.
+bool shmwin_transfer_queued(struct shmwin_board *board, struct shmwin_large *large,
                             const struct shmwin_whereabouts *where,
                             const struct shmwin_queue *queue);
 

@@ -10,8 +10,8 @@
 // A lane is dropped after this many polls, of all lanes together, that it has had nothing for.
 enum { MOST_IDLE_POLLS = 1 << 14 };
 
-// Close behind a stream, each look would take the line of the slot that the origin is writing.
-enum { POLLS_BEHIND_STREAM = 16 };
+// Close behind a burst, each look would take the line of the slot that the origin is writing.
+enum { POLLS_BEHIND_BURST = 16 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct shmwin_connection *watch_list;
@@ -22,8 +22,11 @@ static void copy(const struct shmwin_message *message, struct shmwin_payload pay
     bool puts = message->action == SHMWIN_PUT;
     if (!message->steps && !message->done) {
         char *target = (char *)message->address;
-        shmwin_copy(puts ? target : payload.result, puts ? payload.operand : target,
-                    message->bytes);
+        if (message->streams && !puts)
+            shmwin_copy_streaming(payload.result, target, message->bytes);
+        else
+            shmwin_copy(puts ? target : payload.result, puts ? payload.operand : target,
+                        message->bytes);
         return;
     }
     struct shmwin_rest rest;
@@ -55,7 +58,7 @@ SHMWIN_COLD static bool try_device(const struct shmwin_message *message,
     shmwin_device_carry_out((const struct shmwin_stripes *)message->stripes,
                             &(struct shmwin_queue_job){message->action, message->op, message->type,
                                                        &rest.target, &rest.operand, &rest.result,
-                                                       rest.bytes});
+                                                       rest.bytes, false});
     return true;
 }
 
@@ -88,7 +91,7 @@ static void fetch_payload(const struct shmwin_message *message, struct shmwin_pa
     for (const char *line = (const char *)payload.steps; line < end; line += SHMWIN_LINE)
         if (line < payload.result)
             __builtin_prefetch(line);
-        else
+        else if (!message->streams)
             shmwin_prefetch_to_write(line);
 }
 
@@ -115,9 +118,9 @@ static int serve_lane(struct shmwin_connection *connection)
          number++, served++) {
         struct shmwin_slot *slot = shmwin_lane_slot(lane, number);
         struct shmwin_message message = slot->message;
-        if (message.is_in_stream && served > 1)
+        if (message.is_in_burst && served > 1)
             shmwin_prefetch_to_write(shmwin_lane_slot(lane, number + 4));
-        connection->polls_to_skip = message.is_in_stream ? POLLS_BEHIND_STREAM : 0;
+        connection->polls_to_skip = message.is_in_burst ? POLLS_BEHIND_BURST : 0;
         struct shmwin_payload payload = shmwin_lane_payload(lane, slot, &message);
         fetch_payload(&message, payload);
         carry_out(&message, payload);

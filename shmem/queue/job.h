@@ -21,6 +21,7 @@ struct shmwin_queue_job {
     // does not have is not used.
     struct shmwin_cursor *target, *operand, *result;
     size_t bytes; // of the target
+    bool streams; // runs go into the lane around the caches
 };
 
 #endif

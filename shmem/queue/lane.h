@@ -25,9 +25,10 @@ enum { SHMWIN_UNWATCHED, SHMWIN_CALLED, SHMWIN_WATCHED, SHMWIN_POLLING_MASK = 3 
 
 struct shmwin_message {
     uint8_t action, op, type;
-    bool is_in_stream;  // of small messages that the origin does not wait for
-    uint16_t ring_line; // where the payload starts, unless it fits the slot
-    uint16_t steps;     // of the target's layout; 0 for one run at `address`
+    bool streams : 1;     // as its job
+    bool is_in_burst : 1; // of small messages that the origin does not wait for
+    uint16_t ring_line;   // where the payload starts, unless it fits the slot
+    uint16_t steps;       // of the target's layout; 0 for one run at `address`
     uint32_t bytes;
     uint32_t done;     // of those, by an origin whose process_vm_* call stopped there
     uintptr_t stripes; // of the window, in the target's address space

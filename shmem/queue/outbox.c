@@ -36,7 +36,7 @@ struct shmwin_sender {
     uint32_t next_at_nudge;
     uint32_t index; // among the senders
     uint64_t refused_until;
-    bool away;
+    bool away, streams;
     struct note notes[SHMWIN_LANE_SLOTS];
 };
 
@@ -183,8 +183,9 @@ static void await(struct shmwin_sender *sender, uint32_t number)
 {
     struct shmwin_waiter waiter = {0};
     struct watch watch = {.next = sender->reaped};
+    // The next messages may be like these.
     uint32_t in_use = sender->ring_head - sender->ring_tail;
-    if (in_use <= SHMWIN_LANE_CHUNK && number + 1 == sender->posted) // the next may be alike
+    if (in_use <= SHMWIN_LANE_CHUNK && number + 1 == sender->posted && !sender->streams)
         take_ring_lines(sender, after_rest(sender->ring_head), in_use);
     while (!try_reap(sender, number)) {
         keep_polling(sender);
@@ -283,8 +284,10 @@ SHMWIN_INLINE struct shmwin_draft draft_message(const struct shmwin_queue *queue
     struct shmwin_slot *slot = shmwin_lane_slot(sender->lane, sender->posted);
     if (sender->posted - sender->reaped - 1 < SHMWIN_LANE_SLOTS - SLOTS_AHEAD - 1)
         shmwin_prefetch_to_write(shmwin_lane_slot(sender->lane, sender->posted + SLOTS_AHEAD));
-    take_ring_lines(sender, start, ring_bytes);
-    message.is_in_stream = !ring_bytes && sender->posted - sender->reaped >= SLOTS_AHEAD;
+    if (!message.streams)
+        take_ring_lines(sender, start, ring_bytes);
+    sender->streams = message.streams;
+    message.is_in_burst = !ring_bytes && sender->posted - sender->reaped >= SLOTS_AHEAD;
     message.ring_line = (uint16_t)(start % SHMWIN_LANE_RING / SHMWIN_LINE);
     slot->message = message;
     return (struct shmwin_draft){sender, shmwin_lane_payload(sender->lane, slot, &message)};

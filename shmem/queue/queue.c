@@ -51,10 +51,13 @@ static char *take_run(struct shmwin_cursor *cursor, size_t bytes)
     return run;
 }
 
-static void pack(char *to, struct shmwin_cursor *from, size_t bytes)
+static void pack(char *to, struct shmwin_cursor *from, size_t bytes, bool streams)
 {
     if (shmwin_cursor_run_length(from) >= bytes) {
-        shmwin_copy(to, take_run(from, bytes), bytes);
+        if (streams)
+            shmwin_copy_streaming(to, take_run(from, bytes), bytes);
+        else
+            shmwin_copy(to, take_run(from, bytes), bytes);
         return;
     }
     struct shmwin_cursor packed;
@@ -70,6 +73,7 @@ static void send(const struct shmwin_queue *queue, const struct shmwin_queue_job
         .action = (uint8_t)job->action,
         .op = (uint8_t)job->op,
         .type = (uint8_t)job->type,
+        .streams = job->streams,
         .steps = is_run ? 0 : (uint16_t)chunk->length,
         .bytes = (uint32_t)chunk->bytes,
         .stripes = queue->stripes_there,
@@ -86,7 +90,7 @@ static void send(const struct shmwin_queue *queue, const struct shmwin_queue_job
         memcpy(draft.payload.steps, chunk->steps, chunk->length * sizeof *chunk->steps);
     size_t operand_bytes = shmwin_message_operand_bytes(&message);
     if (operand_bytes)
-        pack(draft.payload.operand, job->operand, operand_bytes);
+        pack(draft.payload.operand, job->operand, operand_bytes, job->streams);
     shmwin_outbox_post(draft.sender);
 }
 

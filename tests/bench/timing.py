@@ -14,6 +14,7 @@ from catalogue import Row
 from sides import Sides
 
 JOB_SECONDS = 900
+HOPELESS_NS, HOPELESS_RATIO = 5e6, 20
 
 Turn = dict[str, float]  # nanoseconds per repetition, by side
 
@@ -34,7 +35,7 @@ class Timing:
 
     @property
     def rivals(self) -> list[str]:
-        return [side for side in self.turns[0] if side != "shmwin"]
+        return [side for side in self.turns[0] if all(side in turn for turn in self.turns)][1:]
 
     @property
     def best_rival(self) -> str:
@@ -99,6 +100,12 @@ def running(side: str, command: list[str], ranks: int) -> Iterator[Job]:
             raise BenchmarkError(f"{side} failed at its end")
 
 
+def stays(side: str, turn: Turn) -> bool:
+    """A peer that waits for a computing target takes seconds for one large operation."""
+    hopeless = max(HOPELESS_NS, HOPELESS_RATIO * turn["stock"])
+    return side in ("shmwin", "stock") or turn.get(side, hopeless) < hopeless
+
+
 def launch(method: Method, rows: list[Row]) -> Iterator[tuple[Row, Turn]]:
     """Times rows that share their jobs. A row's first turn also prepares it, and does not count."""
     first = rows[0]
@@ -109,9 +116,13 @@ def launch(method: Method, rows: list[Row]) -> Iterator[tuple[Row, Turn]]:
             )
             for side, command in method.sides.commands(first).items()
         ]
+        playing: dict[str, list[Job]] = {}
         for row in rows:
-            turns = [{job.side: job.time(row) for job in jobs} for _ in range(method.rounds + 1)]
-            yield from ((row, turn) for turn in turns[1:])
+            series = row.workload.partition(":")[0] if row.size else row.workload
+            opening = {job.side: job.time(row) for job in playing.get(series, jobs)}
+            playing[series] = [job for job in jobs if stays(job.side, opening)]
+            for _ in range(method.rounds):
+                yield row, {job.side: job.time(row) for job in playing[series]}
 
 
 def measure(method: Method, rows: list[Row]) -> dict[Row, Timing]:

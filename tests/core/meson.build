@@ -1,5 +1,5 @@
 core_tests = {}
-foreach part : ['support', 'sync', 'data', 'memory', 'share', 'queue']
+foreach part : ['support', 'sync', 'data', 'memory', 'share', 'queue', 'large']
   subdir(part)
 endforeach
 

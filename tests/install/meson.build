@@ -1,6 +1,8 @@
 test('command', find_program('./command'), args: [shmwin_command, meson.project_version(), ompi_version],
      suite: 'install', timeout: 180)
 
+test('bypass', find_program('./bypass'), args: shmwin_command, depends: bypass_library,
+     suite: 'install', timeout: 180)
 test('env', find_program('./env'), args: shmwin_command, suite: 'install', timeout: 120)
 test('open-mpi-source', find_program('./open-mpi-source'), args: ompi_version, suite: 'install',
      timeout: 180)

@@ -8,6 +8,8 @@ searches = {
     'bell': {'SLEEP_WITHOUT_CHECK': stuck, 'CLEAR_WITHOUT_COUNT': stuck, 'NO_TIMEOUT': stuck},
     'drain': {'NO_RESTORE': wrong, 'RESTORE_WITHOUT_STRIPE': wrong, 'DONE_OVERWRITTEN': wrong,
               'TARGET_IGNORES_DONE': wrong, 'OPERAND_FROM_START': wrong},
+    'help': {'FRONT_BY_ADDITION': wrong, 'NO_WAIT': wrong, 'MARK_STAYS': wrong,
+             'READ_BEFORE_TAKING': wrong, 'RETURN_BEFORE_MARK': wrong},
     'lock': {'NO_SECOND_LOOK': wrong, 'UNCOUNTED_SCAN': wrong, 'TAKE_BY_STORE': wrong,
              'WAIT_WITH_WRITER_BIT': stuck},
     'queue': {'NO_SECOND_LOOK': wrong, 'DRAIN_WITHOUT_FLAG': wrong, 'RING_FIRST': stuck},

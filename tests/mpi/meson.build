@@ -7,6 +7,12 @@ model_lib = static_library('model', 'model/element.c', 'model/typemap.c',
   dependencies: mpi_support_dep,
 )
 
+some_kinds = 'SHMWIN_TEST_KIND=@(shared|allocate|create_by_rank|*_partly_remapped|dynamic_heap)'
+preloads = ''
+if get_option('b_sanitize').contains('address') # its library must come first
+  preloads = run_command(cc.cmd_array(), '-print-file-name=libasan.so', check: true).stdout().strip() + ':'
+endif
+
 # A run is a number of ranks, or a variant with its own launch arguments.
 variants = {
   # When a session follows the last one's end, Open MPI's shared-memory transport now and then misses
@@ -14,6 +20,8 @@ variants = {
   'over TCP': ['OMPI_MCA_btl=self,tcp', 'OMPI_MCA_btl_tcp_if_include=lo'],
   'queue only': ['OMPI_MCA_osc_shmwin_process_vm=0', 'SHMWIN_TEST_KIND=private'],
   'chosen by priority': ['OMPI_MCA_osc=^ucx'],
+  'forced help': ['OMPI_MCA_osc_shmwin_help=force', some_kinds],
+  'bypass': ['LD_PRELOAD=' + preloads + bypass_library.full_path(), some_kinds],
   'four flavors': ['SHMWIN_TEST_KIND=@(shared|allocate|create_by_rank|dynamic_heap)'],
 }
 conformance = {
@@ -36,8 +44,14 @@ conformance = {
   'misuse': ['1', '2', '3'],
   'threads': ['1', '2', '3', '2, queue only'],
   'stress': ['2', '3', '8', '3, queue only'],
+  'help': ['2', '3, four flavors'],
   'crowd': ['128, four flavors'],
 }
+foreach name : ['dynamic', 'transfers', 'operations', 'datatypes', 'atomicity', 'ordering', 'fence',
+                'pscw', 'locks', 'progress', 'misuse', 'threads', 'stress']
+  ranks = name in ['atomicity', 'stress'] ? '3' : '2'
+  conformance += {name: conformance[name] + [ranks + ', forced help', ranks + ', bypass']}
+endforeach
 if ompi_version.version_compare('>=5')
   conformance += {'sessions': ['1', '3, over TCP']}
 endif
@@ -79,7 +93,7 @@ foreach name, runs : conformance
     test('@0@ on @1@'.format(name, run), launch,
       args: [parts[0], parts.length() > 1 ? variants[parts[1]] : [], programs[name]],
       env: launch_env,
-      depends: [osc_plugin, mpool_plugin],
+      depends: [osc_plugin, mpool_plugin, bypass_library],
       suite: 'mpi',
       is_parallel: false,
       timeout: 180,

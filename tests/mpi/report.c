@@ -5,34 +5,15 @@
 
 #include "tests/mpi/support/capture.h"
 #include "tests/mpi/support/suite.h"
+#include "tests/mpi/support/variable.h"
 #include "tests/mpi/support/words.h"
 
 enum { RANKS = 2, WORDS = 1024, MANY_NAMES = 40 };
 
-struct variable {
-    MPI_T_pvar_session session;
-    MPI_T_pvar_handle handle;
-};
-
-static struct variable watch(const char *name, int class)
-{
-    struct variable variable;
-    int index, count;
-    CHECK_THAT(MPI_T_pvar_get_index(name, class, &index) == MPI_SUCCESS, "there is no %s", name);
-    CHECK_EQUAL(MPI_T_pvar_session_create(&variable.session), MPI_SUCCESS);
-    CHECK_EQUAL(MPI_T_pvar_handle_alloc(variable.session, index, NULL, &variable.handle, &count),
-                MPI_SUCCESS);
-    CHECK_EQUAL(count, 1);
-    CHECK_EQUAL(MPI_T_pvar_start(variable.session, variable.handle), MPI_SUCCESS);
-    return variable;
-}
-
 static unsigned long long count_since(struct variable variable)
 {
-    unsigned long long value = 0;
-    CHECK_EQUAL(MPI_T_pvar_read(variable.session, variable.handle, &value), MPI_SUCCESS);
-    MPI_T_pvar_handle_free(variable.session, &variable.handle);
-    MPI_T_pvar_session_free(&variable.session);
+    unsigned long long value = variable_read(variable);
+    variable_stop(variable);
     return value;
 }
 
@@ -81,11 +62,12 @@ static void use_and_close(struct window window)
 
 static void variables_count_this_process(void)
 {
-    struct variable puts = watch("osc_shmwin_puts", MPI_T_PVAR_CLASS_COUNTER),
-                    gets = watch("osc_shmwin_gets", MPI_T_PVAR_CLASS_COUNTER),
-                    accumulates = watch("osc_shmwin_accumulates", MPI_T_PVAR_CLASS_COUNTER),
-                    bytes = watch("osc_shmwin_bytes", MPI_T_PVAR_CLASS_AGGREGATE),
-                    queued = watch("osc_shmwin_queued", MPI_T_PVAR_CLASS_COUNTER);
+    struct variable puts = variable_start("osc_shmwin_puts", MPI_T_PVAR_CLASS_COUNTER),
+                    gets = variable_start("osc_shmwin_gets", MPI_T_PVAR_CLASS_COUNTER),
+                    accumulates =
+                        variable_start("osc_shmwin_accumulates", MPI_T_PVAR_CLASS_COUNTER),
+                    bytes = variable_start("osc_shmwin_bytes", MPI_T_PVAR_CLASS_AGGREGATE),
+                    queued = variable_start("osc_shmwin_queued", MPI_T_PVAR_CLASS_COUNTER);
     use_and_close(open_named("shared", "halo"));
     use_and_close(open_named("shared", "halo"));
     use_and_close(open_named("create_heap", "line\nbreak %s"));
@@ -99,7 +81,7 @@ static void variables_count_this_process(void)
 static void waiting_is_timed(void)
 {
     struct window window = open_named("allocate", "fenced");
-    struct variable waited = watch("osc_shmwin_wait_ns", MPI_T_PVAR_CLASS_TIMER);
+    struct variable waited = variable_start("osc_shmwin_wait_ns", MPI_T_PVAR_CLASS_TIMER);
     double start = MPI_Wtime();
     MPI_Win_fence(MPI_MODE_NOSUCCEED, window.win);
     double in_fence = MPI_Wtime() - start, counted = (double)count_since(waited) * 1e-9;

@@ -159,8 +159,8 @@ static void update_gapped_pairs(struct world *world)
     struct shmwin_cursor target, operand;
     shmwin_cursor_start(&target, &plan, world->bases[TARGET], PAIRS);
     shmwin_cursor_start(&operand, &plan, (uintptr_t)operands, PAIRS);
-    struct shmwin_queue_job job = {SHMWIN_UPDATE, SHMWIN_MAXLOC, SHMWIN_I16_I32,   &target,
-                                   &operand,      NULL,          (size_t)PAIRS * 6};
+    struct shmwin_queue_job job = {SHMWIN_UPDATE, SHMWIN_MAXLOC, SHMWIN_I16_I32,    &target,
+                                   &operand,      NULL,          (size_t)PAIRS * 6, false};
     shmwin_queue_submit(&world->queues[TARGET], &job);
 }
 

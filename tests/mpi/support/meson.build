@@ -10,6 +10,7 @@ mpi_support_dep = declare_dependency(
       'hints.c',
       'kind.c',
       'suite.c',
+      'variable.c',
       'window.c',
     ),
     c_args: strict_args,

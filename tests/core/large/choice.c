@@ -1,0 +1,83 @@
+// The choice among ways, on made-up costs.
+#include "shmem/large/choice.h"
+#include "shmem/data/width.h"
+#include "tests/core/support/support.h"
+
+enum { USES = 20000 };
+
+// Returns the mean cost. One timing in 16 meets an interruption.
+static float use(struct shmwin_choice *choice, const float *costs, unsigned ways, struct rng *rng)
+{
+    float sum = 0;
+    for (int i = 0; i < USES; i++) {
+        struct shmwin_pick pick = shmwin_choice_pick(choice, ways);
+        assert_in_range(pick.way, 0, ways - 1);
+        sum += costs[pick.way];
+        if (pick.is_timed)
+            shmwin_choice_note(choice, pick, costs[pick.way] * (rng_below(rng, 16) ? 1.0f : 50.0f));
+    }
+    return sum / USES;
+}
+
+static void it_follows_the_cheapest_way_as_that_changes(void **state)
+{
+    (void)state;
+    struct rng rng = {1};
+    for (unsigned ways = 1; ways <= SHMWIN_MOST_WAYS; ways++) {
+        struct shmwin_choice choice = {0};
+        for (int phase = 0; phase < 20; phase++) {
+            float costs[SHMWIN_MOST_WAYS];
+            for (unsigned way = 0; way < ways; way++)
+                costs[way] = 1.5f + (float)rng_below(&rng, 8);
+            costs[rng_below(&rng, ways)] = 1;
+            use(&choice, costs, ways, &rng);
+            assert_true(use(&choice, costs, ways, &rng) < 1.15f);
+        }
+    }
+}
+
+static void a_few_transfers_make_no_trial(void **state)
+{
+    (void)state;
+    struct shmwin_choice choice = {0};
+    for (int i = 0; i < 8; i++) {
+        struct shmwin_pick pick = shmwin_choice_pick(&choice, SHMWIN_MOST_WAYS);
+        assert_int_equal(pick.way, 0);
+        if (pick.is_timed)
+            shmwin_choice_note(&choice, pick, 1);
+    }
+}
+
+#define REDUCER(name, steps) \
+    static void name(uintptr_t target, ptrdiff_t target_stride, uintptr_t origin, \
+                     ptrdiff_t origin_stride, size_t size, size_t count) \
+    { \
+        (void)target, (void)target_stride, (void)origin, (void)origin_stride, (void)size, \
+            (void)count; \
+        for (volatile int i = 0; i < (steps); i++) { \
+        } \
+    }
+REDUCER(quick, 1)
+REDUCER(slow, 1000)
+
+static void a_contest_finds_the_faster_reducer(void **state)
+{
+    (void)state;
+    struct shmwin_contest second_is_quick = {0}, first_is_quick = {0};
+    assert_false(shmwin_second_wins(&second_is_quick, slow, quick));
+    for (int i = 0; i < 2000; i++) {
+        shmwin_second_wins(&second_is_quick, slow, quick);
+        assert_false(shmwin_second_wins(&first_is_quick, quick, slow));
+    }
+    assert_true(shmwin_second_wins(&second_is_quick, slow, quick));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(it_follows_the_cheapest_way_as_that_changes),
+        cmocka_unit_test(a_few_transfers_make_no_trial),
+        cmocka_unit_test(a_contest_finds_the_faster_reducer),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

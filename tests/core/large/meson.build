@@ -1,0 +1,1 @@
+core_tests += {'choice': files('choice.c'), 'help': files('help.c')}

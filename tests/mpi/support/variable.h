@@ -1,0 +1,16 @@
+// An MPI_T performance variable, counted from its start.
+#ifndef TESTS_MPI_SUPPORT_VARIABLE_H
+#define TESTS_MPI_SUPPORT_VARIABLE_H
+
+#include <mpi.h>
+
+struct variable {
+    MPI_T_pvar_session session;
+    MPI_T_pvar_handle handle;
+};
+
+struct variable variable_start(const char *name, int variable_class);
+unsigned long long variable_read(struct variable variable);
+void variable_stop(struct variable variable);
+
+#endif
