@@ -4,10 +4,12 @@
 #include "osc_sm/config/settings.h"
 #include "osc_sm/datatype/operand.h"
 #include "osc_sm/datatype/plan_cache.h"
+#include "osc_sm/host/announcement.h"
 #include "osc_sm/host/watch.h"
 #include "osc_sm/layers/summary.h"
 #include "osc_sm/mpool/export.h"
 #include "osc_sm/mpool/foreign.h"
+#include "osc_sm/network/create.h"
 #include "osc_sm/setup/create.h"
 #include "osc_sm/setup/spare.h"
 #include "osc_sm/sync/progress.h"
@@ -19,7 +21,14 @@ static bool declare(void)
 
 static const char *answer_hint(MPI_Win win, const char *key, const char *offered, bool *accepted)
 {
-    return shmwin_hints_answer(&shmwin_window_of(win)->hints, key, offered, accepted);
+    struct shmwin_hints *spanning = shmwin_spanning_hints(win);
+    return shmwin_hints_answer(spanning ? spanning : &shmwin_window_of(win)->hints, key, offered,
+                               accepted);
+}
+
+static void open_component(void)
+{
+    shmwin_host_announce(shmwin_setting_peek(SHMWIN_SETTING_SPAN_NODES) > 0);
 }
 
 static void start(void)
@@ -48,15 +57,26 @@ static void stop(void)
     shmwin_export_stop();
 }
 
-// A shared window across nodes is taken too, to refuse it on every rank and say why.
-static int bid(const struct shmwin_request *request)
+// A shared window across nodes is taken as if on one, to refuse it on every rank and say why.
+static bool needs_network(const struct shmwin_request *request)
 {
-    if (request->flavor != MPI_WIN_FLAVOR_SHARED && shmwin_host_spans_nodes(request->win)) {
-        shmwin_foreign_note(request);
-        return -1;
-    }
-    return (int)shmwin_settings[SHMWIN_SETTING_PRIORITY];
+    return request->flavor != MPI_WIN_FLAVOR_SHARED && shmwin_host_spans_nodes(request->win);
 }
 
-const struct shmwin_component shmwin_component = {declare, start, prepare,
-                                                  stop,    bid,   shmwin_create};
+static int bid(const struct shmwin_request *request)
+{
+    if (!needs_network(request) || shmwin_spanning_is_wanted(request))
+        return (int)shmwin_settings[SHMWIN_SETTING_PRIORITY];
+    shmwin_foreign_note(request);
+    if (!shmwin_spanning_is_creating())
+        shmwin_summary_note_declined(request);
+    return -1;
+}
+
+static int create(const struct shmwin_request *request)
+{
+    return needs_network(request) ? shmwin_spanning_create(request) : shmwin_create(request);
+}
+
+const struct shmwin_component shmwin_component = {declare, open_component, start, prepare, stop,
+                                                  bid,     create};

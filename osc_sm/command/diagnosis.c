@@ -1,9 +1,9 @@
 #include "osc_sm/command/diagnosis.h"
 
 #include "osc_sm/command/row.h"
+#include "osc_sm/config/value.h"
 
 #include <mpi.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,4 +87,22 @@ void shmwin_print_diagnosis(const char *series)
         diagnose_settings();
         MPI_T_finalize();
     }
+}
+
+bool shmwin_print_spanning(bool declined)
+{
+    char value[TEXT_BYTES] = "";
+    int threads;
+    MPI_T_init_thread(MPI_THREAD_SINGLE, &threads);
+    bool is_loaded = read_setting("osc_shmwin_span_nodes", value, sizeof value);
+    MPI_T_finalize();
+    bool spans = shmwin_value_parse(&shmwin_truth_syntax, value) > 0;
+    if (is_loaded)
+        shmwin_row("windows across nodes", spans ? "served within each node"
+                                                 : "declined, unless osc_shmwin_span_nodes=true");
+    if (is_loaded && declined && !spans) {
+        SHMWIN_PROBLEM("the two ranks are on different nodes");
+        SHMWIN_REMEDY("give --mca osc_shmwin_span_nodes true, or try two ranks of one node");
+    }
+    return is_loaded && declined && !spans;
 }

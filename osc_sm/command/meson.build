@@ -29,7 +29,7 @@ shmwin_command = executable('shmwin',
 )
 
 # With -fPIC it holds no copies of Open MPI's predefined objects, whose sizes differ between series.
-executable('shmwin-probe', 'diagnosis.c', 'probe.c',
+shmwin_probe = executable('shmwin-probe', 'diagnosis.c', 'probe.c', '../config/message.c', '../config/value.c',
   link_with: rows,
   c_args: strict_args + ['-fPIC', '-Wno-deprecated-declarations'],
   include_directories: root_include,

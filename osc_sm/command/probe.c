@@ -91,7 +91,7 @@ static void print_route(enum kind kind, MPI_Win window, const char *version)
     char route[MPI_MAX_INFO_VAL] = "";
     read_hint(window, "shmwin_route", route);
     shmwin_row(labels[kind], "served by shmwin %s, route %s", version, route);
-    if (kind == POOLED && strcmp(route, "direct") != 0) {
+    if (kind == POOLED && strncmp(route, "direct", strlen("direct")) != 0) {
         SHMWIN_PROBLEM("such windows miss the direct path");
         SHMWIN_REMEDY("leave osc_shmwin_pool on, and shmwin out of any \"mpool = ^...\" list");
     }
@@ -147,9 +147,16 @@ static bool ranks_share_a_node(void)
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_size(node, &size);
     MPI_Comm_free(&node);
+    return size == 2;
+}
+
+static bool ranks_are_one_job(void)
+{
+    int size;
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
     if (size != 2) {
-        SHMWIN_PROBLEM("the two ranks are not on one node, or not in one job");
-        SHMWIN_REMEDY("use one host, and the launcher of this MPI library (SHMWIN_MPIRUN)");
+        SHMWIN_PROBLEM("the two ranks are not in one job");
+        SHMWIN_REMEDY("use the launcher of this MPI library (SHMWIN_MPIRUN)");
     }
     return size == 2;
 }
@@ -157,15 +164,16 @@ static bool ranks_share_a_node(void)
 static bool try_windows(const char *series)
 {
     int private, *pooled;
-    bool served = true;
+    bool served = true, is_one_node = ranks_share_a_node();
     MPI_Alloc_mem(sizeof *pooled, MPI_INFO_NULL, &pooled);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    for (enum kind kind = 0; kind < KINDS; kind++)
+    for (enum kind kind = is_one_node ? SHARED : ALLOCATED; kind < KINDS; kind++)
         served &= try_window(kind, kind == POOLED ? pooled : &private);
     MPI_Free_mem(pooled);
-    if (!served && rank == 0)
+    if (rank == 0 && !shmwin_print_spanning(!served && !is_one_node) && !served)
         shmwin_print_diagnosis(series);
-    try_process_vm();
+    if (is_one_node)
+        try_process_vm();
     return served;
 }
 
@@ -178,7 +186,7 @@ int main(int argc, char *argv[])
         MPI_Abort(MPI_COMM_WORLD, 1);
 
     shmwin_print_library();
-    bool served = ranks_share_a_node() && try_windows(argc > 1 ? argv[1] : "");
+    bool served = ranks_are_one_job() && try_windows(argc > 1 ? argv[1] : "");
     puts(served ? SHMWIN_ROW_SERVED : SHMWIN_ROW_NOT_SERVED);
     fflush(stdout);
     MPI_Finalize();

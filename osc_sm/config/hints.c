@@ -53,6 +53,8 @@ static const struct key {
     [SHMWIN_HINT_REMAP] = {"shmwin_remap", &shmwin_truth_syntax, CHOICE, EXPOSING, SETTING(REMAP)},
     [SHMWIN_HINT_DEFER] = {"shmwin_defer", &shmwin_defer_syntax, CHOICE, EXPOSING, SETTING(DEFER)},
     [SHMWIN_HINT_HELP] = {"shmwin_help", &shmwin_help_syntax, CHOICE, ANY, SETTING(HELP)},
+    [SHMWIN_HINT_SPAN_NODES] = {"shmwin_span_nodes", &shmwin_truth_syntax, CHOICE, ANY & ~SHARED,
+                                SETTING(SPAN_NODES)},
     [SHMWIN_HINT_ROUTE] = {"shmwin_route", &shmwin_route_syntax, FACT, ANY, NULL},
     [SHMWIN_HINT_VERSION] = {"shmwin_version", &shmwin_version_syntax, FACT, ANY, NULL},
 };
@@ -84,6 +86,14 @@ struct shmwin_hints shmwin_hints_read(shmwin_info *info, int flavor)
             parse_into(&hints.of[i], &keys[i], text);
     }
     return hints;
+}
+
+long shmwin_hint_given(shmwin_info *info, enum shmwin_hint hint)
+{
+    char text[MPI_MAX_INFO_VAL + 1];
+    return !shmwin_host_info_is_empty(info) && shmwin_host_info_get(info, keys[hint].name, text)
+               ? shmwin_value_parse(keys[hint].syntax, text)
+               : -1;
 }
 
 // A kind may have a restrictor, as in "mpi:alloc_mem".

@@ -20,6 +20,7 @@ enum shmwin_hint {
     SHMWIN_HINT_REMAP,
     SHMWIN_HINT_DEFER,
     SHMWIN_HINT_HELP,
+    SHMWIN_HINT_SPAN_NODES,
     SHMWIN_HINT_ROUTE,
     SHMWIN_HINT_VERSION,
     SHMWIN_HINTS
@@ -32,6 +33,9 @@ struct shmwin_hints {
 
 // A key that is missing, or bad, has the value of its setting.
 struct shmwin_hints shmwin_hints_read(shmwin_info *info, int flavor);
+
+// The value of one key, without a warning; -1 if it is missing or bad.
+long shmwin_hint_given(shmwin_info *info, enum shmwin_hint hint);
 
 // Whether mpi_assert_memory_alloc_kinds promises that no buffer is on a GPU.
 bool shmwin_hints_exclude_devices(shmwin_info *info);

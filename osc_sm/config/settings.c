@@ -40,6 +40,10 @@ static const struct setting {
          "Move ordinary memory of created and dynamic windows into shared "
          "memory, in place: true or false. Unsafe if it is pinned for a device "
          "or written meanwhile. Info key: shmwin_remap"},
+    [SHMWIN_SETTING_SPAN_NODES] =
+        {"span_nodes", "false", &shmwin_truth_syntax, 3,
+         "Serve windows that span nodes, with shared memory for puts and gets within a node: true "
+         "or false. Info key: shmwin_span_nodes"},
     [SHMWIN_SETTING_POOL] =
         {"pool", "auto", &shmwin_auto_syntax, 3,
          "Serve MPI_Alloc_mem from shareable memory, so that windows on it take "
@@ -71,16 +75,21 @@ bool shmwin_settings_declare(void)
     return true;
 }
 
+long shmwin_setting_peek(enum shmwin_setting setting)
+{
+    return shmwin_value_parse(settings[setting].syntax, texts[setting] ? texts[setting] : "");
+}
+
 void shmwin_settings_read(void)
 {
-    for (int i = 0; i < SHMWIN_SETTINGS; i++) {
+    for (enum shmwin_setting i = 0; i < SHMWIN_SETTINGS; i++) {
         const struct setting *setting = &settings[i];
-        const char *text = texts[i] ? texts[i] : "";
-        shmwin_settings[i] = shmwin_value_parse(setting->syntax, text);
+        shmwin_settings[i] = shmwin_setting_peek(i);
         if (shmwin_settings[i] >= 0)
             continue;
         if (shmwin_host_speaks_for_job())
-            shmwin_value_warn(setting->syntax, "osc_shmwin_", setting->name, text);
+            shmwin_value_warn(setting->syntax, "osc_shmwin_", setting->name,
+                              texts[i] ? texts[i] : "");
         shmwin_settings[i] = shmwin_value_parse(setting->syntax, setting->preset);
     }
 }

@@ -13,6 +13,7 @@ enum shmwin_setting {
     SHMWIN_SETTING_PLACEMENT,
     SHMWIN_SETTING_HUGE_PAGES,
     SHMWIN_SETTING_REMAP,
+    SHMWIN_SETTING_SPAN_NODES,
     SHMWIN_SETTING_POOL,
     SHMWIN_SETTING_PROCESS_VM,
     SHMWIN_SETTING_MAX_REGIONS,
@@ -26,6 +27,9 @@ extern long shmwin_settings[SHMWIN_SETTINGS];
 bool shmwin_settings_declare(void);
 
 bool shmwin_setting_is_preset(enum shmwin_setting setting);
+
+// Before shmwin_settings_read; -1 for a bad value.
+long shmwin_setting_peek(enum shmwin_setting setting);
 
 // A bad value gives a warning, and the default.
 void shmwin_settings_read(void);

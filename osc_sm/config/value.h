@@ -16,7 +16,14 @@ enum shmwin_zero_size_base { SHMWIN_ZERO_SIZE_ADDRESS, SHMWIN_ZERO_SIZE_NULL };
 enum shmwin_pool_use { SHMWIN_POOL_ON_DEMAND, SHMWIN_POOL_ALWAYS, SHMWIN_POOL_NEVER };
 enum shmwin_check { SHMWIN_CHECK_OFF, SHMWIN_CHECK_ON, SHMWIN_CHECK_STRICT };
 enum shmwin_defer { SHMWIN_DEFER_WRITES, SHMWIN_DEFER_ALL, SHMWIN_DEFER_NONE };
-enum shmwin_route_name { SHMWIN_DIRECT, SHMWIN_MIXED, SHMWIN_QUEUED, SHMWIN_PER_REGION };
+// The last is added to one of the others.
+enum shmwin_route_name {
+    SHMWIN_DIRECT,
+    SHMWIN_MIXED,
+    SHMWIN_QUEUED,
+    SHMWIN_PER_REGION,
+    SHMWIN_AND_NETWORK
+};
 enum { SHMWIN_ALL_ORDERINGS = 15, SHMWIN_NUMBER_TEXT = 24 };
 
 extern const struct shmwin_syntax shmwin_truth_syntax, shmwin_zero_size_syntax,

@@ -7,6 +7,7 @@
 // What the host calls. osc_sm/component.c defines it.
 extern const struct shmwin_component {
     bool (*declare)(void); // its variables; this also runs under ompi_info, without MPI
+    void (*open)(void);    // so does this, or before the ranks exchange their start-up data
     void (*start)(void);
     void (*prepare)(void); // before the first window, when MPI is ready and known to fit
     void (*stop)(void);

@@ -50,6 +50,15 @@ bool shmwin_host_info_is_empty(shmwin_info *info)
     return !info || opal_list_is_empty(&info->super);
 }
 
+MPI_Info shmwin_host_info_copy(shmwin_info *info)
+{
+    MPI_Info copy;
+    PMPI_Info_create(&copy);
+    if (info)
+        opal_info_dup(info, &(opal_info_t *){(opal_info_t *)copy});
+    return copy;
+}
+
 static shmwin_hint_answer *answer_hint;
 
 // Subscribing to a window's keys one by one would double the cost of creating it. So we subscribe

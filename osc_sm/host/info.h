@@ -10,6 +10,9 @@ bool shmwin_host_info_is_empty(shmwin_info *info);
 // Copies the value of `key`, if there is one, into MPI_MAX_INFO_VAL + 1 bytes.
 bool shmwin_host_info_get(shmwin_info *info, const char *key, char *value);
 
+// A copy, for MPI's own calls. The caller frees it.
+MPI_Info shmwin_host_info_copy(shmwin_info *info);
+
 // Answers MPI_Win_set_info with the value that is in effect afterwards, and whether that is the one
 // that was offered.
 typedef const char *shmwin_hint_answer(MPI_Win win, const char *key, const char *offered,

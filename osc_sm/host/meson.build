@@ -92,5 +92,5 @@ elif component_dir == ''
                              : ompi_paths['pkglibdir']
 endif
 
-osc_sources += files('datatype.c', 'description.c', 'device.c', 'find_mpool.c', 'fit.c', 'host.c', 'info.c',
-                     'osc_component.c', 'verify.c', 'watch.c', 'window.c')
+osc_sources += files('announcement.c', 'datatype.c', 'description.c', 'device.c', 'find_mpool.c',
+                     'fit.c', 'host.c', 'info.c', 'osc_component.c', 'verify.c', 'watch.c', 'window.c')

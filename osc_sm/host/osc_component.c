@@ -22,6 +22,12 @@ static int register_component(void)
     return shmwin_component.declare() ? OPAL_SUCCESS : OPAL_ERROR;
 }
 
+static int open_component(void)
+{
+    shmwin_component.open();
+    return OPAL_SUCCESS;
+}
+
 static int init(bool has_progress_threads, bool has_mpi_threads)
 {
     (void)has_progress_threads, (void)has_mpi_threads;
@@ -76,6 +82,7 @@ ompi_osc_base_component_t mca_osc_shmwin_component = {
             .mca_component_name = "shmwin",
             MCA_BASE_MAKE_VERSION(component, SHMWIN_VERSION_MAJOR, SHMWIN_VERSION_MINOR,
                                   SHMWIN_VERSION_RELEASE),
+            .mca_open_component = open_component,
             .mca_register_component_params = register_component,
         },
     .osc_init = init,

@@ -1,6 +1,7 @@
 #include "osc_sm/layers/summary.h"
 
 #include "osc_sm/config/message.h"
+#include "osc_sm/config/settings.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -22,6 +23,8 @@ struct text {
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct entry entries[MOST_ENTRIES + 1]; // the last is for all that find no room
+
+static _Atomic unsigned long long declined;
 
 static const char *plural(unsigned long long count)
 {
@@ -51,7 +54,7 @@ static struct text title_of(const struct shmwin_window *window)
 {
     struct text text;
     snprintf(text.of, sizeof text.of, "%s: %s, %d rank%s, %s%s",
-             shmwin_host_window_name(window->win), layout_of(window), window->hot.ranks,
+             shmwin_host_window_name(window->whole), layout_of(window), window->hot.ranks,
              plural((unsigned)window->hot.ranks), window->exposures ? "" : "placement ",
              window->exposures ? "the program's memory"
                                : shmwin_placement_syntax.words[window->pages.placement]);
@@ -131,8 +134,20 @@ static void print_entry(const struct entry *entry)
                    entry->remedy);
 }
 
+void shmwin_summary_note_declined(const struct shmwin_request *request)
+{
+    int rank;
+    PMPI_Comm_rank(request->comm, &rank);
+    declined += rank == 0 && shmwin_settings[SHMWIN_SETTING_REPORT];
+}
+
 void shmwin_summary_print(void)
 {
+    unsigned long long spanning = atomic_exchange(&declined, 0);
+    if (spanning)
+        shmwin_say("%llu window%s spanned nodes and went to another component; "
+                   "osc_shmwin_span_nodes=true would serve the traffic within each node",
+                   spanning, plural(spanning));
     for (size_t i = 0; i < SHMWIN_COUNT_OF(entries) && entries[i].windows; i++) {
         print_entry(&entries[i]);
         entries[i] = (struct entry){0};

@@ -8,6 +8,9 @@
 // Takes in a window that no rank uses any more. Thread-safe.
 void shmwin_summary_note(const struct shmwin_window *window, const struct shmwin_tally *tallies);
 
+// Counts a window that spans nodes and went to another component.
+void shmwin_summary_note_declined(const struct shmwin_request *request);
+
 // Prints what was taken in, if anything, and forgets it.
 void shmwin_summary_print(void);
 

@@ -2,7 +2,7 @@
 
 // Offsets in the segment.
 struct layout {
-    size_t warned, barrier, signals, locks, stripes, tallies, board, end;
+    size_t warned, barrier, signals, locks, stripes, tallies, presences, board, end;
 };
 
 static struct layout lay_out(int ranks, size_t data_bytes)
@@ -13,7 +13,8 @@ static struct layout lay_out(int ranks, size_t data_bytes)
     at.locks = at.signals + shmwin_signals_bytes(ranks);
     at.stripes = at.locks + shmwin_locks_bytes(ranks);
     at.tallies = at.stripes + shmwin_stripes_bytes(ranks, data_bytes);
-    at.board = at.tallies + (size_t)ranks * SHMWIN_LINE;
+    at.presences = at.tallies + (size_t)ranks * SHMWIN_LINE;
+    at.board = at.presences + (size_t)ranks * sizeof(struct shmwin_presence);
     at.end = at.board + shmwin_board_bytes(ranks);
     return at;
 }
@@ -40,6 +41,7 @@ int shmwin_control_attach(struct shmwin_window *window, size_t data_bytes,
     char *base = window->segment->base;
     window->warned = (void *)(base + at.warned);
     window->tallies = base + at.tallies;
+    window->presences = (void *)(base + at.presences);
     shmwin_signals_init(&window->signals, base + at.signals, ranks, rank);
     shmwin_locks_init(&window->hot.locks, base + at.locks, ranks, rank);
     shmwin_stripes_init(&window->hot.stripes, base + at.stripes, ranks, data_bytes, rank);

@@ -13,8 +13,9 @@ int shmwin_refuse(const struct shmwin_window *window, const char *call, int erro
     va_start(arguments, format);
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
-    shmwin_say("%s on window %s, rank %d: %s", call, shmwin_host_window_name(window->win),
-               window->rank, reason);
+    shmwin_say("%s on window %s, rank %d: %s%s", call, shmwin_host_window_name(window->whole),
+               window->rank, reason,
+               window->whole == window->win ? "" : " (ranks are numbered within this node)");
     return error_class;
 }
 

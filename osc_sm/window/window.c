@@ -14,7 +14,7 @@ struct shmwin_window *shmwin_window_new(const struct shmwin_request *request, in
     if (!window)
         return NULL;
     memset(window, 0, bytes);
-    window->win = request->win;
+    window->win = window->whole = request->win;
     window->flavor = request->flavor;
     window->rank = rank;
     window->hot.ranks = ranks;

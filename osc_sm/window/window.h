@@ -9,6 +9,7 @@
 #include "shmem/queue/queue.h"
 #include "shmem/share/regions.h"
 #include "shmem/sync/barrier.h"
+#include "shmem/sync/presence.h"
 #include "shmem/sync/signal.h"
 
 // One rank's memory.
@@ -38,6 +39,8 @@ struct shmwin_operation;
 struct shmwin_window {
     shmwin_module module; // first, so that the host's pointer is ours
     MPI_Win win;
+    MPI_Win
+        whole; // the program's: `win`, unless this is one node's part of a window that spans nodes
     int flavor, rank;
     int fortran_handle; // while the host must not know it
     struct shmwin_hints hints;
@@ -58,8 +61,9 @@ struct shmwin_window {
     struct shmwin_signals signals;
     struct shmwin_barrier barrier;
     struct shmwin_board board;
-    _Atomic uint32_t *warned; // the rules that some rank has warned of
-    char *tallies;            // SHMWIN_LINE bytes for each rank
+    struct shmwin_presence *presences; // one per rank
+    _Atomic uint32_t *warned;          // the rules that some rank has warned of
+    char *tallies;                     // SHMWIN_LINE bytes for each rank
 
     struct shmwin_part *parts; // one per rank
 

@@ -10,7 +10,7 @@ faults_support_dep = declare_dependency(
 )
 
 program = {}
-foreach name : ['churn', 'cluster', 'denied', 'every_kind', 'first_use', 'huge', 'injection',
+foreach name : ['churn', 'denied', 'every_kind', 'first_use', 'huge', 'injection',
                 'limits', 'many_windows', 'secrecy', 'stepped_aside', 'too_large', 'unfreed',
                 'unreachable']
   program += {name: executable(name, name + '.c', census_sources, c_args: strict_args,
@@ -81,7 +81,6 @@ foreach script, arguments : {
   'memory-cgroup': [program['too_large']],
   'pid-namespaces': [program['every_kind']],
   'small-shm': [program['every_kind']],
-  'two-hosts': [program['cluster']],
   'unfit-headers': [meson.project_source_root(), ompi_paths['pkgincludedir']],
   'wrong-host': [lying_program],
 }

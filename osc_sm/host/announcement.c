@@ -1,0 +1,82 @@
+#include "osc_sm/host/announcement.h"
+
+#include <ompi/group/group.h>
+#include <ompi/proc/proc.h>
+
+static char key[] = "osc.shmwin." SHMWIN_VERSION;
+
+#if OMPI_MAJOR_VERSION >= 5
+#include <opal/mca/pmix/pmix-internal.h>
+
+#pragma weak PMIx_Put
+#pragma weak PMIx_Get
+#pragma weak opal_pmix_convert_jobid
+
+void shmwin_host_announce(bool wish)
+{
+    pmix_value_t value = {.type = PMIX_BOOL, .data.flag = wish};
+    if (PMIx_Put)
+        PMIx_Put(PMIX_GLOBAL, key, &value);
+}
+
+static enum shmwin_announcement ask(opal_process_name_t name)
+{
+    pmix_proc_t peer = {.rank = name.vpid};
+    pmix_value_t *value = NULL;
+    if (!PMIx_Get || opal_pmix_convert_jobid(peer.nspace, name.jobid) != OPAL_SUCCESS ||
+        PMIx_Get(&peer, key, NULL, 0, &value) != PMIX_SUCCESS || !value)
+        return SHMWIN_SOME_LACK_IT;
+    bool wishes = value->data.flag;
+    free(value);
+    return wishes ? SHMWIN_ALL_WISH : SHMWIN_ALL_HAVE_IT;
+}
+#else
+#include <opal/mca/pmix/pmix.h>
+
+#pragma weak opal_pmix
+#pragma weak opal_value_t_class
+
+void shmwin_host_announce(bool wish)
+{
+    opal_value_t value;
+    OBJ_CONSTRUCT(&value, opal_value_t);
+    value.key = key;
+    value.type = OPAL_BOOL;
+    value.data.flag = wish;
+    if (opal_pmix.put)
+        opal_pmix.put(OPAL_PMIX_GLOBAL, &value);
+    value.key = NULL;
+    OBJ_DESTRUCT(&value);
+}
+
+static enum shmwin_announcement ask(opal_process_name_t name)
+{
+    opal_value_t *value = NULL;
+    if (opal_pmix.get(&name, key, NULL, &value) != OPAL_SUCCESS || !value)
+        return SHMWIN_SOME_LACK_IT;
+    bool wishes = value->data.flag;
+    OBJ_RELEASE(value);
+    return wishes ? SHMWIN_ALL_WISH : SHMWIN_ALL_HAVE_IT;
+}
+#endif
+
+enum shmwin_announcement shmwin_host_hear(MPI_Win win)
+{
+    // The ranks of our own job below this one all wish, so most windows need not ask again.
+    static _Atomic uint32_t wishing_below;
+    enum shmwin_announcement worst = SHMWIN_ALL_WISH;
+    if (OBJ_CLASS(ompi_group_t)->cls_sizeof != sizeof(ompi_group_t) ||
+        OBJ_CLASS(opal_proc_t)->cls_sizeof != sizeof(opal_proc_t))
+        return SHMWIN_SOME_LACK_IT;
+    for (int rank = 0; worst != SHMWIN_SOME_LACK_IT && rank < ompi_group_size(win->w_group);
+         rank++) {
+        opal_process_name_t name = ompi_group_get_proc_name(win->w_group, rank);
+        bool is_of_job = name.jobid == opal_proc_local_get()->proc_name.jobid;
+        enum shmwin_announcement heard =
+            is_of_job && name.vpid < wishing_below ? SHMWIN_ALL_WISH : ask(name);
+        if (is_of_job && heard == SHMWIN_ALL_WISH && name.vpid == wishing_below)
+            wishing_below = name.vpid + 1;
+        worst = heard < worst ? heard : worst;
+    }
+    return worst;
+}

@@ -1,0 +1,19 @@
+// Creates and frees a window that spans nodes.
+#ifndef OSC_SM_NETWORK_CREATE_H
+#define OSC_SM_NETWORK_CREATE_H
+
+#include "osc_sm/config/hints.h"
+
+// For a request whose ranks are on several nodes. Local, and the same on all ranks.
+bool shmwin_spanning_is_wanted(const struct shmwin_request *request);
+
+// Whether this thread is creating the inner window, which we must decline.
+bool shmwin_spanning_is_creating(void);
+
+// Collective. Where a node cannot have its local window, all of it goes to another component.
+int shmwin_spanning_create(const struct shmwin_request *request);
+
+// NULL for a window on one node.
+struct shmwin_hints *shmwin_spanning_hints(MPI_Win win);
+
+#endif

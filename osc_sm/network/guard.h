@@ -1,0 +1,18 @@
+// The inner window's lock, start and fence may return before the target is ready. Its own
+// operations then wait inside it; a direct access must wait here.
+#ifndef OSC_SM_NETWORK_GUARD_H
+#define OSC_SM_NETWORK_GUARD_H
+
+#include "osc_sm/network/spanning.h"
+
+// Waits until the epoch is open at the local rank `near`. False if there is no such epoch, or it
+// cannot be told. `address` is that of a byte of the access, in a dynamic window.
+bool shmwin_guard_await(struct shmwin_spanning *spanning, int near, uintptr_t address);
+
+// The same for every epoch that is begun, if the program has its neighbours' addresses.
+void shmwin_guard_await_for_loads(struct shmwin_spanning *spanning);
+
+// Each post is awaited exactly once.
+void shmwin_guard_await_post(struct shmwin_spanning *spanning, int near);
+
+#endif

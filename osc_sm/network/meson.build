@@ -1,0 +1,1 @@
+osc_sources += files('create.c', 'guard.c', 'rma.c', 'sync.c')

@@ -1,0 +1,27 @@
+// What each rank of a window shows the others of itself. Only the rank writes its line. Zeroed
+// state is valid.
+#ifndef SHMEM_SYNC_PRESENCE_H
+#define SHMEM_SYNC_PRESENCE_H
+
+#include "shmem/sync/wait.h"
+
+struct shmwin_presence {
+    alignas(SHMWIN_LINE) _Atomic uint32_t fences; // that it has come to; it wraps
+};
+
+// Releases the rank's stores to those who see the count.
+SHMWIN_INLINE void shmwin_presence_count_fence(struct shmwin_presence *own)
+{
+    atomic_store_explicit(&own->fences,
+                          atomic_load_explicit(&own->fences, memory_order_relaxed) + 1,
+                          memory_order_release);
+}
+
+SHMWIN_INLINE bool shmwin_presence_lags(const struct shmwin_presence *other,
+                                        const struct shmwin_presence *own)
+{
+    return (int32_t)(atomic_load_explicit(&other->fences, memory_order_acquire) -
+                     atomic_load_explicit(&own->fences, memory_order_relaxed)) < 0;
+}
+
+#endif

@@ -1,0 +1,19 @@
+# Jobs on several hosts, which are network namespaces.
+hosts = find_program('launch')
+cluster = executable('cluster', 'cluster.c', census_sources, c_args: strict_args,
+                     dependencies: faults_support_dep)
+spanning = executable('spanning', 'spanning.c', c_args: strict_args, dependencies: faults_support_dep)
+
+spans = ['OMPI_MCA_osc_shmwin_span_nodes=true', 'OMPI_MCA_osc_shmwin_report=1',
+         'SHMWIN_TEST_KIND=@(allocate|create_heap|*_alloc_mem|*_partly_remapped|dynamic_heap)']
+jobs = {
+  'declined by default': ['1122', cluster],
+  'spanning 2 + 2': ['1122', spans, spanning],
+  'spanning 3 + 1': ['1112', spans, spanning],
+}
+foreach name, arguments : jobs
+  test(name, hosts, args: arguments, env: launch_env, depends: [osc_plugin, mpool_plugin],
+       suite: 'nodes', is_parallel: false, timeout: 180)
+endforeach
+test('declined', find_program('declined'), args: [cluster, shmwin_probe], env: launch_env,
+     suite: 'nodes', is_parallel: false, timeout: 180)
