@@ -15,7 +15,8 @@ static MPI_Win create_dynamic(const char *hints)
     MPI_Win_create_dynamic(info, MPI_COMM_WORLD, &win);
     MPI_Info_free(&info);
     CHECK_SERVED(win);
-    CHECK_HINT(win, "shmwin_route", "per_region");
+    CHECK(getenv("SHMWIN_TEST_STOCK") ||
+ strstr(hint_of_window(win, "shmwin_route").value, "per_region"));
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
     return win;
 }

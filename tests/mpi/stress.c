@@ -40,6 +40,9 @@ static struct {
 static struct rng rng = {1};
 static int64_t operations_done;
 
+// For Open MPI's network components: accumulates are of one word, and their order is not relied on.
+static bool is_gentle;
+
 static int below(int bound)
 {
     return (int)rng_below(&rng, (size_t)bound);
@@ -87,7 +90,7 @@ static struct plan draw_plan(int origin)
         plan.op = MPI_SUM;
     }
     plan.first = below(2) ? below(8) : below(CELL);
-    if (!traits->is_single && below(3)) {
+    if (!traits->is_single && !(is_gentle && traits->takes_op) && below(3)) {
         plan.stride = below(2) ? 1 : 1 + below(4);
         plan.count = 1 + below((CELL - 1 - plan.first) / plan.stride + 1);
     }
@@ -135,7 +138,7 @@ static void take_steps(int origin, int target)
     for (int i = below(MOST_STEPS + 1) - 1; i >= 0; i--) {
         struct plan plan = draw_plan(origin);
         bool accumulates = calls[plan.call].takes_op || calls[plan.call].is_single;
-        enum use use = accumulates ? ACCUMULATED : COPIED, *before = &uses[plan.cell % SLICE_CELLS];
+        enum use use = accumulates && !is_gentle ? ACCUMULATED : COPIED, *before = &uses[plan.cell % SLICE_CELLS];
         if (plan.cell > 0 && *before != UNUSED && (*before == COPIED || use == COPIED)) {
             if (!round_is_passive())
                 continue;
@@ -248,6 +251,7 @@ int main(int argc, char **argv)
     CHECK_THAT(argc > 1, "usage: stress SECONDS [SEED]");
     if (argc > 2)
         rng.state = strtoull(argv[2], NULL, 0);
+    is_gentle = getenv("SHMWIN_TEST_GENTLE");
     suite_start(MPI_THREAD_SINGLE);
     CHECK(world.size <= MOST_RANKS);
     double deadline = MPI_Wtime() + strtod(argv[1], NULL);
