@@ -1,18 +1,23 @@
 // The component's life cycle, and its bid for windows.
 #include "osc_sm/host/component.h"
 #include "osc_sm/bypass/entries.h"
+#include "osc_sm/check/check.h"
 #include "osc_sm/config/settings.h"
 #include "osc_sm/datatype/operand.h"
 #include "osc_sm/datatype/plan_cache.h"
 #include "osc_sm/host/announcement.h"
 #include "osc_sm/host/watch.h"
+#include "osc_sm/journal/journal.h"
+#include "osc_sm/journal/windows.h"
 #include "osc_sm/layers/summary.h"
 #include "osc_sm/mpool/export.h"
 #include "osc_sm/mpool/foreign.h"
 #include "osc_sm/network/create.h"
+#include "osc_sm/profile/record.h"
 #include "osc_sm/setup/create.h"
 #include "osc_sm/setup/spare.h"
 #include "osc_sm/sync/progress.h"
+#include "osc_sm/sync/stuck.h"
 
 static bool declare(void)
 {
@@ -34,6 +39,9 @@ static void open_component(void)
 static void start(void)
 {
     shmwin_settings_read();
+    shmwin_journal_start();
+    shmwin_check_start();
+    shmwin_stuck_start();
     shmwin_progress_start();
     shmwin_host_start_watching();
     shmwin_export_start((enum shmwin_pool_use)shmwin_settings[SHMWIN_SETTING_POOL]);
@@ -49,6 +57,8 @@ static void prepare(void)
 static void stop(void)
 {
     shmwin_bypass_stop();
+    shmwin_check_stop();
+    shmwin_journal_stop();
     shmwin_summary_print();
     shmwin_host_stop_answering();
     shmwin_progress_stop();
@@ -65,17 +75,25 @@ static bool needs_network(const struct shmwin_request *request)
 
 static int bid(const struct shmwin_request *request)
 {
-    if (!needs_network(request) || shmwin_spanning_is_wanted(request))
+    bool spans = needs_network(request);
+    if (shmwin_journal && !shmwin_creating)
+        shmwin_journal_note_opened(request, spans);
+    if (!spans || shmwin_spanning_is_wanted(request))
         return (int)shmwin_settings[SHMWIN_SETTING_PRIORITY];
     shmwin_foreign_note(request);
-    if (!shmwin_spanning_is_creating())
+    if (!shmwin_creating)
         shmwin_summary_note_declined(request);
     return -1;
 }
 
 static int create(const struct shmwin_request *request)
 {
-    return needs_network(request) ? shmwin_spanning_create(request) : shmwin_create(request);
+    uint64_t start = shmwin_is_profiling() && !shmwin_creating ? shmwin_now_ns() : 0;
+    int status = needs_network(request) ? shmwin_spanning_create(request) : shmwin_create(request);
+    if (start)
+        shmwin_record_life(shmwin_flavor_call(request->flavor),
+                           shmwin_journal_window(request->flavor), start);
+    return status;
 }
 
 const struct shmwin_component shmwin_component = {declare, open_component, start, prepare, stop,

@@ -1,7 +1,7 @@
 osc_sources = files('component.c')
 # Each folder may include those before it, and `./dev lint` holds them to that.
 foreach part : ['host', 'config', 'datatype', 'window', 'mpool', 'route', 'sync', 'rma',
-                'preload', 'bypass', 'layers', 'setup', 'network']
+                'preload', 'bypass', 'journal', 'profile', 'check', 'layers', 'setup', 'network']
   subdir(part)
 endforeach
 

@@ -9,7 +9,7 @@
 #include "osc_sm/sync/sync.h"
 #include "osc_sm/window/window.h"
 
-#define INDEX(name, count) CALL_##name,
+#define INDEX(name, ...) CALL_##name,
 enum { SHMWIN_BYPASS_CALLS(INDEX) CALLS };
 
 static shmwin_any_function *next[CALLS];
@@ -169,7 +169,7 @@ static int on_Win_sync(MPI_Win win)
 
 void shmwin_bypass_start(void)
 {
-#define ENTRY(name, count) (shmwin_any_function *)on_##name,
+#define ENTRY(name, ...) (shmwin_any_function *)on_##name,
     static shmwin_any_function *const entries[] = {SHMWIN_BYPASS_CALLS(ENTRY)};
     static struct shmwin_link link = {SHMWIN_VERSION, CALLS, NULL, false, entries, next};
     link.in_host = shmwin_host_library();

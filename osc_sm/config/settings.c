@@ -58,6 +58,15 @@ static const struct setting {
     [SHMWIN_SETTING_REPORT] = {"report", "false", &shmwin_truth_syntax, 2,
                                "Count operations and waits, for MPI_T and for a summary of the "
                                "windows when the job ends: true or false"},
+    [SHMWIN_SETTING_STUCK_AFTER] =
+        {"stuck_after", "300", &shmwin_seconds_syntax, 2,
+         "Seconds after which a waiting rank says for whom it waits; 0 for never"},
+    [SHMWIN_SETTING_PROFILE_DIR] =
+        {"profile_dir", "", NULL, 9,
+         "Where the ranks leave their figures; \"shmwin profile\" sets it"},
+    [SHMWIN_SETTING_RACES_DIR] =
+        {"races_dir", "", NULL, 9,
+         "Where the ranks leave the races that they find; \"shmwin check\" sets it"},
 };
 
 static char *texts[SHMWIN_SETTINGS];
@@ -75,9 +84,16 @@ bool shmwin_settings_declare(void)
     return true;
 }
 
+const char *shmwin_setting_text(enum shmwin_setting setting)
+{
+    return texts[setting] ? texts[setting] : "";
+}
+
 long shmwin_setting_peek(enum shmwin_setting setting)
 {
-    return shmwin_value_parse(settings[setting].syntax, texts[setting] ? texts[setting] : "");
+    const char *text = shmwin_setting_text(setting);
+    return settings[setting].syntax ? shmwin_value_parse(settings[setting].syntax, text)
+                                    : *text != 0;
 }
 
 void shmwin_settings_read(void)
@@ -89,7 +105,7 @@ void shmwin_settings_read(void)
             continue;
         if (shmwin_host_speaks_for_job())
             shmwin_value_warn(setting->syntax, "osc_shmwin_", setting->name,
-                              texts[i] ? texts[i] : "");
+                              shmwin_setting_text(i));
         shmwin_settings[i] = shmwin_value_parse(setting->syntax, setting->preset);
     }
 }

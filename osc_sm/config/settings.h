@@ -18,6 +18,9 @@ enum shmwin_setting {
     SHMWIN_SETTING_PROCESS_VM,
     SHMWIN_SETTING_MAX_REGIONS,
     SHMWIN_SETTING_REPORT,
+    SHMWIN_SETTING_STUCK_AFTER,
+    SHMWIN_SETTING_PROFILE_DIR,
+    SHMWIN_SETTING_RACES_DIR,
     SHMWIN_SETTINGS
 };
 
@@ -27,6 +30,9 @@ extern long shmwin_settings[SHMWIN_SETTINGS];
 bool shmwin_settings_declare(void);
 
 bool shmwin_setting_is_preset(enum shmwin_setting setting);
+
+// Of a setting that is a path. Its value is whether it is given.
+const char *shmwin_setting_text(enum shmwin_setting setting);
 
 // Before shmwin_settings_read; -1 for a bad value.
 long shmwin_setting_peek(enum shmwin_setting setting);

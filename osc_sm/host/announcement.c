@@ -1,5 +1,7 @@
 #include "osc_sm/host/announcement.h"
 
+#include "osc_sm/host/job.h"
+
 #include <ompi/group/group.h>
 #include <ompi/proc/proc.h>
 
@@ -65,13 +67,12 @@ enum shmwin_announcement shmwin_host_hear(MPI_Win win)
     // The ranks of our own job below this one all wish, so most windows need not ask again.
     static _Atomic uint32_t wishing_below;
     enum shmwin_announcement worst = SHMWIN_ALL_WISH;
-    if (OBJ_CLASS(ompi_group_t)->cls_sizeof != sizeof(ompi_group_t) ||
-        OBJ_CLASS(opal_proc_t)->cls_sizeof != sizeof(opal_proc_t))
+    if (!shmwin_host_knows_job())
         return SHMWIN_SOME_LACK_IT;
     for (int rank = 0; worst != SHMWIN_SOME_LACK_IT && rank < ompi_group_size(win->w_group);
          rank++) {
         opal_process_name_t name = ompi_group_get_proc_name(win->w_group, rank);
-        bool is_of_job = name.jobid == opal_proc_local_get()->proc_name.jobid;
+        bool is_of_job = name.jobid == shmwin_host_job_id();
         enum shmwin_announcement heard =
             is_of_job && name.vpid < wishing_below ? SHMWIN_ALL_WISH : ask(name);
         if (is_of_job && heard == SHMWIN_ALL_WISH && name.vpid == wishing_below)

@@ -93,4 +93,4 @@ elif component_dir == ''
 endif
 
 osc_sources += files('announcement.c', 'datatype.c', 'description.c', 'device.c', 'find_mpool.c',
-                     'fit.c', 'host.c', 'info.c', 'osc_component.c', 'verify.c', 'watch.c', 'window.c')
+                     'fit.c', 'host.c', 'info.c', 'job.c', 'osc_component.c', 'verify.c', 'watch.c', 'window.c')

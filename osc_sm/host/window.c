@@ -6,7 +6,7 @@
 const char *shmwin_host_window_name(MPI_Win win)
 {
     const char *name = win->w_name;
-    return name && *name ? name : "(unnamed)";
+    return name && *name ? name : SHMWIN_UNNAMED;
 }
 
 MPI_Group shmwin_host_window_group(MPI_Win win)

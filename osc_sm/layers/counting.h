@@ -1,4 +1,4 @@
-// Counts and times a window's calls, for osc_shmwin_report.
+// Counts and times a window's calls, for osc_shmwin_report and for "shmwin profile".
 #ifndef SHMWIN_LAYERS_COUNTING_H
 #define SHMWIN_LAYERS_COUNTING_H
 

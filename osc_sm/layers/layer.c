@@ -2,6 +2,16 @@
 
 #include "osc_sm/sync/sync.h"
 
+const char *shmwin_sync_name(enum shmwin_sync_kind kind)
+{
+    static const char *const names[] = {
+        "MPI_Win_fence",    "MPI_Win_start",     "MPI_Win_wait",        "MPI_Win_lock",
+        "MPI_Win_lock_all", "MPI_Win_complete",  "MPI_Win_unlock",      "MPI_Win_unlock_all",
+        "MPI_Win_flush",    "MPI_Win_flush_all", "MPI_Win_flush_local", "MPI_Win_flush_local_all",
+        "MPI_Win_post",     "MPI_Win_test",      "MPI_Win_sync"};
+    return names[kind];
+}
+
 int shmwin_layers_operate(struct shmwin_layer *layer, struct shmwin_operation *operation)
 {
     while (layer && !layer->class->operate)
@@ -37,6 +47,12 @@ static int synchronize(const struct shmwin_sync *sync)
         return shmwin_win_flush_local(sync->rank, win);
     case SHMWIN_SYNC_FLUSH_LOCAL_ALL:
         return shmwin_win_flush_local_all(win);
+    case SHMWIN_SYNC_POST:
+        return shmwin_win_post(sync->group, sync->asserts, win);
+    case SHMWIN_SYNC_TEST:
+        return shmwin_win_test(win, sync->flag);
+    case SHMWIN_SYNC_MEMORY:
+        return shmwin_win_sync(win);
     }
     return MPI_ERR_INTERN;
 }

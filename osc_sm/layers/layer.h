@@ -4,29 +4,9 @@
 #define SHMWIN_LAYERS_LAYER_H
 
 #include "osc_sm/route/route.h"
+#include "osc_sm/sync/call.h"
 
-// The calls that can wait for another rank. From SHMWIN_SYNC_COMPLETE on, only for a queue.
-enum shmwin_sync_kind {
-    SHMWIN_SYNC_FENCE,
-    SHMWIN_SYNC_START,
-    SHMWIN_SYNC_WAIT,
-    SHMWIN_SYNC_LOCK,
-    SHMWIN_SYNC_LOCK_ALL,
-    SHMWIN_SYNC_COMPLETE,
-    SHMWIN_SYNC_UNLOCK,
-    SHMWIN_SYNC_UNLOCK_ALL,
-    SHMWIN_SYNC_FLUSH,
-    SHMWIN_SYNC_FLUSH_ALL,
-    SHMWIN_SYNC_FLUSH_LOCAL,
-    SHMWIN_SYNC_FLUSH_LOCAL_ALL,
-};
-
-struct shmwin_sync {
-    enum shmwin_sync_kind kind;
-    struct shmwin_window *window;
-    int rank, lock_type, asserts;
-    MPI_Group group;
-};
+const char *shmwin_sync_name(enum shmwin_sync_kind kind);
 
 // The first member of a layer's state.
 struct shmwin_layer {
@@ -40,7 +20,8 @@ struct shmwin_layer_class {
     bool (*is_wanted)(const struct shmwin_window *window);
     void (*create)(struct shmwin_layer *layer, struct shmwin_window *window);
     void (*free)(struct shmwin_layer *layer,
-                 struct shmwin_window *window); // after all ranks' calls
+                 struct shmwin_window *window);  // after all ranks' calls
+    void (*discard)(struct shmwin_layer *layer); // after that, or after a creation that failed
     int (*operate)(struct shmwin_layer *layer, struct shmwin_operation *operation);
     int (*synchronize)(struct shmwin_layer *layer, const struct shmwin_sync *sync);
 };

@@ -2,13 +2,15 @@
 
 #include "osc_sm/layers/counting.h"
 #include "osc_sm/layers/device.h"
+#include "osc_sm/layers/monitoring.h"
+#include "osc_sm/layers/racing.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 // From the bottom up.
-static const struct shmwin_layer_class *const classes[] = {&shmwin_device_layer,
-                                                           &shmwin_counting_layer};
+static const struct shmwin_layer_class *const classes[] = {
+    &shmwin_device_layer, &shmwin_monitoring_layer, &shmwin_counting_layer, &shmwin_racing_layer};
 
 static int operate(struct shmwin_operation *operation)
 {
@@ -85,6 +87,22 @@ static int on_flush_local_all(MPI_Win win)
     return pass(win, (struct shmwin_sync){.kind = SHMWIN_SYNC_FLUSH_LOCAL_ALL});
 }
 
+static int on_post(MPI_Group group, int asserts, MPI_Win win)
+{
+    return pass(win,
+                (struct shmwin_sync){.kind = SHMWIN_SYNC_POST, .group = group, .asserts = asserts});
+}
+
+static int on_test(MPI_Win win, int *flag)
+{
+    return pass(win, (struct shmwin_sync){.kind = SHMWIN_SYNC_TEST, .flag = flag});
+}
+
+static int on_sync(MPI_Win win)
+{
+    return pass(win, (struct shmwin_sync){.kind = SHMWIN_SYNC_MEMORY});
+}
+
 static void divert_synchronization(shmwin_module *module)
 {
     module->SHMWIN_SLOT(fence) = on_fence;
@@ -99,6 +117,9 @@ static void divert_synchronization(shmwin_module *module)
     module->SHMWIN_SLOT(flush_all) = on_flush_all;
     module->SHMWIN_SLOT(flush_local) = on_flush_local;
     module->SHMWIN_SLOT(flush_local_all) = on_flush_local_all;
+    module->SHMWIN_SLOT(post) = on_post;
+    module->SHMWIN_SLOT(test) = on_test;
+    module->SHMWIN_SLOT(sync) = on_sync;
 }
 
 static void push(struct shmwin_window *window, struct shmwin_layer *layer,
@@ -118,6 +139,7 @@ static void push(struct shmwin_window *window, struct shmwin_layer *layer,
 int shmwin_layers_create(struct shmwin_window *window)
 {
     window->operate = shmwin_perform;
+    window->make_request = shmwin_host_finished_request;
     for (size_t i = 0; i < SHMWIN_COUNT_OF(classes); i++) {
         if (!classes[i]->is_wanted(window))
             continue;
@@ -134,6 +156,8 @@ void shmwin_layers_free(struct shmwin_window *window, bool was_used)
     for (struct shmwin_layer *layer; (layer = window->layers); free(layer)) {
         if (was_used && layer->class->free)
             layer->class->free(layer, window);
+        if (layer->class->discard)
+            layer->class->discard(layer);
         window->layers = layer->below;
     }
 }

@@ -7,12 +7,12 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_ENTRIES = 24, TEXT_BYTES = 192 };
+enum { MOST_ENTRIES = 24, TEXT_BYTES = 192, MANY_WINDOWS = 8, CALLS_TO_PAY = 10000 };
 
 // Windows are alike if their titles are.
 struct entry {
     char title[TEXT_BYTES];
-    const char *remedy;
+    bool is_remapped;
     size_t windows, largest, all_bytes;
     unsigned long long counts[SHMWIN_COUNTERS];
 };
@@ -61,12 +61,23 @@ static struct text title_of(const struct shmwin_window *window)
     return text;
 }
 
-static const char *remedy_for(const struct shmwin_window *window)
+// Moving the pages there and back costs as much as thousands of queued operations.
+static bool would_remapping_pay(const struct entry *entry)
 {
-    if (window->hints.of[SHMWIN_HINT_REMAP])
+    return !entry->is_remapped &&
+           (entry->windows < MANY_WINDOWS ||
+            entry->counts[SHMWIN_QUEUED_CALLS] / entry->windows >= CALLS_TO_PAY);
+}
+
+static const char *remedy_for(const struct entry *entry)
+{
+    if (entry->is_remapped)
         return "shmwin_remap moves only whole pages of the heap; take the memory from "
                "MPI_Alloc_mem";
-    return "take the memory from MPI_Alloc_mem, or set shmwin_remap=true";
+    return would_remapping_pay(entry)
+               ? "take the memory from MPI_Alloc_mem, or set shmwin_remap=true"
+               : "take the memory from MPI_Alloc_mem; these windows are too short-lived for "
+                 "remapping";
 }
 
 static struct entry *entry_titled(const char *title)
@@ -92,7 +103,7 @@ void shmwin_summary_note(const struct shmwin_window *window, const struct shmwin
     entry->windows++;
     entry->largest = shmwin_max(entry->largest, bytes);
     if (window->exposures)
-        entry->remedy = remedy_for(window);
+        entry->is_remapped = window->hints.of[SHMWIN_HINT_REMAP];
     else
         entry->all_bytes += bytes;
     pthread_mutex_unlock(&mutex);
@@ -131,7 +142,7 @@ static void print_entry(const struct entry *entry)
         shmwin_say("  %.3g%% of the operations missed the direct path: %s",
                    100.0 * (double)counts[SHMWIN_QUEUED_CALLS] /
                        (double)(puts + gets + accumulates),
-                   entry->remedy);
+                   remedy_for(entry));
 }
 
 void shmwin_summary_note_declined(const struct shmwin_request *request)
@@ -148,8 +159,14 @@ void shmwin_summary_print(void)
         shmwin_say("%llu window%s spanned nodes and went to another component; "
                    "osc_shmwin_span_nodes=true would serve the traffic within each node",
                    spanning, plural(spanning));
+    bool advises_remapping = false;
     for (size_t i = 0; i < SHMWIN_COUNT_OF(entries) && entries[i].windows; i++) {
         print_entry(&entries[i]);
+        advises_remapping |=
+            entries[i].counts[SHMWIN_QUEUED_CALLS] && would_remapping_pay(&entries[i]);
         entries[i] = (struct entry){0};
     }
+    if (advises_remapping)
+        shmwin_say("shmwin_remap can lose data if another thread or a device writes the memory; "
+                   "\"shmwin profile\" tells whether it would pay");
 }

@@ -11,18 +11,11 @@
 
 #include <stdlib.h>
 
-static _Thread_local bool is_creating_inner;
-
-bool shmwin_spanning_is_creating(void)
-{
-    return is_creating_inner;
-}
-
 bool shmwin_spanning_is_wanted(const struct shmwin_request *request)
 {
     static atomic_flag has_warned;
     long given = shmwin_hint_given(request->info, SHMWIN_HINT_SPAN_NODES);
-    if (is_creating_inner || !(given < 0 ? shmwin_settings[SHMWIN_SETTING_SPAN_NODES] : given))
+    if (shmwin_creating || !(given < 0 ? shmwin_settings[SHMWIN_SETTING_SPAN_NODES] : given))
         return false;
     enum shmwin_announcement heard = shmwin_host_hear(request->win);
     if (heard >= (given < 0 ? SHMWIN_ALL_WISH : SHMWIN_ALL_HAVE_IT))
@@ -46,22 +39,26 @@ static MPI_Comm split(MPI_Comm comm, bool by_node)
     return part;
 }
 
-// Frees `comm`. A window allocates memory only if there is no `base` yet.
-static MPI_Win open_window(const struct shmwin_request *request, MPI_Comm comm, void *const *base)
+// A window allocates memory only if there is no `base` yet.
+static MPI_Win open_window(const struct shmwin_request *request, enum shmwin_nesting purpose,
+                           void *const *base)
 {
     MPI_Win win = MPI_WIN_NULL;
     MPI_Aint size = (MPI_Aint)request->size;
     int unit = (int)request->disp_unit;
+    MPI_Comm comm = split(request->comm, purpose == SHMWIN_FOR_NODE);
     if (comm == MPI_COMM_NULL)
         return win;
     MPI_Info info = shmwin_host_info_copy(request->info);
     PMPI_Info_set(info, "no_locks", "false"); // MPI_Win_set_info may take that promise back
+    shmwin_creating = purpose;
     if (request->flavor == MPI_WIN_FLAVOR_DYNAMIC)
         PMPI_Win_create_dynamic(info, comm, &win);
     else if (base)
         PMPI_Win_create(*base, size, unit, info, comm, &win);
     else
         PMPI_Win_allocate(size, unit, info, comm, request->base, &win);
+    shmwin_creating = SHMWIN_FOR_PROGRAM;
     PMPI_Info_free(&info);
     PMPI_Comm_free(&comm);
     return win;
@@ -180,15 +177,12 @@ static int hand_over(const struct shmwin_request *request)
 int shmwin_spanning_create(const struct shmwin_request *request)
 {
     bool allocates = request->flavor == MPI_WIN_FLAVOR_ALLOCATE;
-    MPI_Win local =
-        open_window(request, split(request->comm, true), allocates ? NULL : request->base);
+    MPI_Win local = open_window(request, SHMWIN_FOR_NODE, allocates ? NULL : request->base);
     MPI_Win inner = MPI_WIN_NULL;
     struct shmwin_spanning *spanning = wrap(request, local);
     if (holds_for_all(request, spanning && request->disp_unit == (int)request->disp_unit) &&
         spanning) {
-        is_creating_inner = true;
-        inner = open_window(request, split(request->comm, false), request->base);
-        is_creating_inner = false;
+        inner = open_window(request, SHMWIN_FOR_NETWORK, request->base);
         if (holds_for_all(request, inner != MPI_WIN_NULL && is_unified(inner))) {
             spanning->inner = inner;
             install(request, spanning);

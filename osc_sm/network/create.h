@@ -7,9 +7,6 @@
 // For a request whose ranks are on several nodes. Local, and the same on all ranks.
 bool shmwin_spanning_is_wanted(const struct shmwin_request *request);
 
-// Whether this thread is creating the inner window, which we must decline.
-bool shmwin_spanning_is_creating(void);
-
 // Collective. Where a node cannot have its local window, all of it goes to another component.
 int shmwin_spanning_create(const struct shmwin_request *request);
 

@@ -167,6 +167,6 @@ int shmwin_finish_request(const struct shmwin_call *call, int status, MPI_Reques
     if (shmwin_action_fetches(call->action)) // a local completion waits only for results
         shmwin_complete_to(call->window, call->rank, true);
     atomic_thread_fence(memory_order_acquire); // as in a local flush
-    *request = shmwin_host_finished_request();
+    *request = call->window->make_request();
     return shmwin_progress_sometimes(&call->window->hot);
 }

@@ -2,7 +2,10 @@
 // outcome.
 #include "osc_sm/setup/create.h"
 
+#include "osc_sm/check/watched.h"
 #include "osc_sm/config/message.h"
+#include "osc_sm/journal/journal.h"
+#include "osc_sm/journal/windows.h"
 #include "osc_sm/layers/stack.h"
 #include "osc_sm/route/device.h"
 #include "osc_sm/route/large.h"
@@ -15,6 +18,7 @@
 #include "osc_sm/setup/module.h"
 #include "osc_sm/setup/spare.h"
 #include "osc_sm/sync/progress.h"
+#include "osc_sm/sync/stuck.h"
 #include "osc_sm/window/query.h"
 
 #include <errno.h>
@@ -44,6 +48,7 @@ static void prepare(struct creation *creation, struct shmwin_member *member)
         shmwin_window_new(request, agreement->rank, agreement->ranks);
     if (shmwin_agreement_note(agreement, window ? 0 : -ENOMEM) && window) {
         window->module = shmwin_plain_module;
+        window->record = shmwin_journal ? shmwin_journal_window(request->flavor) : 0;
         member->hints = window->hints;
         member->is_on_device =
             shmwin_admit_device_memory(window, (void *)member->base, member->bytes);
@@ -64,7 +69,7 @@ static void prepare(struct creation *creation, struct shmwin_member *member)
 static void settle_spare(struct shmwin_window *window, const struct shmwin_agreement *agreement)
 {
     for (int rank = 0; window->segment && rank < agreement->ranks; rank++) {
-        if (agreement->members[rank].spare != window->segment->id) {
+        if (agreement->members[rank].spare != window->segment->id || window->annex_bytes) {
             shmwin_segment_release(window->segment);
             window->segment = NULL;
         }
@@ -101,6 +106,7 @@ static bool share_members(struct creation *creation)
         creation->window->targets[rank].disp_unit = member->disp_unit;
         shmwin_hints_reconcile(&creation->window->hints, &member->hints, rank);
     }
+    creation->window->annex_bytes = shmwin_annex_bytes(creation->window);
     settle_spare(creation->window, agreement);
     if (shmwin_host_is_oversubscribed() || is_crowded(agreement))
         shmwin_wait_expect_crowd();
@@ -173,20 +179,11 @@ static int rank_in(MPI_Comm comm)
     return rank;
 }
 
-static const char *call_of(const struct shmwin_request *request)
-{
-    static const char *const calls[] = {[MPI_WIN_FLAVOR_CREATE] = "MPI_Win_create",
-                                        [MPI_WIN_FLAVOR_ALLOCATE] = "MPI_Win_allocate",
-                                        [MPI_WIN_FLAVOR_DYNAMIC] = "MPI_Win_create_dynamic",
-                                        [MPI_WIN_FLAVOR_SHARED] = "MPI_Win_allocate_shared"};
-    return calls[request->flavor];
-}
-
 static int refuse(const struct shmwin_request *request, int error_class, const char *reason)
 {
     if (reason)
-        shmwin_say("%s of %zu bytes, rank %d: %s", call_of(request), request->size,
-                   rank_in(request->comm), reason);
+        shmwin_say("%s of %zu bytes, rank %d: %s", shmwin_flavor_call(request->flavor),
+                   request->size, rank_in(request->comm), reason);
     return error_class;
 }
 
@@ -207,6 +204,9 @@ static void install(const struct shmwin_request *request, struct shmwin_window *
     if (shmwin_flavor_allocates(request->flavor))
         shmwin_window_tell_base(window, window->rank, request->base);
     shmwin_hints_publish(&window->hints, request->win, request->flavor);
+    shmwin_stuck_add_window(window);
+    if (shmwin_journal)
+        shmwin_journal_note_served(window);
     if (shmwin_large_admit(window))
         shmwin_progress_start_helping(&window->board);
 }

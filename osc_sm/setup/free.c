@@ -1,10 +1,14 @@
 #include "osc_sm/setup/free.h"
 
+#include "osc_sm/journal/journal.h"
+#include "osc_sm/journal/windows.h"
 #include "osc_sm/layers/stack.h"
+#include "osc_sm/profile/record.h"
 #include "osc_sm/setup/expose.h"
 #include "osc_sm/setup/spare.h"
 #include "osc_sm/sync/epoch.h"
 #include "osc_sm/sync/progress.h"
+#include "osc_sm/sync/stuck.h"
 #include "osc_sm/sync/sync.h"
 #include "shmem/large/helper.h"
 
@@ -38,16 +42,25 @@ int shmwin_free(MPI_Win win)
         // All ranks have met by now, and they free what is left in different orders.
         shmwin_progress_stop();
     } else if (end_epochs(window) == MPI_SUCCESS) {
+        window->freeing_since_ns = shmwin_now_ns();
+        shmwin_presence_count_fence(&window->presences[window->rank]);
         shmwin_barrier_pass(&window->barrier);
     } else {
         shmwin_host_keep_usable(win, &window->fortran_handle);
         return MPI_ERR_RMA_SYNC;
     }
     shmwin_help_unwatch(&window->board); // before its segment can serve another window
+    shmwin_stuck_remove_window(window);
     shmwin_layers_free(window, true);
+    if (shmwin_journal)
+        shmwin_journal_note_name(window);
+    uint32_t record = window->record;
+    uint64_t since = window->freeing_since_ns;
     shmwin_host_let_free(win, window->fortran_handle);
     if (!is_finalizing)
         shmwin_spare_keep(window);
     shmwin_discard(window);
+    if (since && shmwin_is_profiling())
+        shmwin_record_life("MPI_Win_free", record, since);
     return MPI_SUCCESS;
 }

@@ -21,6 +21,7 @@ int shmwin_win_fence(int asserts, MPI_Win win)
     if (epoch <= SHMWIN_EPOCH_AFTER_FENCE || epoch == SHMWIN_EPOCH_FENCE)
         shmwin_set_epoch(&window->hot, asserts & MPI_MODE_NOSUCCEED ? SHMWIN_EPOCH_NONE
                                                                     : SHMWIN_EPOCH_AFTER_FENCE);
+    shmwin_presence_count_fence(&window->presences[window->rank]);
     shmwin_barrier_pass(&window->barrier);
     return shmwin_progress_sometimes(&window->hot);
 }

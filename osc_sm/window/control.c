@@ -1,5 +1,7 @@
 #include "osc_sm/window/control.h"
 
+#include "shmem/memory/layout.h"
+
 // Offsets in the segment.
 struct layout {
     size_t warned, barrier, signals, locks, stripes, tallies, presences, board, end;
@@ -27,10 +29,14 @@ size_t shmwin_control_bytes(int ranks, size_t data_bytes)
 int shmwin_control_map(struct shmwin_window *window, int fd, uint64_t id, size_t bytes,
                        size_t alignment)
 {
-    if (window->segment)
-        return 0;
-    int error = shmwin_file_grow(fd, bytes);
-    return error ? error : shmwin_segment_map(fd, id, bytes, alignment, &window->segment);
+    size_t annex = window->annex_bytes ? shmwin_round_up(bytes, shmwin_page_size()) : bytes;
+    int error = window->segment ? 0 : shmwin_file_grow(fd, annex + window->annex_bytes);
+    if (!error && !window->segment)
+        error =
+            shmwin_segment_map(fd, id, annex + window->annex_bytes, alignment, &window->segment);
+    if (!error && window->annex_bytes)
+        window->annex = window->segment->base + annex;
+    return error;
 }
 
 int shmwin_control_attach(struct shmwin_window *window, size_t data_bytes,

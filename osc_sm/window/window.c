@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+_Thread_local enum shmwin_nesting shmwin_creating;
+
 struct shmwin_window *shmwin_window_new(const struct shmwin_request *request, int rank, int ranks)
 {
     size_t per_rank = sizeof(struct shmwin_target) + sizeof(struct shmwin_part);
@@ -43,4 +45,13 @@ void shmwin_window_delete(struct shmwin_window *window)
     shmwin_segment_release(window->segment);
     pthread_mutex_destroy(&window->mutex);
     free(window);
+}
+
+const char *shmwin_flavor_call(int flavor)
+{
+    static const char *const calls[] = {[MPI_WIN_FLAVOR_CREATE] = "MPI_Win_create",
+                                        [MPI_WIN_FLAVOR_ALLOCATE] = "MPI_Win_allocate",
+                                        [MPI_WIN_FLAVOR_DYNAMIC] = "MPI_Win_create_dynamic",
+                                        [MPI_WIN_FLAVOR_SHARED] = "MPI_Win_allocate_shared"};
+    return calls[flavor];
 }

@@ -42,18 +42,21 @@ struct shmwin_window {
     MPI_Win
         whole; // the program's: `win`, unless this is one node's part of a window that spans nodes
     int flavor, rank;
+    uint32_t record;    // in the journal, if there is one
     int fortran_handle; // while the host must not know it
     struct shmwin_hints hints;
     bool may_meet_devices; // whether buffers and attached memory may be on a GPU
 
     const struct shmwin_route *route; // completes the operations to all targets at once
     int (*operate)(struct shmwin_operation *operation); // through the layers, if there are any
+    MPI_Request (*make_request)(void);                  // for an operation that is complete
     struct shmwin_layer *layers;                        // the top one
 
     // Epochs belong to the process. They change under `mutex`, which nobody holds while waiting.
     pthread_mutex_t mutex;
     bool started, posted;
-    int ranks_let_go; // the targets with `let_go`
+    uint64_t freeing_since_ns; // 0 until the program frees it
+    int ranks_let_go;          // the targets with `let_go`
     struct shmwin_party post_group, start_group;
 
     // The control block, at the start of the segment.
@@ -64,6 +67,12 @@ struct shmwin_window {
     struct shmwin_presence *presences; // one per rank
     _Atomic uint32_t *warned;          // the rules that some rank has warned of
     char *tallies;                     // SHMWIN_LINE bytes for each rank
+
+    // At the end of the segment, for the race checker; NULL if it has no bytes.
+    char *annex;
+    size_t annex_bytes;
+
+    LIST_ENTRY(shmwin_window) link; // among those of the process
 
     struct shmwin_part *parts; // one per rank
 
@@ -101,6 +110,15 @@ SHMWIN_INLINE bool shmwin_flavor_allocates(int flavor)
 {
     return flavor == MPI_WIN_FLAVOR_SHARED || flavor == MPI_WIN_FLAVOR_ALLOCATE;
 }
+
+const char *shmwin_flavor_call(int flavor);
+
+// Set while this thread creates the windows inside one that spans nodes.
+extern _Thread_local enum shmwin_nesting {
+    SHMWIN_FOR_PROGRAM,
+    SHMWIN_FOR_NODE,
+    SHMWIN_FOR_NETWORK
+} shmwin_creating;
 
 // A window with no segment yet; NULL if there is no memory for it.
 struct shmwin_window *shmwin_window_new(const struct shmwin_request *request, int rank, int ranks);

@@ -181,7 +181,8 @@ static bool stands_still(const struct shmwin_sender *sender, struct watch *watch
 
 static void await(struct shmwin_sender *sender, uint32_t number)
 {
-    struct shmwin_waiter waiter = {0};
+    struct shmwin_waiter waiter = {
+        .cause = {SHMWIN_AWAITS_QUEUE, 0, note_of(sender, number)->queue}};
     struct watch watch = {.next = sender->reaped};
     // The next messages may be like these.
     uint32_t in_use = sender->ring_head - sender->ring_tail;

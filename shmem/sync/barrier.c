@@ -105,9 +105,10 @@ static uint32_t add_one(struct shmwin_barrier_node *node)
     return atomic_fetch_add(&node->arrivals, 1) + 1;
 }
 
-static void await_count(struct shmwin_barrier_node *node, uint32_t count)
+static void await_count(const struct shmwin_barrier *barrier, struct shmwin_barrier_node *node,
+                        uint32_t count)
 {
-    struct shmwin_waiter waiter = {0};
+    struct shmwin_waiter waiter = {.cause = {SHMWIN_AWAITS_BARRIER, 0, barrier}};
     // Fast ranks may have arrived for the next episode already, and the counter wraps.
     while ((int32_t)(atomic_load_explicit(&node->arrivals, memory_order_acquire) - count) < 0)
         shmwin_wait(&waiter, &node->bell);
@@ -121,7 +122,7 @@ static int climb(const struct shmwin_barrier *barrier, uint32_t episode)
         struct shmwin_barrier_node *node = &barrier->nodes[barrier->path[level].node];
         uint32_t released = episode * (barrier->path[level].fan_in + 1);
         if (add_one(node) != released - 1) {
-            await_count(node, released);
+            await_count(barrier, node, released);
             return level;
         }
     }
@@ -130,7 +131,7 @@ static int climb(const struct shmwin_barrier *barrier, uint32_t episode)
     if (add_one(root) == complete)
         shmwin_bell_ring(&root->bell);
     else
-        await_count(root, complete);
+        await_count(barrier, root, complete);
     return level;
 }
 

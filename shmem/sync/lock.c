@@ -16,7 +16,7 @@ struct attempt {
 
 static size_t mark_words(int ranks)
 {
-    return shmwin_round_up((size_t)ranks / 64 + 1, SHMWIN_LINE / sizeof(uint64_t));
+    return shmwin_round_up((size_t)ranks / 32 + 1, SHMWIN_LINE / sizeof(uint64_t));
 }
 
 size_t shmwin_locks_bytes(int ranks)
@@ -30,6 +30,7 @@ void shmwin_locks_init(struct shmwin_locks *locks, void *shared, int ranks, int 
     locks->locks = shared;
     locks->gate = &locks->locks[ranks];
     locks->ranks = ranks;
+    locks->rank = rank;
     locks->marks = (_Atomic uint64_t *)(locks->gate + 1);
     locks->words_per_rank = mark_words(ranks);
     locks->own_marks = locks->marks + (size_t)rank * locks->words_per_rank;
@@ -104,10 +105,12 @@ static void take_back_mark(const struct shmwin_locks *locks, int index)
 enum shmwin_hold shmwin_lock_shared_slowly(const struct shmwin_locks *locks, int target)
 {
     take_back_mark(locks, target);
-    struct attempt attempt = {.lock = &locks->locks[target]};
+    struct attempt attempt = {.lock = &locks->locks[target],
+                              .waiter.cause = {SHMWIN_AWAITS_SHARED_LOCK, target, locks}};
     while (!try_shared(&attempt))
         wait_for_turn(&attempt);
     finish(&attempt);
+    shmwin_lock_mark(locks, locks->ranks + 1 + target);
     return SHMWIN_HOLD_COUNT;
 }
 
@@ -178,7 +181,8 @@ void shmwin_lock_exclusive_slowly(const struct shmwin_locks *locks, int target,
                                   enum shmwin_attempt quick)
 {
     bool has_word = quick == SHMWIN_HAS_WORD;
-    struct attempt attempt = {.lock = &locks->locks[target]};
+    struct attempt attempt = {.lock = &locks->locks[target],
+                              .waiter.cause = {SHMWIN_AWAITS_EXCLUSIVE_LOCK, target, locks}};
     // Looking at a taken word again at once would only take its line from the holder.
     if (!has_word && atomic_load(&attempt.lock->word) & SHMWIN_LOCK_WRITER) {
         blocked(&attempt, attempt.lock, false);
@@ -186,6 +190,7 @@ void shmwin_lock_exclusive_slowly(const struct shmwin_locks *locks, int target,
     }
     for (; !try_exclusive(locks, &attempt, has_word); has_word = false)
         wait_for_turn(&attempt);
+    shmwin_lock_name_writer(attempt.lock, locks->rank + 1);
     finish(&attempt);
 }
 
@@ -219,7 +224,8 @@ static bool try_all(const struct shmwin_locks *locks, struct attempt *attempt)
 void shmwin_lock_all_slowly(const struct shmwin_locks *locks)
 {
     take_back_mark(locks, locks->ranks);
-    struct attempt attempt = {.lock = locks->gate};
+    struct attempt attempt = {.lock = locks->gate,
+                              .waiter.cause = {SHMWIN_AWAITS_ALL_LOCKS, locks->ranks, locks}};
     while (!try_all(locks, &attempt))
         wait_for_turn(&attempt);
     finish(&attempt);

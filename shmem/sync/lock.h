@@ -26,14 +26,16 @@ struct shmwin_lock {
     alignas(SHMWIN_LINE) _Atomic uint32_t word;
     struct shmwin_bell bell;
     struct shmwin_reservation reservation;
+    _Atomic int32_t writer; // its rank + 1, or 0; relaxed, since it only serves to name it
 };
 
 // One rank's view. Lock number `ranks` is the gate.
 struct shmwin_locks {
     struct shmwin_lock *locks, *gate;
     _Atomic uint64_t *own_marks;
-    int ranks;
-    _Atomic uint64_t *marks;
+    int ranks, rank;
+    _Atomic uint64_t
+        *marks; // of each rank: a bit for each lock, then one for each that it is counted in
     size_t words_per_rank;
 };
 
@@ -50,6 +52,19 @@ enum shmwin_hold shmwin_lock_shared_slowly(const struct shmwin_locks *locks, int
 void shmwin_lock_exclusive_slowly(const struct shmwin_locks *locks, int target,
                                   enum shmwin_attempt quick);
 void shmwin_lock_all_slowly(const struct shmwin_locks *locks);
+
+// Whether `rank` holds what keeps out a lock on `target`. It may be out of date, and guards
+// nothing.
+bool shmwin_lock_is_blocked_by(const struct shmwin_locks *locks, int target, bool is_exclusive,
+                               int rank);
+
+// The first such rank but the caller, or -1. It is quick if there is none.
+int shmwin_lock_find_blocker(const struct shmwin_locks *locks, int target, bool is_exclusive);
+
+SHMWIN_INLINE void shmwin_lock_name_writer(struct shmwin_lock *lock, int32_t writer)
+{
+    atomic_store_explicit(&lock->writer, writer, memory_order_relaxed);
+}
 
 // All accesses to words and marks are sequentially consistent: each side first shows itself and
 // then looks for the other, so that at least one of them backs off. They also order the protected
@@ -84,11 +99,12 @@ SHMWIN_INLINE enum shmwin_attempt shmwin_lock_exclusive_quickly(const struct shm
     if (SHMWIN_UNLIKELY(
             !atomic_compare_exchange_strong(&lock->word, &idle, idle | SHMWIN_LOCK_WRITER)))
         return SHMWIN_WORD_WAS_BUSY;
-    return SHMWIN_LIKELY(atomic_load(&locks->gate->word) == SHMWIN_LOCK_IDLE &&
-                         !shmwin_reservation_exists(&lock->reservation) &&
-                         !shmwin_reservation_exists(&locks->gate->reservation))
-               ? SHMWIN_LOCKED
-               : SHMWIN_HAS_WORD;
+    if (SHMWIN_UNLIKELY(atomic_load(&locks->gate->word) != SHMWIN_LOCK_IDLE ||
+                        shmwin_reservation_exists(&lock->reservation) ||
+                        shmwin_reservation_exists(&locks->gate->reservation)))
+        return SHMWIN_HAS_WORD;
+    shmwin_lock_name_writer(lock, locks->rank + 1);
+    return SHMWIN_LOCKED;
 }
 
 SHMWIN_INLINE void shmwin_lock_all(const struct shmwin_locks *locks)
@@ -102,6 +118,10 @@ SHMWIN_INLINE struct shmwin_bell *shmwin_unlock_silently(const struct shmwin_loc
                                                          int index, enum shmwin_hold hold)
 {
     struct shmwin_lock *lock = &locks->locks[index];
+    if (hold == SHMWIN_HOLD_WRITE)
+        shmwin_lock_name_writer(lock, 0);
+    else if (hold == SHMWIN_HOLD_COUNT)
+        shmwin_lock_unmark(locks, locks->ranks + 1 + index);
     if (hold == SHMWIN_HOLD_MARK)
         shmwin_lock_unmark(locks, index);
     else

@@ -2,10 +2,15 @@
 
 #include "shmem/sync/fence.h"
 
+static size_t count_words(int ranks)
+{
+    return (size_t)ranks / 64 + 1;
+}
+
 static size_t mailbox_bytes(int ranks)
 {
-    size_t words = (size_t)ranks / 64 + 1;
-    return shmwin_round_up(offsetof(struct shmwin_mailbox, posts) + words * sizeof(uint64_t),
+    return shmwin_round_up(offsetof(struct shmwin_mailbox, posts) +
+                               2 * count_words(ranks) * sizeof(uint64_t),
                            SHMWIN_LINE);
 }
 
@@ -16,8 +21,10 @@ size_t shmwin_signals_bytes(int ranks)
 
 void shmwin_signals_init(struct shmwin_signals *signals, void *shared, int ranks, int rank)
 {
-    *signals =
-        (struct shmwin_signals){.mailboxes = shared, .stride = mailbox_bytes(ranks), .rank = rank};
+    *signals = (struct shmwin_signals){.mailboxes = shared,
+                                       .stride = mailbox_bytes(ranks),
+                                       .rank = rank,
+                                       .words = count_words(ranks)};
 }
 
 static struct shmwin_mailbox *mailbox_of(const struct shmwin_signals *signals, int rank)
@@ -43,7 +50,7 @@ static bool has_posted(struct shmwin_mailbox *mailbox, int target, bool parity)
 void shmwin_signal_await_post(const struct shmwin_signals *signals, int target, bool *parity)
 {
     struct shmwin_mailbox *mailbox = mailbox_of(signals, signals->rank);
-    struct shmwin_waiter waiter = {0};
+    struct shmwin_waiter waiter = {.cause = {SHMWIN_AWAITS_POST, target, signals}};
     // Our completion comes next, and the target is not looking for it yet.
     shmwin_prefetch_to_write(&mailbox_of(signals, target)->completions);
     while (!has_posted(mailbox, target, *parity))
@@ -54,8 +61,19 @@ void shmwin_signal_await_post(const struct shmwin_signals *signals, int target, 
 void shmwin_signal_complete(const struct shmwin_signals *signals, int target)
 {
     struct shmwin_mailbox *mailbox = mailbox_of(signals, target);
+    _Atomic uint64_t *own =
+        &mailbox_of(signals, signals->rank)->posts[signals->words + (size_t)target / 64];
+    atomic_store_explicit(
+        own, atomic_load_explicit(own, memory_order_relaxed) ^ UINT64_C(1) << target % 64,
+        memory_order_relaxed);
     atomic_fetch_add(&mailbox->completions, 1); // pairs with the load below
     shmwin_bell_ring(&mailbox->completion_bell);
+}
+
+bool shmwin_signal_is_owed_by(const struct shmwin_signals *signals, int origin)
+{
+    const _Atomic uint64_t *word = &mailbox_of(signals, origin)->posts[signals->rank / 64];
+    return (word[0] ^ word[signals->words]) >> signals->rank % 64 & 1;
 }
 
 bool shmwin_signal_all_completed(const struct shmwin_signals *signals)
@@ -67,7 +85,7 @@ bool shmwin_signal_all_completed(const struct shmwin_signals *signals)
 
 void shmwin_signal_await_completions(const struct shmwin_signals *signals)
 {
-    struct shmwin_waiter waiter = {0};
+    struct shmwin_waiter waiter = {.cause = {SHMWIN_AWAITS_COMPLETIONS, 0, signals}};
     while (!shmwin_signal_all_completed(signals))
         shmwin_wait(&waiter, &mailbox_of(signals, signals->rank)->completion_bell);
 }

@@ -12,13 +12,13 @@ struct shmwin_mailbox {
     alignas(SHMWIN_LINE) _Atomic uint32_t completions;
     struct shmwin_bell completion_bell;
     alignas(SHMWIN_LINE) struct shmwin_bell post_bell;
-    _Atomic uint64_t posts[];
+    _Atomic uint64_t posts[]; // followed by as many words in which its completions flip bits
 };
 
 // One rank's view of all mailboxes.
 struct shmwin_signals {
     char *mailboxes;
-    size_t stride;
+    size_t stride, words;
     int rank;
     uint32_t completions_due;
 };
@@ -34,6 +34,9 @@ void shmwin_signal_post(struct shmwin_signals *signals, int origin);
 void shmwin_signal_await_post(const struct shmwin_signals *signals, int target, bool *parity);
 
 void shmwin_signal_complete(const struct shmwin_signals *signals, int target);
+
+// Whether `origin` was posted to and has not completed. It may be out of date, and guards nothing.
+bool shmwin_signal_is_owed_by(const struct shmwin_signals *signals, int origin);
 
 // Whether all that were posted to have completed; if so, their stores are acquired.
 bool shmwin_signal_all_completed(const struct shmwin_signals *signals);

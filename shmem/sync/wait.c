@@ -33,6 +33,7 @@ static bool no_progress(void)
 
 static bool (*host_progress)(void) = no_progress;
 static bool progress_tells = true;
+static void (*listener)(struct shmwin_waiter *waiter, uint64_t now);
 static atomic_bool expects_crowd;
 
 // Learnt while waiting, since a launcher knows nothing of CPU quotas, threads or other jobs.
@@ -43,6 +44,11 @@ void shmwin_wait_set_progress(bool (*progress)(void), bool tells)
 {
     host_progress = progress;
     progress_tells = tells;
+}
+
+void shmwin_wait_set_listener(void (*tell)(struct shmwin_waiter *waiter, uint64_t now))
+{
+    listener = tell;
 }
 
 void shmwin_wait_expect_crowd(void)
@@ -143,6 +149,16 @@ static bool should_sleep(struct shmwin_waiter *waiter, uint64_t now)
     return idle > AWAKE_NS && (progress_tells || waiter->quiet);
 }
 
+static void tell_if_long(struct shmwin_waiter *waiter, uint64_t now)
+{
+    if (!waiter->since)
+        waiter->since = waiter->told_at = now;
+    if (now - waiter->told_at < SHMWIN_TELL_NS || !waiter->cause.awaited || !listener)
+        return;
+    waiter->told_at = now;
+    listener(waiter, now);
+}
+
 void shmwin_wait(struct shmwin_waiter *waiter, struct shmwin_bell *bell)
 {
     bool crowded = is_crowded();
@@ -159,6 +175,7 @@ void shmwin_wait(struct shmwin_waiter *waiter, struct shmwin_bell *bell)
         return;
     }
     uint64_t now = shmwin_now_ns();
+    tell_if_long(waiter, now);
     waiter->is_sleepy = should_sleep(waiter, now);
     if (waiter->is_sleepy) {
         doze(waiter, bell);

@@ -15,19 +15,43 @@ struct shmwin_bell {
     _Atomic uint32_t rings;
 };
 
+// What a wait is for. The object is the waiter's view of it, and the subject a rank.
+enum shmwin_awaited {
+    SHMWIN_AWAITS_NOTHING_LONG,
+    SHMWIN_AWAITS_BARRIER,
+    SHMWIN_AWAITS_POST,
+    SHMWIN_AWAITS_COMPLETIONS,
+    SHMWIN_AWAITS_SHARED_LOCK,
+    SHMWIN_AWAITS_EXCLUSIVE_LOCK,
+    SHMWIN_AWAITS_ALL_LOCKS,
+    SHMWIN_AWAITS_QUEUE,
+};
+
+struct shmwin_cause {
+    enum shmwin_awaited awaited;
+    int subject;
+    const void *object;
+};
+
 struct shmwin_waiter {
+    struct shmwin_cause cause;
+    bool has_complained;
     bool competing; // for something that others want too: polls less, to let the holder finish
     bool quiet;     // the caller holds something, so the host's progress must not run
     bool was_busy, is_sleepy;
     uint32_t steps;
     uint32_t armed_rings;
     struct shmwin_bell *armed;
-    uint64_t idle_since, looked_at;
+    uint64_t idle_since, looked_at, since, told_at;
 };
 
 // `progress` advances the host's other business, and returns true if there was any. Unless it
 // `tells`, false says nothing.
 void shmwin_wait_set_progress(bool (*progress)(void), bool tells);
+
+// `tell` hears of a wait that has a cause every SHMWIN_TELL_NS, in the thread that waits.
+enum { SHMWIN_TELL_NS = 100 * 1000 * 1000 };
+void shmwin_wait_set_listener(void (*tell)(struct shmwin_waiter *waiter, uint64_t now));
 
 // Says that peers may have to share this process's core.
 void shmwin_wait_expect_crowd(void);

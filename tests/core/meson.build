@@ -1,5 +1,5 @@
 core_tests = {}
-foreach part : ['support', 'sync', 'data', 'memory', 'share', 'queue', 'large']
+foreach part : ['support', 'sync', 'data', 'memory', 'share', 'queue', 'large', 'race']
   subdir(part)
 endforeach
 

@@ -1,0 +1,125 @@
+// The calls that libshmwin_check.so defines, for preload/jumps.h. The third column names the
+// handler in entries.c, and the others are the places of its arguments, from 0, as that handler
+// needs them.
+#ifndef OSC_SM_CHECK_CALLS_H
+#define OSC_SM_CHECK_CALLS_H
+
+#define SHMWIN_CHECKED_CALLS(X) \
+    X(Send, 6, send_now, 0) \
+    X(Bsend, 6, send_now, 0) \
+    X(Rsend, 6, send_now, 0) \
+    X(Ssend, 6, send_now, SYNCHRONOUS) \
+    X(Isend, 7, send_later, 0) \
+    X(Ibsend, 7, send_later, 0) \
+    X(Irsend, 7, send_later, 0) \
+    X(Issend, 7, send_later, SYNCHRONOUS) \
+    X(Send_init, 7, plan_send, 0) \
+    X(Bsend_init, 7, plan_send, 0) \
+    X(Rsend_init, 7, plan_send, 0) \
+    X(Ssend_init, 7, plan_send, SYNCHRONOUS) \
+    X(Recv, 7, receive_now, 0) \
+    X(Irecv, 7, receive_later, 0) \
+    X(Recv_init, 7, receive_later, PERSISTENT) \
+    X(Sendrecv, 12, exchange, 3, 10) \
+    X(Sendrecv_replace, 9, exchange, 3, 7) \
+    X(Probe, 4, probe, 0, 3) \
+    X(Iprobe, 5, probe, 3, 4) \
+    X(Mprobe, 5, probe_and_take, 0, 4) \
+    X(Improbe, 6, probe_and_take, 3, 5) \
+    X(Start, 1, start_one, 0) \
+    X(Startall, 2, start_all, 0) \
+    X(Request_free, 1, give_up, 0) \
+    X(Cancel, 1, give_up, STAYS) \
+    X(Wait, 2, finish_one, 0, 1) \
+    X(Test, 3, finish_one, 1, 2) \
+    X(Request_get_status, 3, peek, 0) \
+    X(Waitany, 4, finish_any, 3) \
+    X(Testany, 5, finish_any, 4) \
+    X(Waitall, 3, finish_all, 0, 2) \
+    X(Testall, 4, finish_all, 2, 3) \
+    X(Waitsome, 5, finish_some, 0) \
+    X(Testsome, 5, finish_some, 0) \
+    X(Barrier, 1, among_all, 0) \
+    X(Allreduce, 6, among_all, 5) \
+    X(Allgather, 7, among_all, 6) \
+    X(Allgatherv, 8, among_all, 7) \
+    X(Alltoall, 7, among_all, 6) \
+    X(Alltoallv, 9, among_all, 8) \
+    X(Alltoallw, 9, among_all, 8) \
+    X(Reduce_scatter, 6, among_all, 5) \
+    X(Reduce_scatter_block, 6, among_all, 5) \
+    X(Bcast, 5, from_root, 4) \
+    X(Scatter, 8, from_root, 7) \
+    X(Scatterv, 9, from_root, 8) \
+    X(Reduce, 7, to_root, 6) \
+    X(Gather, 8, to_root, 7) \
+    X(Gatherv, 9, to_root, 8) \
+    X(Scan, 6, upwards, 5) \
+    X(Exscan, 6, upwards, 5) \
+    X(Ibarrier, 2, assume_later, 1) \
+    X(Iallreduce, 7, assume_later, 6) \
+    X(Iallgather, 8, assume_later, 7) \
+    X(Iallgatherv, 9, assume_later, 8) \
+    X(Ialltoall, 8, assume_later, 7) \
+    X(Ialltoallv, 10, assume_later, 9) \
+    X(Ialltoallw, 10, assume_later, 9) \
+    X(Ireduce_scatter, 7, assume_later, 6) \
+    X(Ireduce_scatter_block, 7, assume_later, 6) \
+    X(Ibcast, 6, assume_later, 5) \
+    X(Iscatter, 9, assume_later, 8) \
+    X(Iscatterv, 10, assume_later, 9) \
+    X(Ireduce, 8, assume_later, 7) \
+    X(Igather, 9, assume_later, 8) \
+    X(Igatherv, 10, assume_later, 9) \
+    X(Iscan, 7, assume_later, 6) \
+    X(Iexscan, 7, assume_later, 6) \
+    X(Ineighbor_allgather, 8, assume_later, 7) \
+    X(Ineighbor_allgatherv, 9, assume_later, 8) \
+    X(Ineighbor_alltoall, 8, assume_later, 7) \
+    X(Ineighbor_alltoallv, 10, assume_later, 9) \
+    X(Ineighbor_alltoallw, 10, assume_later, 9) \
+    X(Comm_idup, 3, assume_later, 2) \
+    X(Neighbor_allgather, 7, assume, 0) \
+    X(Neighbor_allgatherv, 8, assume, 0) \
+    X(Neighbor_alltoall, 7, assume, 0) \
+    X(Neighbor_alltoallv, 9, assume, 0) \
+    X(Neighbor_alltoallw, 9, assume, 0) \
+    X(Comm_dup, 2, assume, 0) \
+    X(Comm_dup_with_info, 3, assume, 0) \
+    X(Comm_split, 4, assume, 0) \
+    X(Comm_split_type, 5, assume, 0) \
+    X(Comm_create, 3, assume, 0) \
+    X(Comm_create_group, 4, assume, 0) \
+    X(Intercomm_create, 6, assume, 0) \
+    X(Intercomm_merge, 3, assume, 0) \
+    X(Cart_create, 6, assume, 0) \
+    X(Cart_sub, 3, assume, 0) \
+    X(Graph_create, 6, assume, 0) \
+    X(Dist_graph_create, 9, assume, 0) \
+    X(Dist_graph_create_adjacent, 10, assume, 0) \
+    X(File_open, 5, assume, 0) \
+    X(File_close, 1, assume, 0) \
+    X(File_sync, 1, assume, 0) \
+    X(File_set_view, 6, assume, 0) \
+    X(Win_create, 6, assume, 0) \
+    X(Win_allocate, 6, assume, 0) \
+    X(Win_allocate_shared, 6, assume, 0) \
+    X(Win_create_dynamic, 3, assume, 0) \
+    X(Win_free, 1, assume, 0) \
+    X(Win_fence, 2, on_window, 1) \
+    X(Win_post, 3, on_window, 2) \
+    X(Win_start, 3, on_window, 2) \
+    X(Win_complete, 1, on_window, 0) \
+    X(Win_wait, 1, on_window, 0) \
+    X(Win_test, 2, on_window, 0) \
+    X(Win_lock, 4, on_window, 3) \
+    X(Win_unlock, 2, on_window, 1) \
+    X(Win_lock_all, 2, on_window, 1) \
+    X(Win_unlock_all, 1, on_window, 0) \
+    X(Win_flush, 2, on_window, 1) \
+    X(Win_flush_all, 1, on_window, 0) \
+    X(Win_flush_local, 2, on_window, 1) \
+    X(Win_flush_local_all, 1, on_window, 0) \
+    X(Win_sync, 1, on_window, 0)
+
+#endif

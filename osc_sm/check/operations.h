@@ -1,0 +1,17 @@
+// What a communication call touches, and the order that flags and counters give.
+#ifndef OSC_SM_CHECK_OPERATIONS_H
+#define OSC_SM_CHECK_OPERATIONS_H
+
+#include "osc_sm/check/pending.h"
+#include "osc_sm/route/operation.h"
+
+// Before the operation, and after it. They take the checker's mutex.
+struct shmwin_flight shmwin_check_before_operation(struct shmwin_watched *watched,
+                                                   const struct shmwin_operation *operation);
+void shmwin_check_after_operation(const struct shmwin_flight *flight,
+                                  const struct shmwin_operation *operation);
+
+// A request whose completion ends this thread's last operation locally.
+MPI_Request shmwin_checked_request(void);
+
+#endif

@@ -1,0 +1,20 @@
+// The causes that a profile shows, each with a remedy. One that costs little is left out.
+#ifndef OSC_SM_COMMAND_ADVICE_H
+#define OSC_SM_COMMAND_ADVICE_H
+
+#include "osc_sm/command/totals.h"
+
+enum { SHMWIN_MOST_ADVICE = 64 };
+
+struct shmwin_advice {
+    const char *cause; // a fixed word, for programs
+    const char *place, *finding, *remedy, *risk;
+    int rank; // that is charged, or SHMWIN_NOBODY
+    uint64_t ns;
+};
+
+// Returns how many there are, the costliest first.
+size_t shmwin_advise(const struct shmwin_totals *totals,
+                     struct shmwin_advice advice[SHMWIN_MOST_ADVICE]);
+
+#endif

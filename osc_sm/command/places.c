@@ -1,0 +1,84 @@
+#include "osc_sm/command/places.h"
+
+#include "osc_sm/command/program.h"
+#include "osc_sm/command/text.h"
+
+#include <err.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct place {
+    const char *file;
+    uint64_t offset;
+    const char *name;
+};
+
+static void *places, *names;
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const struct place *a = left, *b = right;
+    return a->offset != b->offset ? (a->offset > b->offset) - (a->offset < b->offset)
+                                  : strcmp(a->file, b->file);
+}
+
+static const void *enter(const void *item, void **tree, int (*compare)(const void *, const void *))
+{
+    const void **found = item ? tsearch(item, tree, compare) : NULL;
+    if (!found)
+        err(EXIT_FAILURE, "cannot write the report");
+    return *found;
+}
+
+// addr2line prints a line for the function, and one with "file:line (remark)" or question marks.
+static const char *name_in_object(const struct place *place)
+{
+    char *offset = shmwin_text("%#lx", place->offset), *rest;
+    char *output = shmwin_program_output(
+        (char *[]){"addr2line", "-C", "-f", "-e", (char *)place->file, offset, NULL});
+    char *function = NULL, *source = NULL;
+    for (char *line = output ? strtok_r(output, "\n", &rest) : NULL; line;
+         line = strtok_r(NULL, "\n", &rest)) {
+        function = source;
+        source = line;
+    }
+    char *colon = function ? strrchr(source, ':') : NULL;
+    long line = colon ? strtol(colon + 1, NULL, 10) : 0;
+    if (line > 0) {
+        *colon = '\0';
+        return shmwin_text("%s:%ld", basename(source), line);
+    }
+    return function && *function != '?'
+               ? shmwin_text("%s (%s+%s)", function, basename(place->file), offset)
+               : shmwin_text("%s+%s", basename(place->file), offset);
+}
+
+const char *shmwin_place_name(const struct shmwin_journal *journal, uint32_t site)
+{
+    if (!journal || site == 0 || site >= journal->sites ||
+        journal->site[site].file >= SHMWIN_MOST_FILES)
+        return "an unknown place";
+    const struct shmwin_site *where = &journal->site[site];
+    struct place key = {journal->file[where->file], where->offset, NULL};
+    struct place **known = tfind(&key, &places, by_place), *place;
+    if (known)
+        return (*known)->name;
+    key.name = enter(where->is_line ? shmwin_text("%s:%lu", basename(key.file), key.offset)
+                                    : name_in_object(&key),
+                     &names, by_text);
+    if ((place = malloc(sizeof *place)))
+        *place = key;
+    enter(place, &places, by_place);
+    return key.name;
+}
+
+const char *shmwin_window_place(const struct shmwin_journal *journal, uint32_t window)
+{
+    return shmwin_place_name(journal, window < journal->windows ? journal->window[window].site : 0);
+}

@@ -1,0 +1,1 @@
+osc_sources += files('caller.c', 'journal.c', 'python.c', 'windows.c')

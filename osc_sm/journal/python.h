@@ -1,0 +1,10 @@
+// The line of a Python script that has called mpi4py, from the interpreter's stable interface.
+#ifndef OSC_SM_JOURNAL_PYTHON_H
+#define OSC_SM_JOURNAL_PYTHON_H
+
+#include <stdint.h>
+
+// A site of the journal, or 0. The caller must hold no lock.
+uint32_t shmwin_python_caller(void);
+
+#endif

@@ -1,0 +1,92 @@
+#include "osc_sm/layers/racing.h"
+
+#include "osc_sm/check/epochs.h"
+#include "osc_sm/check/operations.h"
+#include "osc_sm/config/message.h"
+#include "osc_sm/journal/caller.h"
+#include "osc_sm/route/attach.h"
+
+struct racing {
+    struct shmwin_layer layer;
+    struct shmwin_watched watched;
+};
+
+static struct shmwin_watched *watched_of(struct shmwin_layer *layer)
+{
+    return &((struct racing *)layer)->watched;
+}
+
+static bool is_wanted(const struct shmwin_window *window)
+{
+    return window->annex;
+}
+
+static int attach(MPI_Win win, void *base, size_t size)
+{
+    shmwin_check_enter(); // what came before was not in the window
+    int status = shmwin_attach(win, base, size);
+    shmwin_count_zones((uintptr_t)base, status == MPI_SUCCESS ? size : 0, 1);
+    shmwin_check_leave();
+    return status;
+}
+
+static int detach(MPI_Win win, const void *base)
+{
+    const struct shmwin_regions *regions = shmwin_window_of(win)->regions;
+    struct shmwin_region region, after;
+    shmwin_check_enter();
+    bool was_there = regions && shmwin_regions_find(regions->table, (uintptr_t)base, &region);
+    int status = shmwin_detach(win, base);
+    if (was_there && !shmwin_regions_find(regions->table, (uintptr_t)base, &after))
+        shmwin_count_zones(region.base, region.bytes, -1);
+    shmwin_check_leave();
+    return status;
+}
+
+static void create(struct shmwin_layer *layer, struct shmwin_window *window)
+{
+    shmwin_check_enter();
+    if (!shmwin_watch(watched_of(layer), window)) {
+        shmwin_say("there is no memory to check a window for races");
+        PMPI_Abort(MPI_COMM_SELF, MPI_ERR_NO_MEM);
+    }
+    shmwin_check_leave();
+    window->make_request = shmwin_checked_request;
+    window->module.SHMWIN_SLOT(win_attach) = attach;
+    window->module.SHMWIN_SLOT(win_detach) = detach;
+}
+
+static void discard(struct shmwin_layer *layer)
+{
+    shmwin_check_enter();
+    shmwin_pending_forget(watched_of(layer));
+    shmwin_unwatch(watched_of(layer));
+    shmwin_check_leave();
+}
+
+static int operate(struct shmwin_layer *layer, struct shmwin_operation *operation)
+{
+    if (!operation->route)
+        return shmwin_layers_operate(layer->below, operation);
+    struct shmwin_flight flight = shmwin_check_before_operation(watched_of(layer), operation);
+    int status = shmwin_layers_operate(layer->below, operation);
+    shmwin_check_after_operation(&flight, operation);
+    return status;
+}
+
+static int synchronize(struct shmwin_layer *layer, const struct shmwin_sync *sync)
+{
+    uint32_t site = shmwin_caller();
+    shmwin_check_before_sync(watched_of(layer), sync, site);
+    int status = shmwin_layers_synchronize(layer->below, sync);
+    if (status == MPI_SUCCESS)
+        shmwin_check_after_sync(watched_of(layer), sync, site);
+    return status;
+}
+
+const struct shmwin_layer_class shmwin_racing_layer = {.bytes = sizeof(struct racing),
+                                                       .is_wanted = is_wanted,
+                                                       .create = create,
+                                                       .discard = discard,
+                                                       .operate = operate,
+                                                       .synchronize = synchronize};

@@ -1,0 +1,1 @@
+osc_sources += files('blame.c', 'record.c')

@@ -1,0 +1,1 @@
+shmem_sources += files('clock.c', 'shadow.c')

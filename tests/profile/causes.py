@@ -1,0 +1,100 @@
+#!/usr/bin/env python3
+"""The profile names the right cause, line and rank. usage: causes.py SHMWIN"""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from jobs import LAUNCH, SCRATCH, build, marked, run
+
+HERE = Path(__file__).resolve().parent
+SOURCE = HERE / "slow.c"
+SLOW = build(SOURCE)
+
+
+def profile(*job: str, status: int | None = 0) -> tuple[str, Any]:
+    options = ["--output", "figures.json", "--trace=trace.json", *LAUNCH, "-n", "2"]
+    screen = run("profile", *options, *job, status=status)
+    figures = json.loads((SCRATCH / "figures.json").read_text())
+    assert (figures["format"], figures["version"]) == ("shmwin-profile", 1)
+    return screen, figures
+
+
+def finds(cause: str, source: Path, mark: str, rank: int | None, *job: str) -> Any:
+    screen, figures = profile(*job)
+    top = figures["advice"][0]
+    assert (top["cause"], [top["place"]], top["rank"]) == (cause, marked(source, mark), rank), screen
+    assert top["remedy"] in screen and top["risk"] in screen, screen
+    assert all(window["served"] == window["opened"] for window in figures["windows"]), screen
+    return figures
+
+
+def each_cause_is_found() -> None:
+    figures = finds("tiny_operations", SOURCE, "tiny", None, SLOW, "tiny")
+    (put,) = (place for place in figures["places"] if place["call"] == "MPI_Put")
+    assert (put["calls"], put["bytes"], put["usual_bytes"]) == (4_000_000, 32_000_000, 8)
+    assert [put["window"]] == marked(SOURCE, "window")
+    assert [peer["bytes"] for peer in figures["ranks"][0]["peers"]] == [16_000_000]
+    finds("contended_lock", SOURCE, "hot", 1, SLOW, "hot")
+    finds("late_rank", SOURCE, "late", 1, SLOW, "late")
+    finds("late_rank", SOURCE, "late_origin", 0, SLOW, "late_origin")
+    figures = finds("window_per_step", SOURCE, "churn", None, SLOW, "churn")
+    assert "shmwin_remap" not in json.dumps(figures["advice"])
+    figures = finds("missed_direct_route", SOURCE, "detour", None, SLOW, "detour")
+    assert "shmwin_remap" in figures["advice"][0]["remedy"]
+    _, figures = profile("--mca", "osc_shmwin_priority", "1", SLOW, "healthy")
+    assert [advice["cause"] for advice in figures["advice"]] == ["other_component"]
+
+
+def bindings_are_looked_through() -> None:
+    finds("late_rank", HERE / "slow.f90", "late", 1, build(HERE / "slow.f90"))
+    finds("late_rank", HERE / "slow.py", "late", 1, "/usr/bin/python3", str(HERE / "slow.py"))
+
+
+def a_healthy_program_gets_no_advice_and_its_names_stay_text() -> None:
+    screen, figures = profile(SLOW, "healthy", '%s"\\\x1b[2J\udcff\u00e9')
+    assert figures["advice"] == [] and "No advice" in screen and "\x1b" not in screen, screen
+    assert figures["windows"][0]["name"] == '%s"\\\x1b[2J\ufffd\u00e9'
+
+
+def a_killed_job_leaves_its_figures_and_timeline() -> None:
+    _, figures = profile(SLOW, "killed", status=None)
+    assert figures["status"] != 0 and not figures["ranks"][0]["finished"]
+    assert figures["advice"][0]["rank"] == 1
+    events = json.loads((SCRATCH / "trace.json").read_text())["traceEvents"]
+    waits = [event for event in events if event["ph"] == "X" and event["args"]["waited_for"] == 1]
+    assert len(waits) >= 15 and all(event["pid"] == 0 for event in waits)
+    phases = [event["ph"] for event in events]
+    assert phases.count("b") == phases.count("e") >= 30
+    assert not list(SCRATCH.glob("shmwin.*"))
+
+
+def without_lines_it_gives_functions() -> None:
+    subprocess.run(["strip", "--strip-debug", SLOW, "-o", SCRATCH / "bare"], check=True)
+    _, figures = profile("./bare", "late")
+    assert re.fullmatch(r"late \(bare\+0x[0-9a-f]+\)", figures["advice"][0]["place"])
+
+
+def open_mpis_monitoring_is_fed() -> None:
+    monitoring = "--mca pml ob1,monitoring --mca pml_monitoring_enable 2"
+    monitoring += " --mca pml_monitoring_enable_output 1 -n 2"
+    output = run("run", *LAUNCH, *monitoring.split(), SLOW, "healthy")
+    assert re.search(rf"^S\t0\t1\t{20 * 8192} bytes\t20 msgs", output, re.MULTILINE), output
+
+
+def bad_command_lines_cost_no_run() -> None:
+    assert "needs a program" in run("profile", "--output", "x.json", status=2)
+    assert "needs the name" in run("profile", "--trace", "-n", "2", SLOW, status=2)
+    assert "absent/x.json" in run("profile", "--output", "absent/x.json", SLOW, status=1)
+    assert "no profile" in run("profile", *LAUNCH, "-n", "1", "sh", "-c", "exit 3", status=3)
+
+
+each_cause_is_found()
+bindings_are_looked_through()
+a_healthy_program_gets_no_advice_and_its_names_stay_text()
+a_killed_job_leaves_its_figures_and_timeline()
+without_lines_it_gives_functions()
+open_mpis_monitoring_is_fed()
+bad_command_lines_cost_no_run()
