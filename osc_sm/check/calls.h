@@ -84,28 +84,28 @@
     X(Neighbor_alltoall, 7, assume, 0) \
     X(Neighbor_alltoallv, 9, assume, 0) \
     X(Neighbor_alltoallw, 9, assume, 0) \
-    X(Comm_dup, 2, assume, 0) \
-    X(Comm_dup_with_info, 3, assume, 0) \
-    X(Comm_split, 4, assume, 0) \
-    X(Comm_split_type, 5, assume, 0) \
-    X(Comm_create, 3, assume, 0) \
+    X(Comm_dup, 2, construct, 0) \
+    X(Comm_dup_with_info, 3, construct, 0) \
+    X(Comm_split, 4, construct, 0) \
+    X(Comm_split_type, 5, construct, 0) \
+    X(Comm_create, 3, construct, 0) \
     X(Comm_create_group, 4, assume, 0) \
     X(Intercomm_create, 6, assume, 0) \
     X(Intercomm_merge, 3, assume, 0) \
-    X(Cart_create, 6, assume, 0) \
-    X(Cart_sub, 3, assume, 0) \
-    X(Graph_create, 6, assume, 0) \
-    X(Dist_graph_create, 9, assume, 0) \
-    X(Dist_graph_create_adjacent, 10, assume, 0) \
-    X(File_open, 5, assume, 0) \
+    X(Cart_create, 6, construct, 0) \
+    X(Cart_sub, 3, construct, 0) \
+    X(Graph_create, 6, construct, 0) \
+    X(Dist_graph_create, 9, construct, 0) \
+    X(Dist_graph_create_adjacent, 10, construct, 0) \
+    X(File_open, 5, construct, 0) \
     X(File_close, 1, assume, 0) \
     X(File_sync, 1, assume, 0) \
     X(File_set_view, 6, assume, 0) \
-    X(Win_create, 6, assume, 0) \
-    X(Win_allocate, 6, assume, 0) \
-    X(Win_allocate_shared, 6, assume, 0) \
-    X(Win_create_dynamic, 3, assume, 0) \
-    X(Win_free, 1, assume, 0) \
+    X(Win_create, 6, construct, 4) \
+    X(Win_allocate, 6, construct, 3) \
+    X(Win_allocate_shared, 6, construct, 3) \
+    X(Win_create_dynamic, 3, construct, 1) \
+    X(Win_free, 1, free_window, 0) \
     X(Win_fence, 2, on_window, 1) \
     X(Win_post, 3, on_window, 2) \
     X(Win_start, 3, on_window, 2) \

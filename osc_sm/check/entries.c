@@ -67,13 +67,22 @@ static int assume_later(struct call *call)
 }
 
 // A window that is checked gives its own order.
-static int on_window(struct call *call)
+static int pass_on_or_assume(struct call *call, MPI_Win win)
 {
-    MPI_Win win = ARGUMENT_AT(MPI_Win, call->columns[0]);
     bool is_checked = win && shmwin_host_module_of(win) &&
                       shmwin_host_module_of(win)->SHMWIN_SLOT(put) == shmwin_put &&
                       shmwin_window_of(win)->annex;
     return is_checked ? pass_on(call) : assume(call);
+}
+
+static int on_window(struct call *call)
+{
+    return pass_on_or_assume(call, ARGUMENT_AT(MPI_Win, call->columns[0]));
+}
+
+static int free_window(struct call *call)
+{
+    return pass_on_or_assume(call, call->arguments[0] ? *ARGUMENT_AT(MPI_Win *, 0) : NULL);
 }
 
 static struct shmwin_envelope envelope_of(const struct call *call, enum shmwin_request_kind kind)
@@ -360,6 +369,22 @@ COLLECTIVE(among_all, AMONG_ALL)
 COLLECTIVE(from_root, FROM_ROOT)
 COLLECTIVE(to_root, TO_ROOT)
 COLLECTIVE(upwards, UPWARDS)
+
+static void fence(void)
+{
+    shmwin_check_enter();
+    shmwin_clock_fence(&shmwin_own_clock);
+    shmwin_check_leave();
+}
+
+// One that makes an object. Programs rely on it for their first stores, without MPI_Win_sync.
+static int construct(struct call *call)
+{
+    fence();
+    int status = among_all(call);
+    fence();
+    return status;
+}
 
 #define ENTRY(name, count, handler, ...) \
     static int on_##name(LIST_##count(PARAMETER)) \

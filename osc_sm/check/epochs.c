@@ -185,3 +185,17 @@ void shmwin_check_after_sync(struct shmwin_watched *watched, const struct shmwin
     shmwin_clock_fence(&shmwin_own_clock);
     shmwin_check_leave();
 }
+
+void shmwin_check_free(struct shmwin_watched *watched)
+{
+    shmwin_check_enter();
+    shmwin_clock_fence(&shmwin_own_clock);
+    release(watched, SHMWIN_EDGE_FREE, 0);
+    shmwin_order_publish();
+    shmwin_check_leave();
+    shmwin_barrier_pass(&watched->window->barrier);
+    shmwin_check_enter();
+    acquire(watched, SHMWIN_EDGE_FREE, 0);
+    shmwin_clock_fence(&shmwin_own_clock);
+    shmwin_check_leave();
+}

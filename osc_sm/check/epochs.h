@@ -11,4 +11,7 @@ void shmwin_check_before_sync(struct shmwin_watched *watched, const struct shmwi
 void shmwin_check_after_sync(struct shmwin_watched *watched, const struct shmwin_sync *sync,
                              uint32_t site);
 
+// Collective, as the window is freed.
+void shmwin_check_free(struct shmwin_watched *watched);
+
 #endif

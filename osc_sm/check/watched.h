@@ -21,6 +21,7 @@ enum shmwin_edge {
     SHMWIN_EDGES_OF_RANK,
     SHMWIN_EDGE_ANY_WRITER = SHMWIN_EDGES_OF_RANK,
     SHMWIN_EDGE_ALL_READERS,
+    SHMWIN_EDGE_FREE,
     SHMWIN_EDGE_MEMORY, // of MPI_Win_sync, where loads and stores are not seen
     SHMWIN_EDGE_WORD,   // the first of many, to which words hash
 };

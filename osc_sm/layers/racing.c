@@ -56,6 +56,12 @@ static void create(struct shmwin_layer *layer, struct shmwin_window *window)
     window->module.SHMWIN_SLOT(win_detach) = detach;
 }
 
+static void meet(struct shmwin_layer *layer, struct shmwin_window *window)
+{
+    if (window->freeing_since_ns) // not by MPI_Finalize, where ranks free in different orders
+        shmwin_check_free(watched_of(layer));
+}
+
 static void discard(struct shmwin_layer *layer)
 {
     shmwin_check_enter();
@@ -87,6 +93,7 @@ static int synchronize(struct shmwin_layer *layer, const struct shmwin_sync *syn
 const struct shmwin_layer_class shmwin_racing_layer = {.bytes = sizeof(struct racing),
                                                        .is_wanted = is_wanted,
                                                        .create = create,
+                                                       .free = meet,
                                                        .discard = discard,
                                                        .operate = operate,
                                                        .synchronize = synchronize};
