@@ -14,7 +14,9 @@ enum { SHMWIN_BYPASS_CALLS(INDEX) CALLS };
 
 static shmwin_any_function *next[CALLS];
 
-#define BINDING(name) ((__typeof__(&PMPI_##name))next[CALL_##name])
+// The fence follows the jump's plain load of its slot, which was stored after `next`.
+#define BINDING(name) \
+    (atomic_thread_fence(memory_order_acquire), (__typeof__(&PMPI_##name))next[CALL_##name])
 
 // Whether the host would call `function` of ours; a layer, or another component, has its own.
 #define LEADS_TO(win, slot, function) \

@@ -4,24 +4,75 @@
 #ifndef OSC_SM_CHECK_CALLS_H
 #define OSC_SM_CHECK_CALLS_H
 
+// clang-format off
+#define SHMWIN_CALLS_WITH_COUNTS(X, form) \
+    X(Send##form, 6, send_now, 0) \
+    X(Bsend##form, 6, send_now, 0) \
+    X(Rsend##form, 6, send_now, 0) \
+    X(Ssend##form, 6, send_now, SYNCHRONOUS) \
+    X(Isend##form, 7, send_later, 0) \
+    X(Ibsend##form, 7, send_later, 0) \
+    X(Irsend##form, 7, send_later, 0) \
+    X(Issend##form, 7, send_later, SYNCHRONOUS) \
+    X(Send_init##form, 7, plan_send, 0) \
+    X(Bsend_init##form, 7, plan_send, 0) \
+    X(Rsend_init##form, 7, plan_send, 0) \
+    X(Ssend_init##form, 7, plan_send, SYNCHRONOUS) \
+    X(Recv##form, 7, receive_now, 0) \
+    X(Irecv##form, 7, receive_later, 0) \
+    X(Recv_init##form, 7, receive_later, PERSISTENT) \
+    X(Sendrecv##form, 12, exchange, 3, 10) \
+    X(Sendrecv_replace##form, 9, exchange, 3, 7) \
+    X(Allreduce##form, 6, among_all, 5) \
+    X(Allgather##form, 7, among_all, 6) \
+    X(Allgatherv##form, 8, among_all, 7) \
+    X(Alltoall##form, 7, among_all, 6) \
+    X(Alltoallv##form, 9, among_all, 8) \
+    X(Alltoallw##form, 9, among_all, 8) \
+    X(Reduce_scatter##form, 6, among_all, 5) \
+    X(Reduce_scatter_block##form, 6, among_all, 5) \
+    X(Bcast##form, 5, from_root, 4) \
+    X(Scatter##form, 8, from_root, 7) \
+    X(Scatterv##form, 9, from_root, 8) \
+    X(Reduce##form, 7, to_root, 6) \
+    X(Gather##form, 8, to_root, 7) \
+    X(Gatherv##form, 9, to_root, 8) \
+    X(Scan##form, 6, upwards, 5) \
+    X(Exscan##form, 6, upwards, 5) \
+    X(Iallreduce##form, 7, assume_later, 6) \
+    X(Iallgather##form, 8, assume_later, 7) \
+    X(Iallgatherv##form, 9, assume_later, 8) \
+    X(Ialltoall##form, 8, assume_later, 7) \
+    X(Ialltoallv##form, 10, assume_later, 9) \
+    X(Ialltoallw##form, 10, assume_later, 9) \
+    X(Ireduce_scatter##form, 7, assume_later, 6) \
+    X(Ireduce_scatter_block##form, 7, assume_later, 6) \
+    X(Ibcast##form, 6, assume_later, 5) \
+    X(Iscatter##form, 9, assume_later, 8) \
+    X(Iscatterv##form, 10, assume_later, 9) \
+    X(Ireduce##form, 8, assume_later, 7) \
+    X(Igather##form, 9, assume_later, 8) \
+    X(Igatherv##form, 10, assume_later, 9) \
+    X(Iscan##form, 7, assume_later, 6) \
+    X(Iexscan##form, 7, assume_later, 6) \
+    X(Ineighbor_allgather##form, 8, assume_later, 7) \
+    X(Ineighbor_allgatherv##form, 9, assume_later, 8) \
+    X(Ineighbor_alltoall##form, 8, assume_later, 7) \
+    X(Ineighbor_alltoallv##form, 10, assume_later, 9) \
+    X(Ineighbor_alltoallw##form, 10, assume_later, 9) \
+    X(Neighbor_allgather##form, 7, assume, 0) \
+    X(Neighbor_allgatherv##form, 8, assume, 0) \
+    X(Neighbor_alltoall##form, 7, assume, 0) \
+    X(Neighbor_alltoallv##form, 9, assume, 0) \
+    X(Neighbor_alltoallw##form, 9, assume, 0) \
+    X(Win_create##form, 6, construct, 4) \
+    X(Win_allocate##form, 6, construct, 3) \
+    X(Win_allocate_shared##form, 6, construct, 3) \
+    X(Isendrecv##form, 12, exchange_later, 11) \
+    X(Isendrecv_replace##form, 9, exchange_later, 8)
+
 #define SHMWIN_CHECKED_CALLS(X) \
-    X(Send, 6, send_now, 0) \
-    X(Bsend, 6, send_now, 0) \
-    X(Rsend, 6, send_now, 0) \
-    X(Ssend, 6, send_now, SYNCHRONOUS) \
-    X(Isend, 7, send_later, 0) \
-    X(Ibsend, 7, send_later, 0) \
-    X(Irsend, 7, send_later, 0) \
-    X(Issend, 7, send_later, SYNCHRONOUS) \
-    X(Send_init, 7, plan_send, 0) \
-    X(Bsend_init, 7, plan_send, 0) \
-    X(Rsend_init, 7, plan_send, 0) \
-    X(Ssend_init, 7, plan_send, SYNCHRONOUS) \
-    X(Recv, 7, receive_now, 0) \
-    X(Irecv, 7, receive_later, 0) \
-    X(Recv_init, 7, receive_later, PERSISTENT) \
-    X(Sendrecv, 12, exchange, 3, 10) \
-    X(Sendrecv_replace, 9, exchange, 3, 7) \
+    SHMWIN_CALLS_WITH_COUNTS(X, ) \
     X(Probe, 4, probe, 0, 3) \
     X(Iprobe, 5, probe, 3, 4) \
     X(Mprobe, 5, probe_and_take, 0, 4) \
@@ -40,50 +91,8 @@
     X(Waitsome, 5, finish_some, 0) \
     X(Testsome, 5, finish_some, 0) \
     X(Barrier, 1, among_all, 0) \
-    X(Allreduce, 6, among_all, 5) \
-    X(Allgather, 7, among_all, 6) \
-    X(Allgatherv, 8, among_all, 7) \
-    X(Alltoall, 7, among_all, 6) \
-    X(Alltoallv, 9, among_all, 8) \
-    X(Alltoallw, 9, among_all, 8) \
-    X(Reduce_scatter, 6, among_all, 5) \
-    X(Reduce_scatter_block, 6, among_all, 5) \
-    X(Bcast, 5, from_root, 4) \
-    X(Scatter, 8, from_root, 7) \
-    X(Scatterv, 9, from_root, 8) \
-    X(Reduce, 7, to_root, 6) \
-    X(Gather, 8, to_root, 7) \
-    X(Gatherv, 9, to_root, 8) \
-    X(Scan, 6, upwards, 5) \
-    X(Exscan, 6, upwards, 5) \
     X(Ibarrier, 2, assume_later, 1) \
-    X(Iallreduce, 7, assume_later, 6) \
-    X(Iallgather, 8, assume_later, 7) \
-    X(Iallgatherv, 9, assume_later, 8) \
-    X(Ialltoall, 8, assume_later, 7) \
-    X(Ialltoallv, 10, assume_later, 9) \
-    X(Ialltoallw, 10, assume_later, 9) \
-    X(Ireduce_scatter, 7, assume_later, 6) \
-    X(Ireduce_scatter_block, 7, assume_later, 6) \
-    X(Ibcast, 6, assume_later, 5) \
-    X(Iscatter, 9, assume_later, 8) \
-    X(Iscatterv, 10, assume_later, 9) \
-    X(Ireduce, 8, assume_later, 7) \
-    X(Igather, 9, assume_later, 8) \
-    X(Igatherv, 10, assume_later, 9) \
-    X(Iscan, 7, assume_later, 6) \
-    X(Iexscan, 7, assume_later, 6) \
-    X(Ineighbor_allgather, 8, assume_later, 7) \
-    X(Ineighbor_allgatherv, 9, assume_later, 8) \
-    X(Ineighbor_alltoall, 8, assume_later, 7) \
-    X(Ineighbor_alltoallv, 10, assume_later, 9) \
-    X(Ineighbor_alltoallw, 10, assume_later, 9) \
     X(Comm_idup, 3, assume_later, 2) \
-    X(Neighbor_allgather, 7, assume, 0) \
-    X(Neighbor_allgatherv, 8, assume, 0) \
-    X(Neighbor_alltoall, 7, assume, 0) \
-    X(Neighbor_alltoallv, 9, assume, 0) \
-    X(Neighbor_alltoallw, 9, assume, 0) \
     X(Comm_dup, 2, construct, 0) \
     X(Comm_dup_with_info, 3, construct, 0) \
     X(Comm_split, 4, construct, 0) \
@@ -101,9 +110,6 @@
     X(File_close, 1, assume, 0) \
     X(File_sync, 1, assume, 0) \
     X(File_set_view, 6, assume, 0) \
-    X(Win_create, 6, construct, 4) \
-    X(Win_allocate, 6, construct, 3) \
-    X(Win_allocate_shared, 6, construct, 3) \
     X(Win_create_dynamic, 3, construct, 1) \
     X(Win_free, 1, free_window, 0) \
     X(Win_fence, 2, on_window, 1) \
@@ -120,6 +126,15 @@
     X(Win_flush_all, 1, on_window, 0) \
     X(Win_flush_local, 2, on_window, 1) \
     X(Win_flush_local_all, 1, on_window, 0) \
-    X(Win_sync, 1, on_window, 0)
+    X(Win_sync, 1, on_window, 0) \
+    X(Pready, 2, assume, 0) \
+    X(Pready_range, 3, assume, 0) \
+    X(Pready_list, 3, assume, 0) \
+    X(Parrived, 3, assume, 0)
+// clang-format on
+
+// These are in a library of their own, which is loaded only where MPI has them: some bindings call
+// such a function wherever it is defined.
+#define SHMWIN_CHECKED_WIDE_CALLS(X) SHMWIN_CALLS_WITH_COUNTS(X, _c)
 
 #endif

@@ -10,7 +10,8 @@
 
 #include <dlfcn.h>
 
-static const char connector[] = "shmwin_check_connect";
+static const char connector[] = "shmwin_check_connect",
+                  wide_connector[] = "shmwin_check_wide_connect";
 
 static void set_hooks(bool is_on)
 {
@@ -25,12 +26,13 @@ void shmwin_check_start(void)
 {
     if (!shmwin_journal || !shmwin_settings[SHMWIN_SETTING_RACES_DIR])
         return;
-    if (!shmwin_link_connect(connector, shmwin_check_link())) {
+    if (!shmwin_link_connect(connector, shmwin_check_link(false))) {
         shmwin_say("races are not checked, because libshmwin_check.so " SHMWIN_VERSION
                    " is not loaded");
     } else if (shmwin_pending_start() &&
                shmwin_order_start(dlsym(RTLD_DEFAULT, "shmwin_check_runtime")) &&
                shmwin_messages_start()) {
+        shmwin_link_connect(wide_connector, shmwin_check_link(true));
         shmwin_order_join();
         set_hooks(true);
     } else {
@@ -44,4 +46,5 @@ void shmwin_check_stop(void)
         set_hooks(false);
     shmwin_runtime = NULL;
     shmwin_link_connect(connector, NULL);
+    shmwin_link_connect(wide_connector, NULL);
 }

@@ -13,8 +13,9 @@
 
 #include <stdlib.h>
 
+#define ALL_CALLS(X) SHMWIN_CHECKED_CALLS(X) SHMWIN_CHECKED_WIDE_CALLS(X)
 #define INDEX(name, ...) CALL_##name,
-enum { SHMWIN_CHECKED_CALLS(INDEX) CALLS };
+enum { ALL_CALLS(INDEX) CALLS, FIRST_WIDE = CALL_Send_c };
 enum { SYNCHRONOUS = 1, PERSISTENT = 1, STAYS = 1, MOST_ARGUMENTS = 13 };
 
 // The places of the arguments of every send and receive.
@@ -34,6 +35,7 @@ static _Thread_local bool is_our_own;
 static int pass_on(const struct call *call)
 {
 #define FROM_ARRAY(i) call->arguments[(i)-1]
+    atomic_thread_fence(memory_order_acquire); // pairs with the store of the jump's slot
     return ((int (*)(LIST_13(PARAMETER)))next[call->index])(LIST_13(FROM_ARRAY));
 }
 
@@ -64,6 +66,15 @@ static int assume_later(struct call *call)
         shmwin_request_note(*ARGUMENT_AT(MPI_Request *, call->columns[0]),
                             (struct shmwin_envelope){SHMWIN_ASSUMES, MPI_COMM_NULL, -1, 0}, false);
     return status;
+}
+
+// Its status says nothing of the message that it has received.
+static int exchange_later(struct call *call)
+{
+    shmwin_check_enter();
+    shmwin_order_lose_track();
+    shmwin_check_leave();
+    return assume_later(call);
 }
 
 // A window that is checked gives its own order.
@@ -97,7 +108,7 @@ static struct shmwin_envelope send_of(const struct call *call)
                        call->columns[0] == SYNCHRONOUS ? SHMWIN_SENDS_SYNCHRONOUSLY : SHMWIN_SENDS);
 }
 
-// Only one that is a run.
+// Only one that is a run. What is left of a wide count is no more than it.
 static void touch_buffer(const struct call *call, enum shmwin_touch kind, int count)
 {
     MPI_Datatype type = ARGUMENT_AT(MPI_Datatype, TYPE);
@@ -182,7 +193,9 @@ static int exchange(struct call *call)
     MPI_Status own, *outcome = demand_status(call, at + 1, &own);
     shmwin_envelope_begin((struct shmwin_envelope){SHMWIN_SENDS, comm, ARGUMENT_AT(int, to),
                                                    ARGUMENT_AT(int, to + 1)});
+    is_our_own = true; // MPI_Sendrecv_replace may call PMPI_Sendrecv
     int status = pass_on(call);
+    is_our_own = false;
     if (status == MPI_SUCCESS)
         shmwin_envelope_end((struct shmwin_envelope){SHMWIN_RECEIVES, comm, outcome->MPI_SOURCE, 0},
                             outcome, true);
@@ -392,13 +405,15 @@ static int construct(struct call *call)
         struct call call = {CALL_##name, {__VA_ARGS__}, {LIST_##count(ARGUMENT)}}; \
         return is_our_own ? pass_on(&call) : handler(&call); \
     }
-SHMWIN_CHECKED_CALLS(ENTRY)
+ALL_CALLS(ENTRY)
 
-const struct shmwin_link *shmwin_check_link(void)
+const struct shmwin_link *shmwin_check_link(bool is_wide)
 {
 #define ADDRESS(name, ...) (shmwin_any_function *)on_##name,
-    static shmwin_any_function *const entries[] = {SHMWIN_CHECKED_CALLS(ADDRESS)};
-    static struct shmwin_link link = {SHMWIN_VERSION, CALLS, NULL, true, entries, next};
-    link.in_host = shmwin_host_library();
-    return &link;
+    static shmwin_any_function *const entries[] = {ALL_CALLS(ADDRESS)};
+    static struct shmwin_link links[] = {
+        {SHMWIN_VERSION, FIRST_WIDE, NULL, true, entries, next},
+        {SHMWIN_VERSION, CALLS - FIRST_WIDE, NULL, true, entries + FIRST_WIDE, next + FIRST_WIDE}};
+    links[is_wide].in_host = shmwin_host_library();
+    return &links[is_wide];
 }

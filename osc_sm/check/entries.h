@@ -4,6 +4,6 @@
 
 #include "osc_sm/preload/link.h"
 
-const struct shmwin_link *shmwin_check_link(void);
+const struct shmwin_link *shmwin_check_link(bool is_wide);
 
 #endif

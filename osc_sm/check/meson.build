@@ -1,14 +1,17 @@
 osc_sources += files('check.c', 'entries.c', 'epochs.c', 'findings.c', 'messages.c', 'operations.c',
                      'order.c', 'pending.c', 'plain.c', 'requests.c', 'watched.c')
 
-check_library = shared_library('shmwin_check', 'library.c', 'runtime.c', jump_sources,
-  c_args: strict_args,
-  include_directories: root_include,
-  dependencies: [dependency('dl'), dependency('threads')],
-  gnu_symbol_visibility: 'hidden',
-  install: true,
-  install_dir: library_dir,
-)
+check_libraries = []
+foreach name, sources : {'check': ['library.c', 'runtime.c'], 'check_wide': 'wide_library.c'}
+  check_libraries += shared_library('shmwin_' + name, sources, jump_sources,
+    c_args: strict_args,
+    include_directories: root_include,
+    dependencies: [dependency('dl'), dependency('threads')],
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+    install_dir: library_dir,
+  )
+endforeach
 
 # GCC links this name whenever it sees -fsanitize=thread, and finds ours first.
 configure_file(input: 'libtsan.so.in', output: 'libtsan.so', copy: true, install_dir: library_dir)

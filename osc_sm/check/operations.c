@@ -181,18 +181,8 @@ void shmwin_check_after_operation(const struct shmwin_flight *flight,
     shmwin_check_leave();
 }
 
-static int describe_status(void *receipt, MPI_Status *status)
+static void end_operation(const struct receipt *receipt)
 {
-    (void)receipt;
-    status->MPI_SOURCE = MPI_ANY_SOURCE;
-    status->MPI_TAG = MPI_ANY_TAG;
-    PMPI_Status_set_cancelled(status, false);
-    return PMPI_Status_set_elements(status, MPI_BYTE, 0);
-}
-
-static int end_request(void *context)
-{
-    const struct receipt *receipt = context;
     struct shmwin_watched *watched;
     uint32_t site = shmwin_caller();
     shmwin_check_enter();
@@ -201,7 +191,22 @@ static int end_request(void *context)
         if (watched->serial == receipt->serial)
             shmwin_pending_end(watched, receipt->target, true, receipt->ticket);
     shmwin_check_leave();
-    free(context);
+}
+
+// MPI_Request_get_status calls only this one.
+static int describe_status(void *receipt, MPI_Status *status)
+{
+    end_operation(receipt);
+    status->MPI_SOURCE = MPI_ANY_SOURCE;
+    status->MPI_TAG = MPI_ANY_TAG;
+    PMPI_Status_set_cancelled(status, false);
+    return PMPI_Status_set_elements(status, MPI_BYTE, 0);
+}
+
+static int end_request(void *receipt)
+{
+    end_operation(receipt);
+    free(receipt);
     return MPI_SUCCESS;
 }
 

@@ -65,7 +65,11 @@ static void begin(const struct shmwin_flight *flight, const struct shmwin_shadow
     access.is_pending = true;
     access.stamp = flight->watched->window->record << TAG_TARGET_BITS | (uint32_t)flight->target;
     shmwin_shadow_enter(shadow, strip, access, &shmwin_own_clock);
-    list->entries[list->count++] =
+    size_t at = list->count++; // other threads may have entered later tickets
+    for (; at && list->entries[at - 1].ticket > flight->ticket; at--)
+        list->entries[at] = list->entries[at - 1];
+    list->ended_locally = shmwin_min(list->ended_locally, flight->ticket);
+    list->entries[at] =
         (struct shmwin_pending){shadow, strip, access, ends_locally, false, flight->ticket, 0};
     if (shadow == &buffers)
         count_buffer(strip, 1);

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { WORD_CLOCK_BITS = 10, DYNAMIC_CELLS = 1 << 18, RANK_SHIFT = 48 };
+enum { WORD_CLOCK_BITS = 10, DYNAMIC_CELLS = 1 << 18, RANK_SHIFT = 48, MOST_ANNEX_BITS = 42 };
 
 // Offsets in the annex.
 struct layout {
@@ -53,7 +53,8 @@ size_t shmwin_annex_bytes(const struct shmwin_window *window)
     for (int rank = 0; rank < window->hot.ranks; rank++)
         if (!shmwin_order_knows(job_rank(window, rank)))
             return 0;
-    return lay_out(window).end;
+    size_t bytes = lay_out(window).end;
+    return bytes >> MOST_ANNEX_BITS ? 0 : bytes; // as for a window on MPI_BOTTOM
 }
 
 shmwin_shared_clock *shmwin_edge_of(const struct shmwin_watched *watched, unsigned edge, int rank)

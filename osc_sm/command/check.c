@@ -160,7 +160,7 @@ static void show_summary(const struct shmwin_totals *totals)
             SHOW("  not covered: the window %s, %s\n",
                  shmwin_window_title(window->sum.name, window->place),
                  window->sum.spans_nodes ? "which spans nodes"
-                 : window->sum.served    ? "some of whose ranks are not checked"
+                 : window->sum.served    ? "which is too large, or has ranks that are not checked"
                                          : "which another component serves");
     if (totals->gathered->others)
         SHOW("  not covered: %zu spawned or further ranks\n", totals->gathered->others);

@@ -85,7 +85,7 @@ void shmwin_installation_library(const struct shmwin_installation *installation,
                                  char found[PATH_MAX])
 {
     char in_build_tree[NAME_MAX], file[NAME_MAX];
-    snprintf(in_build_tree, sizeof in_build_tree, "../%s", name);
+    snprintf(in_build_tree, sizeof in_build_tree, "../%.*s", (int)strcspn(name, "_"), name);
     snprintf(file, sizeof file, "libshmwin_%s.so", name);
     const char *directories[] = {in_build_tree, SHMWIN_TO_LIBRARY_DIR, SHMWIN_LIBRARY_DIR};
     for (size_t i = 0; i < SHMWIN_COUNT_OF(directories); i++)

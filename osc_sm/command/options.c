@@ -46,6 +46,10 @@ char **shmwin_prepare_job(char *command[], const char *library)
     shmwin_launch_with(installation.plugin_path, command + 1);
     if (!library)
         return command;
+    if (strcmp(library, "check") == 0 && strverscmp(installation.series, "6.0") >= 0) {
+        shmwin_installation_library(&installation, "check_wide", path);
+        command = shmwin_preload(path, command);
+    }
     shmwin_installation_library(&installation, library, path);
     return shmwin_preload(path, command);
 }

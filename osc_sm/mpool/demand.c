@@ -19,12 +19,12 @@ static bool is_mpi_call(const char *name, const char *call)
     return starts_with(name + (*name == 'p' || *name == 'P'), call);
 }
 
-// These import every call, whatever the program uses.
-static bool is_language_binding(const char *file)
+// These import their calls whatever the program uses.
+static bool is_part_of_mpi(const char *file)
 {
     return starts_with(file, "libmpi_mpifh") || starts_with(file, "libmpi_usempi") ||
            starts_with(file, "libmpi_cxx") || starts_with(file, "libmpi.") ||
-           starts_with(file, "libshmwin_");
+           starts_with(file, "libshmwin_") || starts_with(file, "mca_");
 }
 
 static void note_import(const struct shmwin_import *import)
@@ -36,7 +36,7 @@ static void note_import(const struct shmwin_import *import)
         needs_heap = true;
     if (!*file && !import->call_slot && strcmp(name, "free") == 0)
         has_plain_free = true; // the executable's calls of it cannot be redirected
-    if (!is_mpi_call(name, "mpi_") || is_language_binding(file))
+    if (!is_mpi_call(name, "mpi_") || is_part_of_mpi(file))
         return;
     if (is_mpi_call(name, "mpi_alloc_mem"))
         calls_alloc_mem = true;

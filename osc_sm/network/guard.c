@@ -1,17 +1,27 @@
 #include "osc_sm/network/guard.h"
 
-// A get that is complete proves the lock. Where it cannot be made, no access is within range.
-static bool await_lock(struct shmwin_spanning *spanning, int near, uintptr_t address)
+static bool is_exposed(const struct shmwin_window *local, int near, uintptr_t offset)
+{
+    struct shmwin_region region;
+    return local->regions ? shmwin_regions_find(local->exposures[near].table, offset, &region)
+                          : offset < local->parts[near].bytes;
+}
+
+// A get that is complete proves the lock. Where it cannot be made, the access is out of range.
+static bool await_lock(struct shmwin_spanning *spanning, int near, uintptr_t offset)
 {
     const struct shmwin_window *local = spanning->local;
     struct shmwin_neighbour *neighbour = &spanning->neighbours[near];
-    struct shmwin_region region;
+    ptrdiff_t disp = (ptrdiff_t)offset / local->targets[near].disp_unit;
     char byte;
-    if (local->regions ? !shmwin_regions_find(local->exposures[near].table, address, &region)
-                       : !local->parts[near].bytes)
+    // The lock's holder may yet attach it. A flush waits for one lock, but not for one of all.
+    if (local->regions && !is_exposed(local, near, offset) &&
+        (spanning->has_all_locks ||
+         SHMWIN_INNER(spanning, flush)(neighbour->rank, spanning->inner) != MPI_SUCCESS))
+        return false;
+    if (!is_exposed(local, near, offset))
         return shmwin_window_checks(local);
-    if (SHMWIN_INNER(spanning, get)(&byte, 1, MPI_BYTE, neighbour->rank,
-                                    local->regions ? (ptrdiff_t)address : 0, 1, MPI_BYTE,
+    if (SHMWIN_INNER(spanning, get)(&byte, 1, MPI_BYTE, neighbour->rank, disp, 1, MPI_BYTE,
                                     spanning->inner) != MPI_SUCCESS ||
         SHMWIN_INNER(spanning, flush)(neighbour->rank, spanning->inner) != MPI_SUCCESS)
         return false;
@@ -38,7 +48,7 @@ static void await_fence(const struct shmwin_window *local, int near)
         shmwin_wait(&waiter, NULL);
 }
 
-bool shmwin_guard_await(struct shmwin_spanning *spanning, int near, uintptr_t address)
+bool shmwin_guard_await(struct shmwin_spanning *spanning, int near, uintptr_t offset)
 {
     switch (spanning->neighbours[near].access) {
     case SHMWIN_NEAR_OPEN:
@@ -51,13 +61,18 @@ bool shmwin_guard_await(struct shmwin_spanning *spanning, int near, uintptr_t ad
             await_fence(spanning->local, near);
         return spanning->is_in_fence;
     default:
-        return await_lock(spanning, near, address);
+        return await_lock(spanning, near, offset);
     }
+}
+
+void shmwin_guard_await_for_loads_from(struct shmwin_spanning *spanning, int near)
+{
+    if (spanning->is_queried && spanning->local->targets[near].has_base)
+        shmwin_guard_await(spanning, near, 0);
 }
 
 void shmwin_guard_await_for_loads(struct shmwin_spanning *spanning)
 {
     for (int near = 0; spanning->is_queried && near < spanning->local->hot.ranks; near++)
-        if (spanning->local->targets[near].has_base)
-            shmwin_guard_await(spanning, near, 0);
+        shmwin_guard_await_for_loads_from(spanning, near);
 }

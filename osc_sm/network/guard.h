@@ -6,10 +6,11 @@
 #include "osc_sm/network/spanning.h"
 
 // Waits until the epoch is open at the local rank `near`. False if there is no such epoch, or it
-// cannot be told. `address` is that of a byte of the access, in a dynamic window.
-bool shmwin_guard_await(struct shmwin_spanning *spanning, int near, uintptr_t address);
+// cannot be told. `offset` is that of a byte of the access.
+bool shmwin_guard_await(struct shmwin_spanning *spanning, int near, uintptr_t offset);
 
-// The same for every epoch that is begun, if the program has its neighbours' addresses.
+// The same for one epoch or all that are begun, if the program has its neighbours' addresses.
+void shmwin_guard_await_for_loads_from(struct shmwin_spanning *spanning, int near);
 void shmwin_guard_await_for_loads(struct shmwin_spanning *spanning);
 
 // Each post is awaited exactly once.

@@ -13,13 +13,9 @@ enum { SHORT_BYTES = 1024 };
 #define UPDATE_PARAMETERS TARGET_PARAMETERS, MPI_Op op, MPI_Win win
 #define UPDATE_ARGUMENTS rank, disp, target_count, target_type, op, spanning->inner
 
-// After the operation, so that a flush which finds no mark has missed nothing that came before it.
 static int sent(struct shmwin_spanning *spanning, int rank, int status)
 {
-    _Atomic uint8_t *marks[] = {&spanning->members[rank].traffic, &spanning->traffic};
-    for (size_t i = 0; i < SHMWIN_COUNT_OF(marks); i++)
-        if (!(*marks[i] & SHMWIN_UNFLUSHED))
-            *marks[i] |= SHMWIN_UNFLUSHED;
+    shmwin_mark_unflushed(spanning, rank);
     return status;
 }
 
@@ -46,10 +42,12 @@ SHMWIN_INLINE int choose_route(struct shmwin_spanning *spanning, MOVE_PARAMETERS
     int near = spanning->members[rank].near;
     if (near == SHMWIN_FAR || SHMWIN_LIKELY(spanning->neighbours[near].access == SHMWIN_NEAR_OPEN))
         return near;
-    uintptr_t address = (uintptr_t)disp + (uintptr_t)shmwin_datatype_start(target_type);
-    return !is_short_and_first(spanning, near, own_count, own_type, rank, disp, target_count,
-                               target_type, win) &&
-                   shmwin_guard_await(spanning, near, address)
+    uintptr_t offset = (uintptr_t)disp * (uintptr_t)spanning->local->targets[near].disp_unit +
+                       (uintptr_t)shmwin_datatype_start(target_type);
+    return target_count &&
+                   !is_short_and_first(spanning, near, own_count, own_type, rank, disp,
+                                       target_count, target_type, win) &&
+                   shmwin_guard_await(spanning, near, offset)
                ? near
                : SHMWIN_FAR;
 }

@@ -41,7 +41,7 @@ struct shmwin_spanning {
     int ranks;
     int fortran_handle; // while the host must not know it
     _Atomic int locks;  // that are held, MPI_Win_lock_all's among them
-    atomic_bool is_in_fence;
+    atomic_bool is_in_fence, has_all_locks;
     atomic_bool is_queried;  // the program may load and store on its neighbours
     _Atomic uint8_t traffic; // to any rank
     pthread_mutex_t posts_mutex;
@@ -52,6 +52,15 @@ struct shmwin_spanning {
 SHMWIN_INLINE struct shmwin_spanning *shmwin_spanning_of(MPI_Win win)
 {
     return (struct shmwin_spanning *)(void *)shmwin_host_module_of(win);
+}
+
+// After the inner call, so that a flush which finds no mark has missed nothing that came before it.
+SHMWIN_INLINE void shmwin_mark_unflushed(struct shmwin_spanning *spanning, int rank)
+{
+    _Atomic uint8_t *marks[] = {&spanning->members[rank].traffic, &spanning->traffic};
+    for (size_t i = 0; i < SHMWIN_COUNT_OF(marks); i++)
+        if (!(*marks[i] & SHMWIN_UNFLUSHED))
+            *marks[i] |= SHMWIN_UNFLUSHED;
 }
 
 // The functions of the two windows. They return their errors, which the host raises on the wrapper.

@@ -103,11 +103,24 @@ static int near_of(const struct shmwin_spanning *spanning, int rank)
     return (unsigned)rank < (unsigned)spanning->ranks ? spanning->members[rank].near : SHMWIN_FAR;
 }
 
+// Programs flush to wait for a lock, so its request counts as traffic.
+static void note_lock(struct shmwin_spanning *spanning, int rank, int asserts,
+                      enum shmwin_near_access access)
+{
+    int near = spanning->members[rank].near;
+    if (!(asserts & MPI_MODE_NOCHECK))
+        shmwin_mark_unflushed(spanning, rank);
+    if (near == SHMWIN_FAR)
+        return;
+    spanning->neighbours[near].access =
+        (uint8_t)(asserts & MPI_MODE_NOCHECK ? SHMWIN_NEAR_OPEN : access);
+    shmwin_guard_await_for_loads_from(spanning, near);
+}
+
 static int locked(struct shmwin_spanning *spanning)
 {
     spanning->locks++;
     spanning->is_in_fence = false;
-    shmwin_guard_await_for_loads(spanning);
     return MPI_SUCCESS;
 }
 
@@ -115,10 +128,8 @@ static int lock(int lock_type, int rank, int asserts, MPI_Win win)
 {
     struct shmwin_spanning *spanning = shmwin_spanning_of(win);
     int status = SHMWIN_INNER(spanning, lock)(lock_type, rank, asserts, spanning->inner);
-    int near = near_of(spanning, rank);
-    if (status == MPI_SUCCESS && near != SHMWIN_FAR)
-        spanning->neighbours[near].access =
-            asserts & MPI_MODE_NOCHECK ? SHMWIN_NEAR_OPEN : SHMWIN_NEAR_FRESH;
+    if (status == MPI_SUCCESS && (unsigned)rank < (unsigned)spanning->ranks)
+        note_lock(spanning, rank, asserts, SHMWIN_NEAR_FRESH);
     return status == MPI_SUCCESS ? locked(spanning) : status;
 }
 
@@ -126,9 +137,9 @@ static int lock_all(int asserts, MPI_Win win)
 {
     struct shmwin_spanning *spanning = shmwin_spanning_of(win);
     int status = SHMWIN_INNER(spanning, lock_all)(asserts, spanning->inner);
-    if (status == MPI_SUCCESS)
-        set_all_access(spanning,
-                       asserts & MPI_MODE_NOCHECK ? SHMWIN_NEAR_OPEN : SHMWIN_NEAR_LOCKING);
+    spanning->has_all_locks |= status == MPI_SUCCESS;
+    for (int rank = 0; status == MPI_SUCCESS && rank < spanning->ranks; rank++)
+        note_lock(spanning, rank, asserts, SHMWIN_NEAR_LOCKING);
     return status == MPI_SUCCESS ? locked(spanning) : status;
 }
 
@@ -156,6 +167,7 @@ static int unlock_all(MPI_Win win)
         return status;
     set_all_access(spanning, SHMWIN_NEAR_CLOSED);
     forget_traffic(spanning);
+    spanning->has_all_locks = false;
     spanning->locks--;
     return MPI_SUCCESS;
 }

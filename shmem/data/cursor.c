@@ -27,3 +27,47 @@ void shmwin_cursor_skip(struct shmwin_cursor *cursor, size_t bytes)
         bytes -= size * count;
     }
 }
+
+// Of the steps from `first` up to but without `end`.
+static size_t bytes_of(const struct shmwin_step *first, const struct shmwin_step *end)
+{
+    size_t bytes = 0;
+    while (end != first) {
+        const struct shmwin_step *last = end - 1;
+        end = last->size ? last : last - last->loop.length;
+        bytes += last->count * (last->size ? last->size : bytes_of(end, last));
+    }
+    return bytes;
+}
+
+// Takes a new cursor to the step that holds `offset`, and returns the offset in that step.
+static size_t seek_step(struct shmwin_cursor *cursor, size_t offset)
+{
+    const struct shmwin_plan *plan = cursor->plan;
+    const struct shmwin_step *step = plan->steps + plan->length;
+    size_t total = bytes_of(plan->steps, step);
+    uintptr_t base = cursor->base + offset / total * (uintptr_t)plan->extent;
+    cursor->items -= offset / total;
+    for (offset %= total;;) {
+        step--;
+        const struct shmwin_step *body = step->size ? step : step - step->loop.length;
+        size_t lap = step->size ? step->size : bytes_of(body, step);
+        total -= lap * step->count;
+        if (offset < total) {
+            step = body;
+        } else if (step->size) {
+            shmwin_cursor_enter(cursor, step, base);
+            return offset - total;
+        } else {
+            cursor->laps[step->loop.level] = (offset - total) / lap;
+            base += cursor->laps[step->loop.level] * (uintptr_t)step->stride;
+            offset = (offset - total) % lap;
+            total = lap;
+        }
+    }
+}
+
+void shmwin_cursor_seek(struct shmwin_cursor *cursor, size_t offset)
+{
+    shmwin_cursor_skip(cursor, offset && cursor->step ? seek_step(cursor, offset) : offset);
+}

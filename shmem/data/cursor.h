@@ -79,6 +79,9 @@ struct shmwin_strip shmwin_cursor_take(struct shmwin_cursor *cursor, size_t most
 // Passes `bytes`, which it must have left.
 void shmwin_cursor_skip(struct shmwin_cursor *cursor, size_t bytes);
 
+// The same for a new cursor, by division and not block by block. A byte must follow `offset`.
+void shmwin_cursor_seek(struct shmwin_cursor *cursor, size_t offset);
+
 // What follows serves loops that walk several cursors in step. They agree on a `size` no larger
 // than any cursor's run and on a `count` that fits all, work on those blocks and pass them.
 

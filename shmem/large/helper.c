@@ -69,11 +69,22 @@ struct opened_side {
     struct shmwin_plan plan;
 };
 
+// A rank may have made its own view of a window read-only, and is no party to the transfer.
+static bool open_view(const struct shmwin_place *place, struct shmwin_board *board,
+                      struct shmwin_view *view)
+{
+    if (shmwin_view_open(place, &board->views, view) && view->segment) {
+        char *twin = shmwin_segment_twin(view->segment);
+        view->at = twin ? twin + place->offset : NULL;
+    }
+    return view->at;
+}
+
 static struct shmwin_buffer open_side(struct opened_side *opened, struct shmwin_board *board,
                                       const struct shmwin_side *side, size_t bytes)
 {
     uintptr_t address = side->address;
-    if (shmwin_view_open(&side->place, &board->views, &opened->view))
+    if (open_view(&side->place, board, &opened->view))
         address += (uintptr_t)opened->view.at - side->place.start;
     if (!side->length)
         return (struct shmwin_buffer){.address = address, .bytes = bytes};

@@ -10,7 +10,7 @@ void shmwin_cursor_at(struct shmwin_cursor *cursor, const struct shmwin_buffer *
                       size_t offset)
 {
     shmwin_buffer_cursor(buffer, 0, cursor);
-    shmwin_cursor_skip(cursor, offset);
+    shmwin_cursor_seek(cursor, offset);
 }
 
 static void copy_run(enum shmwin_copy_way way, void *to, const void *from, size_t bytes)

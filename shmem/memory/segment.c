@@ -5,6 +5,9 @@
 #include <search.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "shmem/memory/layout.h"
 
@@ -55,32 +58,34 @@ static bool enlist(const struct shmwin_segment *segment)
     return listed;
 }
 
-// Like mmap, returns MAP_FAILED and sets errno.
-static char *map_aligned(int fd, size_t bytes, size_t alignment)
+// Address space without access. Like mmap, these return MAP_FAILED and set errno.
+static char *reserve(size_t bytes, size_t alignment)
 {
-    const int access = PROT_READ | PROT_WRITE;
-    size_t page = shmwin_page_size();
-    if (alignment <= page)
-        return mmap(NULL, bytes, access, MAP_SHARED, fd, 0);
-
-    size_t length = shmwin_round_up(bytes, page);
-    size_t slack = alignment - page;
+    size_t page = shmwin_page_size(), length = shmwin_round_up(bytes, page);
+    size_t slack = shmwin_max(alignment, page) - page;
     char *room = mmap(NULL, length + slack, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (room == MAP_FAILED)
         return MAP_FAILED;
-    size_t before = -(uintptr_t)room & (alignment - 1);
-    char *base = mmap(room + before, length, access, MAP_SHARED | MAP_FIXED, fd, 0);
-    if (base == MAP_FAILED) {
-        int error = errno;
-        munmap(room, length + slack);
-        errno = error;
-        return MAP_FAILED;
-    }
+    size_t before = -(uintptr_t)room & (slack + page - 1);
     if (before > 0)
         munmap(room, before);
     if (before < slack)
-        munmap(base + length, slack - before);
-    return base;
+        munmap(room + before + length, slack - before);
+    return room + before;
+}
+
+static char *map_aligned(int fd, size_t bytes, size_t alignment)
+{
+    const int access = PROT_READ | PROT_WRITE;
+    if (alignment <= shmwin_page_size())
+        return mmap(NULL, bytes, access, MAP_SHARED, fd, 0);
+    char *room = reserve(bytes, alignment);
+    if (room == MAP_FAILED || mmap(room, bytes, access, MAP_SHARED | MAP_FIXED, fd, 0) == room)
+        return room;
+    int error = errno;
+    munmap(room, bytes);
+    errno = error;
+    return MAP_FAILED;
 }
 
 int shmwin_segment_map(int fd, uint64_t id, size_t bytes, size_t alignment,
@@ -94,7 +99,8 @@ int shmwin_segment_map(int fd, uint64_t id, size_t bytes, size_t alignment,
 
     struct shmwin_segment *made = malloc(sizeof *made);
     if (made)
-        *made = (struct shmwin_segment){.base = base, .bytes = bytes, .id = id, .holders = 1};
+        *made = (struct shmwin_segment){
+            .base = base, .bytes = bytes, .alignment = alignment, .id = id, .holders = 1};
     if (!made || !enlist(made)) {
         free(made);
         munmap(base, bytes);
@@ -132,6 +138,33 @@ struct shmwin_segment *shmwin_segment_containing(const void *address, size_t byt
     return segment;
 }
 
+// The descriptor is closed, but mremap of no bytes maps a shared file again. That is a system call
+// of our own because UCX's hook mangles it.
+static char *map_twin(const struct shmwin_segment *segment)
+{
+    struct rlimit limit;
+    size_t bytes = segment->bytes;
+    bool has_room = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+    char *twin = has_room ? reserve(bytes, segment->alignment) : MAP_FAILED;
+    if (twin == MAP_FAILED)
+        return NULL;
+    if (syscall(SYS_mremap, segment->base, (size_t)0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, twin) !=
+            -1 &&
+        mprotect(twin, bytes, PROT_READ | PROT_WRITE) == 0 &&
+        madvise(twin, bytes, MADV_DONTDUMP) == 0)
+        return twin;
+    munmap(twin, bytes);
+    return NULL;
+}
+
+char *shmwin_segment_twin(struct shmwin_segment *segment)
+{
+    pthread_mutex_lock(&registry_lock);
+    char *twin = segment->twin = segment->twin ? segment->twin : map_twin(segment);
+    pthread_mutex_unlock(&registry_lock);
+    return twin;
+}
+
 void shmwin_segment_hide_from_core(const struct shmwin_segment *segment)
 {
     madvise(segment->base, segment->bytes, MADV_DONTDUMP);
@@ -148,6 +181,8 @@ void shmwin_segment_release(struct shmwin_segment *segment)
     pthread_mutex_unlock(&registry_lock);
     if (last) {
         munmap(segment->base, segment->bytes);
+        if (segment->twin)
+            munmap(segment->twin, segment->bytes);
         free(segment);
     }
 }

@@ -7,9 +7,10 @@
 
 struct shmwin_segment {
     char *base;
-    size_t bytes;
+    size_t bytes, alignment;
     uint64_t id;    // of the file's handle
-    size_t holders; // guarded by the registry's lock
+    size_t holders; // guarded by the registry's lock, as is the next
+    char *twin;
 };
 
 // Maps the first `bytes` (not 0) of a file at a multiple of `alignment` (a power of two, or 0) and
@@ -20,6 +21,10 @@ int shmwin_segment_map(int fd, uint64_t id, size_t bytes, size_t alignment,
 // Both return NULL, or a segment that the caller now holds.
 struct shmwin_segment *shmwin_segment_by_id(uint64_t id);
 struct shmwin_segment *shmwin_segment_containing(const void *address, size_t bytes);
+
+// A second mapping, which the program cannot have protected since it does not know of it. NULL
+// under a limit on address space, which the program may need.
+char *shmwin_segment_twin(struct shmwin_segment *segment);
 
 // For sparse bookkeeping, all of which a core dump would fill in and write out.
 void shmwin_segment_hide_from_core(const struct shmwin_segment *segment);

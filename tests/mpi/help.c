@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum { EDGE = 48, WORDS = EDGE * EDGE * EDGE, INSIDE = 40, MOVED = INSIDE * INSIDE * INSIDE };
 
@@ -93,10 +94,27 @@ static void long_sums_of_all_ranks_are_atomic(void)
     window_close(&window);
 }
 
+static void a_helper_may_have_protected_its_view(void)
+{
+    struct window window = words_open_with("allocate", "shmwin_help=force", WORDS);
+    struct variable helped = variable_start("osc_shmwin_helped_bytes", MPI_T_PVAR_CLASS_AGGREGATE);
+    int64_t *buffer = check_calloc(WORDS, WORD);
+    char *pages = (char *)window.base + -(uintptr_t)window.base % (uintptr_t)getpagesize();
+    CHECK(world.rank != 1 || mprotect(pages, window.size - (size_t)getpagesize(), PROT_NONE) == 0);
+    MPI_Win_lock_all(0, window.win);
+    for (int round = 0; world.rank == 0 && (round < 4 || !variable_read(helped)); round++)
+        one_round(&window, buffer, false, round);
+    MPI_Win_unlock_all(window.win);
+    variable_stop(helped);
+    free(buffer);
+    window_close(&window);
+}
+
 int main(void)
 {
     suite_start(MPI_THREAD_SINGLE);
     RUN_ON_KINDS(help_can_be_forced_and_forbidden);
+    RUN(a_helper_may_have_protected_its_view);
     RUN(long_sums_of_all_ranks_are_atomic);
     return suite_finish();
 }

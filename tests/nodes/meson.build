@@ -15,5 +15,7 @@ foreach name, arguments : jobs
   test(name, hosts, args: arguments, env: launch_env, depends: [osc_plugin, mpool_plugin],
        suite: 'nodes', is_parallel: false, timeout: 180)
 endforeach
+test('conformance on 2 + 2', find_program('conformance'), args: [meson.project_build_root(), '1122'],
+     env: launch_env, suite: 'nodes', is_parallel: false, timeout: 400)
 test('declined', find_program('declined'), args: [cluster, shmwin_probe], env: launch_env,
      suite: 'nodes', is_parallel: false, timeout: 180)

@@ -112,6 +112,90 @@ static void an_exclusive_lock_excludes_all_nodes(const struct kind *kind)
     window_close(&window);
 }
 
+// Rank 0 stays in MPI for a while under its own lock, and stores just before it unlocks.
+static void hold_lock_then(MPI_Win win, void (*last_act)(MPI_Win win))
+{
+    if (world.rank == 0)
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, win);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (world.rank != 0)
+        return;
+    for (double end = MPI_Wtime() + 0.1; MPI_Wtime() < end;)
+        MPI_Iprobe(0, 0, MPI_COMM_WORLD, &(int){0}, MPI_STATUS_IGNORE);
+    last_act(win);
+    MPI_Win_unlock(0, win);
+}
+
+static struct window beside;
+static int64_t lone_word = 7;
+
+static void store_beside(MPI_Win win)
+{
+    (void)win;
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, beside.win);
+    own_words(&beside)[0] = 1;
+    MPI_Win_unlock(0, beside.win);
+}
+
+// The standard does not promise this, but pt2pt and rdma do it.
+static void lock_and_flush_is_a_mutex(void)
+{
+    struct window window = words_open(kind_named("allocate"), 1);
+    beside = words_open(kind_named("allocate"), 1);
+    hold_lock_then(window.win, store_beside);
+    if (world.rank != 0) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window.win);
+        MPI_Win_flush(0, window.win);
+        MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, beside.win);
+        CHECK_EQUAL(word_read(&beside, 0, 0), 1);
+        MPI_Win_unlock(0, beside.win);
+        MPI_Win_unlock(0, window.win);
+    }
+    window_close(&beside);
+    window_close(&window);
+}
+
+static void attach_lone_word(MPI_Win win)
+{
+    MPI_Win_attach(win, &lone_word, sizeof lone_word);
+}
+
+static void rank_1_reads_lone_word(MPI_Win win, MPI_Aint address)
+{
+    int64_t word = 0;
+    CHECK_SERVED(win);
+    if (world.rank == 1) {
+        MPI_Win_lock_all(0, win);
+        MPI_Get(&word, 1, MPI_INT64_T, 0, address, 1, MPI_INT64_T, win);
+        MPI_Win_unlock_all(win);
+        CHECK_EQUAL(word, lone_word);
+    }
+    MPI_Win_free(&win);
+}
+
+static MPI_Aint address_of_lone_word(void)
+{
+    MPI_Aint address = (MPI_Aint)&lone_word;
+    MPI_Bcast(&address, 1, MPI_AINT, 0, MPI_COMM_WORLD);
+    return address;
+}
+
+static void the_holder_of_a_lock_may_attach(void)
+{
+    MPI_Win win;
+    MPI_Aint address = address_of_lone_word();
+    MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    hold_lock_then(win, attach_lone_word);
+    rank_1_reads_lone_word(win, address);
+}
+
+static void a_window_may_begin_at_the_bottom(void)
+{
+    MPI_Win win;
+    MPI_Win_create(MPI_BOTTOM, (MPI_Aint)(&lone_word + 1), 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    rank_1_reads_lone_word(win, address_of_lone_word());
+}
+
 // Rank 1 stores just before it opens its memory, long after rank 0 has begun to put there.
 static void a_late_target_is_waited_for(const struct kind *kind, bool by_fence)
 {
@@ -194,6 +278,9 @@ int main(void)
     RUN(a_flush_to_a_neighbour_needs_no_network);
     RUN(neighbours_memory_can_be_queried);
     RUN_ON_KINDS(an_exclusive_lock_excludes_all_nodes);
+    RUN(lock_and_flush_is_a_mutex);
+    RUN(the_holder_of_a_lock_may_attach);
+    RUN(a_window_may_begin_at_the_bottom);
     RUN_ON_KINDS(a_late_fence_is_waited_for);
     RUN_ON_KINDS(a_late_post_is_waited_for);
     RUN_ON_KINDS(ranges_are_checked_within_a_node);

@@ -152,6 +152,44 @@ static void receives_out_of_order(void)
     MPI_Waitall(2, waits, MPI_STATUSES_IGNORE);
 }
 
+// By the latest call that this Open MPI has.
+static void latest_message(void)
+{
+    ON(0) { PUT(0); FLUSH; } // @latest_message
+    int peer = is_clean && rank < 2 ? 1 - rank : MPI_PROC_NULL;
+#if OMPI_MAJOR_VERSION >= 6
+    MPI_Sendrecv_replace_c(NULL, 0, MPI_BYTE, peer, 0, peer, 0, WORLD, MPI_STATUS_IGNORE);
+#elif OMPI_MAJOR_VERSION == 5
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (peer != MPI_PROC_NULL)
+        MPI_Isendrecv(NULL, 0, MPI_BYTE, peer, 0, NULL, 0, MPI_BYTE, peer, 0, WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+#else
+    MPI_Sendrecv_replace(NULL, 0, MPI_BYTE, peer, 0, peer, 0, WORLD, MPI_STATUS_IGNORE);
+#endif
+    ON(1) PUT(0); // @latest_message
+}
+
+// At the ends of a line, Open MPI makes this call from another.
+static void shift(void)
+{
+    for (int i = 0; i < 3; i++) {
+        ON(0) { PUT(i); FLUSH; } // @shift
+        MPI_Sendrecv_replace(NULL, 0, MPI_BYTE, rank < 2 ? rank + 1 : MPI_PROC_NULL, 0, rank ? rank - 1 : MPI_PROC_NULL, 0, WORLD, MPI_STATUS_IGNORE);
+        ON(1) { GET(i + !is_clean); FLUSH; } // @shift
+    }
+}
+
+static void status_of_request(void)
+{
+    MPI_Request request;
+    MPI_Rget(&got, 1, MPI_LONG, AT(0), 1, MPI_LONG, win, &request); // @+status_of_request
+    for (int is_done = !is_clean; !is_done;)
+        MPI_Request_get_status(request, &is_done, MPI_STATUS_IGNORE);
+    sink = got; // @+status_of_request
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 static void which_root(void)
 {
     ON(0) { PUT(0); FLUSH; } // @which_root
@@ -353,7 +391,7 @@ static void run(void (*twin)(void), bool locks_all)
 
 int main(int argc, char **argv)
 {
-    void (*const passive[])(void) = {far_apart_in_time, one_origin, barrier_without_flush, derived_types, unlike_types, misaligned, buffer_in_two_calls, buffer_in_a_message, buffer_changed, requests, which_message, receives_out_of_order, which_root, atomic_flag_of_rma, store_and_put, library_copy, thread, NULL};
+    void (*const passive[])(void) = {far_apart_in_time, one_origin, barrier_without_flush, derived_types, unlike_types, misaligned, buffer_in_two_calls, buffer_in_a_message, buffer_changed, requests, which_message, receives_out_of_order, which_root, atomic_flag_of_rma, store_and_put, library_copy, thread, latest_message, shift, status_of_request, NULL};
     void (*const sharing[])(void) = {store_and_load, no_sync, c11_flag, volatile_flag, NULL};
     void (*const others[])(void) = {fences, false_no_put, false_no_precede, exposure_epochs, store_in_epoch, shared_locks, false_no_check, NULL};
     MPI_Init(&argc, &argv);

@@ -71,6 +71,23 @@ static void strips_cover_the_bytes_in_order(void **state)
     }
 }
 
+static void a_cursor_can_begin_anywhere(void **state)
+{
+    (void)state;
+    struct rng rng = {3};
+    for (int i = 0; i < SHAPES; i++) {
+        struct shape *shape = shape_new(&rng, 1 + rng_below(&rng, 8), 500, 100);
+        struct shmwin_cursor cursor;
+        size_t done = rng_below(&rng, shape->bytes);
+        shape_cursor(shape, &cursor);
+        shmwin_cursor_seek(&cursor, done);
+        while (done < shape->bytes)
+            done = check_strip(shape, done, shmwin_cursor_take(&cursor, SIZE_MAX));
+        assert_int_equal(shmwin_cursor_run_length(&cursor), 0);
+        shape_check_and_free(shape);
+    }
+}
+
 static void a_regular_plan_is_small(void **state)
 {
     (void)state;
@@ -139,6 +156,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spans_are_exact),
         cmocka_unit_test(strips_cover_the_bytes_in_order),
+        cmocka_unit_test(a_cursor_can_begin_anywhere),
         cmocka_unit_test(a_regular_plan_is_small),
         cmocka_unit_test(scattered_blocks_make_one_list),
         cmocka_unit_test(offsets_may_be_far_apart),

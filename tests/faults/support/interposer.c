@@ -29,6 +29,8 @@ enum { OPAL_OUT_OF_RESOURCE = -2 };
     X(mremap, -1, ENOMEM) \
     X(mprotect, -1, ENOMEM) \
     X(madvise, -1, ENOMEM) \
+    X(msync, -1, ENOMEM) \
+    X(realpath, 0, ENOMEM) \
     X(mincore, -1, EAGAIN) \
     X(mbind, -1, ENOMEM) \
     X(get_mempolicy, -1, EPERM) \
@@ -126,7 +128,11 @@ static const char *const infallible[] = {
     "pthread_once",
     "call_once",
     "dl_iterate_phdr",
-    "dladdr",
+    "dladdr*",
+    "backtrace",
+    "fnmatch",
+    "getauxval",
+    "uname",
     "dlsym",
     "dlopen",
     "dlclose",
