@@ -15,7 +15,9 @@ foreach name, arguments : jobs
   test(name, hosts, args: arguments, env: launch_env, depends: [osc_plugin, mpool_plugin],
        suite: 'nodes', is_parallel: false, timeout: 180)
 endforeach
-test('conformance on 2 + 2', find_program('conformance'), args: [meson.project_build_root(), '1122'],
-     env: launch_env, suite: 'nodes', is_parallel: false, timeout: 400)
+if ompi_version.version_compare('<5') # rdma over TCP itself loses an update now and then
+  test('conformance on 2 + 2', find_program('conformance'), args: [meson.project_build_root(), '1122'],
+       env: launch_env, suite: 'nodes', is_parallel: false, timeout: 300)
+endif
 test('declined', find_program('declined'), args: [cluster, shmwin_probe], env: launch_env,
      suite: 'nodes', is_parallel: false, timeout: 180)
