@@ -2,12 +2,18 @@
 #ifndef OSC_SM_BYPASS_CALLS_H
 #define OSC_SM_BYPASS_CALLS_H
 
+// clang-format off
 #define SHMWIN_BYPASS_CALLS(X) \
     X(Put, 8, ) \
     X(Get, 8, ) \
     X(Accumulate, 9, ) \
     X(Fetch_and_op, 7, ) \
-    X(Compare_and_swap, 7, ) X(Win_flush, 2, ) X(Win_flush_local, 2, ) X(Win_flush_all, 1, ) \
-        X(Win_flush_local_all, 1, ) X(Win_sync, 1, )
+    X(Compare_and_swap, 7, ) \
+    X(Win_flush, 2, ) \
+    X(Win_flush_local, 2, ) \
+    X(Win_flush_all, 1, ) \
+    X(Win_flush_local_all, 1, ) \
+    X(Win_sync, 1, )
+// clang-format on
 
 #endif

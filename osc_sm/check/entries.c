@@ -25,6 +25,7 @@ struct call {
     int index;
     int columns[2]; // of calls.h
     uintptr_t arguments[MOST_ARGUMENTS];
+    MPI_Status own; // in the place of MPI_STATUS_IGNORE
 };
 
 static shmwin_any_function *next[CALLS];
@@ -166,7 +167,7 @@ static MPI_Status *demand_status(struct call *call, int place, MPI_Status *own)
 
 static int receive_now(struct call *call)
 {
-    MPI_Status own, *outcome = demand_status(call, OUTCOME, &own);
+    MPI_Status *outcome = demand_status(call, OUTCOME, &call->own);
     int count = 0;
     shmwin_envelope_begin(envelope_of(call, SHMWIN_RECEIVES));
     int status = pass_on(call);
@@ -190,7 +191,7 @@ static int exchange(struct call *call)
 {
     int to = call->columns[0], at = call->columns[1];
     MPI_Comm comm = ARGUMENT_AT(MPI_Comm, at);
-    MPI_Status own, *outcome = demand_status(call, at + 1, &own);
+    MPI_Status *outcome = demand_status(call, at + 1, &call->own);
     shmwin_envelope_begin((struct shmwin_envelope){SHMWIN_SENDS, comm, ARGUMENT_AT(int, to),
                                                    ARGUMENT_AT(int, to + 1)});
     is_our_own = true; // MPI_Sendrecv_replace may call PMPI_Sendrecv
@@ -210,7 +211,7 @@ static bool has_happened(const struct call *call, int status)
 
 static int look_for_message(struct call *call, bool takes)
 {
-    MPI_Status own, *outcome = demand_status(call, call->columns[1], &own);
+    MPI_Status *outcome = demand_status(call, call->columns[1], &call->own);
     int status = pass_on(call);
     if (has_happened(call, status))
         shmwin_envelope_end((struct shmwin_envelope){SHMWIN_RECEIVES, ARGUMENT_AT(MPI_Comm, 2),
@@ -232,7 +233,7 @@ static int probe_and_take(struct call *call)
 static int finish_one(struct call *call)
 {
     MPI_Request request = call->arguments[0] ? *ARGUMENT_AT(MPI_Request *, 0) : NULL;
-    MPI_Status own, *outcome = demand_status(call, call->columns[1], &own);
+    MPI_Status *outcome = demand_status(call, call->columns[1], &call->own);
     int status = pass_on(call);
     if (has_happened(call, status))
         shmwin_request_end(request, outcome);
@@ -294,7 +295,7 @@ static int finish_some(struct call *call)
 
 static int peek(struct call *call)
 {
-    MPI_Status own, *outcome = demand_status(call, 2, &own);
+    MPI_Status *outcome = demand_status(call, 2, &call->own);
     int status = pass_on(call);
     if (status == MPI_SUCCESS && *ARGUMENT_AT(int *, 1))
         shmwin_request_end(ARGUMENT_AT(MPI_Request, 0), outcome);
@@ -402,7 +403,7 @@ static int construct(struct call *call)
 #define ENTRY(name, count, handler, ...) \
     static int on_##name(LIST_##count(PARAMETER)) \
     { \
-        struct call call = {CALL_##name, {__VA_ARGS__}, {LIST_##count(ARGUMENT)}}; \
+        struct call call = {CALL_##name, {__VA_ARGS__}, {LIST_##count(ARGUMENT)}, {0}}; \
         return is_our_own ? pass_on(&call) : handler(&call); \
     }
 ALL_CALLS(ENTRY)

@@ -43,8 +43,8 @@ static const char *const remedies[SHMWIN_MISSINGS] = {
         "missing: a flush or the end of the epoch after the first, and then a barrier or a message",
     [SHMWIN_MISSING_LOCAL_FLUSH] =
         "missing: a local flush, a wait for the request or the end of the epoch between them",
-    [SHMWIN_MISSING_ORDER] = "missing: a barrier, a message or a fence between them, after a flush "
-                             "if the first is an operation",
+    [SHMWIN_MISSING_ORDER] =
+        "missing: a barrier, a message or a fence between them, once the first is complete",
     [SHMWIN_MISSING_EXCLUSION] =
         "missing: an exclusive lock, or a barrier or a message between them",
     [SHMWIN_MISSING_SYNC] = "missing: MPI_Win_sync after the first and before the second",

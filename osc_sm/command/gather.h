@@ -23,7 +23,7 @@ static inline const struct shmwin_journal *shmwin_journal_of(const struct shmwin
 
 #define SHMWIN_FOR_EACH_JOURNAL(journal, gathered) \
     for (size_t rank_ = 0; rank_ < (gathered)->count; rank_++) \
-        for (const struct shmwin_journal *journal = (gathered)->journals[rank_]; journal; \
-             journal = NULL)
+        for (const struct shmwin_journal *(journal) = (gathered)->journals[rank_]; (journal); \
+             (journal) = NULL)
 
 #endif

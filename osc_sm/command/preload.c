@@ -32,11 +32,14 @@ static char **forward(const char *name, char *command[])
     size_t count = 0;
     while (command[count])
         count++;
-    char **longer = calloc(count + 3, sizeof *longer);
+    static char **longer; // the last one stays, for the launch
+    char **shorter = longer;
+    longer = calloc(count + 3, sizeof *longer);
     if (!longer)
         err(EXIT_FAILURE, "cannot start the job");
     memcpy(longer, (const char *[]){command[0], "-x", name}, 3 * sizeof *longer);
     memcpy(longer + 3, command + 1, count * sizeof *longer);
+    free(shorter);
     return longer;
 }
 

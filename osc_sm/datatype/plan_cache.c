@@ -33,7 +33,7 @@ static struct entry **link_to(MPI_Datatype datatype)
 // Without memory for it, the chains just grow.
 static void double_buckets(void)
 {
-    struct entry **old = buckets, **more = calloc(2 * bucket_count, sizeof *more);
+    struct entry **old = buckets, **more = calloc(2 * bucket_count, sizeof(struct entry *));
     if (!more)
         return;
     buckets = more;
@@ -61,7 +61,7 @@ static void forget(void *datatype)
 {
     shmwin_mutex_lock(&mutex);
     struct entry **link = link_to(datatype), *entry = *link;
-    *link = entry->next;
+    *link = entry->next; // NOLINT(clang-analyzer-core.NullDereference): only entries are forgotten
     if (--entry_count == 0)
         shrink_buckets();
     shmwin_mutex_unlock(&mutex);

@@ -59,7 +59,7 @@ static bool derived_types_fit(void)
     PMPI_Type_create_hvector(30, 1, 1000, row, &rows);
     PMPI_Type_commit(&rows);
     bool fits =
-        description_fits(rows, 29 * 1000 + (19 * 3 + 2) * sizeof(int), sizeof(int) * 30 * 20 * 2);
+        description_fits(rows, 29 * 1000UL + (19 * 3 + 2) * sizeof(int), sizeof(int) * 30 * 20 * 2);
     PMPI_Type_free(&rows);
     PMPI_Type_free(&row);
     return fits;

@@ -50,7 +50,7 @@ static void await_fence(const struct shmwin_window *local, int near)
 
 bool shmwin_guard_await(struct shmwin_spanning *spanning, int near, uintptr_t offset)
 {
-    switch (spanning->neighbours[near].access) {
+    switch (atomic_load(&spanning->neighbours[near].access)) {
     case SHMWIN_NEAR_OPEN:
         return true;
     case SHMWIN_NEAR_STARTED:

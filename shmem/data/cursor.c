@@ -41,6 +41,7 @@ static size_t bytes_of(const struct shmwin_step *first, const struct shmwin_step
 }
 
 // Takes a new cursor to the step that holds `offset`, and returns the offset in that step.
+// NOLINTBEGIN(clang-analyzer-core.DivideZero): no plan and no loop is empty
 static size_t seek_step(struct shmwin_cursor *cursor, size_t offset)
 {
     const struct shmwin_plan *plan = cursor->plan;
@@ -66,6 +67,7 @@ static size_t seek_step(struct shmwin_cursor *cursor, size_t offset)
         }
     }
 }
+// NOLINTEND(clang-analyzer-core.DivideZero)
 
 void shmwin_cursor_seek(struct shmwin_cursor *cursor, size_t offset)
 {

@@ -56,7 +56,9 @@ static size_t choose_unit(const struct shmwin_board *board, const struct shmwin_
 static int32_t own_pid(void)
 {
     static _Atomic int32_t pid;
-    return pid ? pid : (pid = getpid());
+    if (!pid)
+        pid = getpid();
+    return pid;
 }
 
 static void describe(struct shmwin_task *task, struct shmwin_board *board,

@@ -4,8 +4,6 @@
 
 enum { WORDS = SHMWIN_CELL_BYTES / 64 };
 
-#define FOR_EACH_WORD(i) for (size_t i = 0; i < WORDS; i++)
-
 // The part of an access that lies in one cell, and what to do with it.
 struct visit {
     const struct shmwin_shadow *shadow;
@@ -72,8 +70,8 @@ static bool stands_for(const struct shmwin_access *later, const struct shmwin_ac
 static bool meet(const struct shmwin_mask *a, const struct shmwin_mask *b)
 {
     uint64_t any = 0;
-    FOR_EACH_WORD(i)
-    any |= a->words[i] & b->words[i];
+    for (size_t i = 0; i < WORDS; i++)
+        any |= a->words[i] & b->words[i];
     return any;
 }
 
@@ -81,8 +79,7 @@ static void report(const struct visit *visit, const struct shmwin_record *earlie
                    enum shmwin_disorder disorder)
 {
     struct shmwin_race race = {&earlier->access, &visit->part.access, UINT64_MAX, 0, disorder};
-    FOR_EACH_WORD(i)
-    {
+    for (size_t i = 0; i < WORDS; i++) {
         uint64_t both = earlier->mask.words[i] & visit->part.mask.words[i],
                  at = visit->key + 64 * i;
         if (both) {
@@ -103,16 +100,16 @@ static void take_bytes(struct shmwin_cell *cell, struct shmwin_record *record,
                        const struct shmwin_mask *mask)
 {
     uint64_t any = 0;
-    FOR_EACH_WORD(i)
-    any |= record->mask.words[i] &= ~mask->words[i];
+    for (size_t i = 0; i < WORDS; i++)
+        any |= record->mask.words[i] &= ~mask->words[i];
     if (!any)
         remove_record(cell, record);
 }
 
 static void add_bytes(struct shmwin_record *record, const struct shmwin_mask *mask)
 {
-    FOR_EACH_WORD(i)
-    record->mask.words[i] |= mask->words[i];
+    for (size_t i = 0; i < WORDS; i++)
+        record->mask.words[i] |= mask->words[i];
 }
 
 static bool are_alike(const struct shmwin_access *a, const struct shmwin_access *b)
@@ -183,8 +180,8 @@ static void end_in(struct shmwin_cell *cell, const struct visit *visit)
             !meet(&record->mask, &visit->part.mask))
             continue;
         struct shmwin_record ended = *record;
-        FOR_EACH_WORD(i)
-        ended.mask.words[i] &= visit->part.mask.words[i];
+        for (size_t i = 0; i < WORDS; i++)
+            ended.mask.words[i] &= visit->part.mask.words[i];
         ended.access.is_pending = false;
         ended.access.stamp = visit->end_stamp;
         take_bytes(cell, record, &ended.mask);

@@ -91,7 +91,8 @@ static bool is_kept(const struct shmwin_view_keeper *keeper, const struct shmwin
 static void keep(struct shmwin_view_keeper *keeper, struct shmwin_extent *extent)
 {
     if (is_kept(keeper, extent) ||
-        (!keeper->extents && !(keeper->extents = malloc(MOST_KEPT * sizeof *keeper->extents))))
+        (!keeper->extents &&
+         !(keeper->extents = malloc(MOST_KEPT * sizeof(struct shmwin_extent *)))))
         return;
     if (keeper->count == MOST_KEPT) {
         release_kept(keeper);

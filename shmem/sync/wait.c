@@ -137,7 +137,8 @@ static void doze(struct shmwin_waiter *waiter, struct shmwin_bell *bell)
 static bool should_sleep(struct shmwin_waiter *waiter, uint64_t now)
 {
     // Such a gap is preemption, or a CPU quota.
-    if (waiter->looked_at && !waiter->was_busy && now - waiter->looked_at > 4 * LOST_SLICE_NS)
+    if (waiter->looked_at && !waiter->was_busy &&
+        now - waiter->looked_at > UINT64_C(4) * LOST_SLICE_NS)
         note_lost_slice(now, now - waiter->looked_at);
     waiter->looked_at = now;
     if (!waiter->idle_since || waiter->was_busy)

@@ -182,7 +182,7 @@ static void take_turns(const char *path, const struct work *common, double batch
     if (!turns)
         fail("cannot open", fifo);
     while (fscanf(turns, "%127s", name) == 1 && strcmp(name, "end") != 0) {
-        if (strcmp(name, load.name) != 0) {
+        if (!load.operation || strcmp(name, load.name) != 0) {
             finish(&load);
             load = workload_open(name, common);
             begin(&load, batch_seconds);

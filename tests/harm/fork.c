@@ -13,6 +13,7 @@
 static char *volatile reset_in_child;
 
 // As UCX before 1.14 has it: the fifth argument is lost.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved
 void *mremap(void *from, size_t bytes, size_t new_bytes, int flags, ...)
 {
     return (void *)syscall(SYS_mremap, from, bytes, new_bytes, flags, -1L);

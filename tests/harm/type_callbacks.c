@@ -26,7 +26,7 @@ static MPI_Datatype scattered(int shift)
 static void check_put(const struct window *window, MPI_Datatype type, int shift)
 {
     static char data[BLOCKS * (BLOCKS + 5)];
-    char *last = (char *)window->base + (BLOCKS - 1) * (BLOCKS + 3);
+    char *last = (char *)window->base + (size_t)(BLOCKS - 1) * (BLOCKS + 3);
     last[0] = last[1] = 0;
     data[last - (char *)window->base] = data[last - (char *)window->base + 1] = 1;
     MPI_Put(data, 1, type, world.rank, 0, 1, type, window->win);

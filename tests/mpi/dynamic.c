@@ -16,7 +16,7 @@ static MPI_Win create_dynamic(const char *hints)
     MPI_Info_free(&info);
     CHECK_SERVED(win);
     CHECK(getenv("SHMWIN_TEST_STOCK") ||
- strstr(hint_of_window(win, "shmwin_route").value, "per_region"));
+          strstr(hint_of_window(win, "shmwin_route").value, "per_region"));
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
     return win;
 }

@@ -138,7 +138,8 @@ static void take_steps(int origin, int target)
     for (int i = below(MOST_STEPS + 1) - 1; i >= 0; i--) {
         struct plan plan = draw_plan(origin);
         bool accumulates = calls[plan.call].takes_op || calls[plan.call].is_single;
-        enum use use = accumulates && !is_gentle ? ACCUMULATED : COPIED, *before = &uses[plan.cell % SLICE_CELLS];
+        enum use use = accumulates && !is_gentle ? ACCUMULATED : COPIED,
+                 *before = &uses[plan.cell % SLICE_CELLS];
         if (plan.cell > 0 && *before != UNUSED && (*before == COPIED || use == COPIED)) {
             if (!round_is_passive())
                 continue;

@@ -25,7 +25,9 @@ def profile(*job: str, status: int | None = 0) -> tuple[str, Any]:
 def finds(cause: str, source: Path, mark: str, rank: int | None, *job: str) -> Any:
     screen, figures = profile(*job)
     top = figures["advice"][0]
-    assert (top["cause"], [top["place"]], top["rank"]) == (cause, marked(source, mark), rank), screen
+    assert (top["cause"], [top["place"]], top["rank"]) == (cause, marked(source, mark), rank), (
+        screen
+    )
     assert top["remedy"] in screen and top["risk"] in screen, screen
     assert all(window["served"] == window["opened"] for window in figures["windows"]), screen
     return figures

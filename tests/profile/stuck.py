@@ -10,7 +10,17 @@ SLOW = build(Path(__file__).resolve().with_name("slow.c"))
 
 
 def job(ranks: int, seconds: str, cause: str) -> list[str]:
-    return ["run", *LAUNCH, "-n", str(ranks), "--mca", "osc_shmwin_stuck_after", seconds, SLOW, cause]
+    return [
+        "run",
+        *LAUNCH,
+        "-n",
+        str(ranks),
+        "--mca",
+        "osc_shmwin_stuck_after",
+        seconds,
+        SLOW,
+        cause,
+    ]
 
 
 def expect(output: str, *patterns: str) -> None:
@@ -27,7 +37,8 @@ def a_cycle_through_two_windows_is_a_deadlock() -> None:
     process.communicate()
     expect(
         output,
-        r"lock on window \(unnamed\), rank 0: .* rank 1 to unlock target 3; .* 0 waits for 1 waits for 0",
+        r"lock on window \(unnamed\), rank 0: .* rank 1 to unlock target 3; "
+        r".* 0 waits for 1 waits for 0",
         r"lock on window halo, rank 1: .* rank 0 to unlock target 3; this is a deadlock",
         r"lock_all on window halo, rank 2: .* for rank 0 to unlock; it keeps waiting",
         r"fence on window \(unnamed\), rank 3: .* for ranks 0, 1, 2 to arrive; it keeps waiting",

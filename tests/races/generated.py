@@ -16,15 +16,16 @@ RANKS, PROGRAMS, STEPS, BYTES = 3, 300, 14, 24
 CALLS = {
     "put": "MPI_Put(ones, {size}, MPI_BYTE, {target}, {at}, {size}, MPI_BYTE, win);",
     "get": "MPI_Get(got[{line}], {size}, MPI_BYTE, {target}, {at}, {size}, MPI_BYTE, win);",
-    "add": "MPI_Accumulate(ones, {size}, MPI_INT8_T, {target}, {at}, {size}, MPI_INT8_T, MPI_SUM, win);",
+    "add": "MPI_Accumulate(ones, {size}, MPI_INT8_T, {target}, {at}, {size}, MPI_INT8_T, "
+    "MPI_SUM, win);",
     "store": "memset(base + {target} * BYTES + {at}, 1, {size});",
     "load": "memcpy(got[{line}], base + {target} * BYTES + {at}, {size});",
 }
 FRAME = """#include <mpi.h>
 #include <string.h>
 #define W MPI_COMM_WORLD
-int main(void) {{ enum {{ BYTES = {bytes} }}; static char ones[BYTES], got[99999][BYTES]; char *base;
-int rank, x = 0, y; MPI_Win win; MPI_Init(0, 0); MPI_Comm_rank(W, &rank);"""
+int main(void) {{ enum {{ BYTES = {bytes} }}; static char ones[BYTES], got[99999][BYTES];
+char *base; int rank, x = 0, y; MPI_Win win; MPI_Init(0, 0); MPI_Comm_rank(W, &rank);"""
 OPEN = """MPI_Win_allocate_shared(BYTES, 1, MPI_INFO_NULL, W, &base, &win); base -= rank * BYTES; \
 MPI_Win_lock_all(0, win);"""
 CLOSE = "MPI_Win_unlock_all(win); MPI_Barrier(W); MPI_Win_free(&win);"

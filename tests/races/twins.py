@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Each racy twin gives its race and no other, and no clean one any. usage: twins.py SHMWIN [RUNS]"""
+"""Each racy twin gives just its race, and no clean one any. usage: twins.py SHMWIN [RUNS]"""
 
 import re
 import sys
@@ -30,7 +30,8 @@ def places(mark: str) -> frozenset[str]:
 def verdicts_are_right(program: str, is_instrumented: bool, kind: str) -> None:
     assert check(3, program, kind, "clean") == []
     marks = {mark for mark in MARKS if is_instrumented or mark[0] != "+"}
-    marks -= set() if kind == "shared" else ONLY_SHARED
+    if kind != "shared":
+        marks -= ONLY_SHARED
     found = {finding.places: finding for finding in check(3, program, kind, "racy")}
     missed = [mark for mark in marks if places(mark) not in found]
     false = found.keys() - set(map(places, marks))

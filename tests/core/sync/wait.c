@@ -56,7 +56,7 @@ static void a_wait_stays_awake_for_a_host_that_cannot_tell(void **state)
     for (int tries = 0; !stayed_awake && tries < 200; tries++) {
         struct shmwin_waiter waiter = {0};
         long before = sleeps_so_far();
-        for (uint64_t end = shmwin_now_ns() + 12 * 1000 * 1000; shmwin_now_ns() < end;)
+        for (uint64_t end = shmwin_now_ns() + 12UL * 1000 * 1000; shmwin_now_ns() < end;)
             shmwin_wait(&waiter, NULL);
         stayed_awake = sleeps_so_far() == before;
     }
