@@ -36,6 +36,25 @@ static const void *enter(const void *item, void **tree, int (*compare)(const voi
     return *found;
 }
 
+// In a stripped file, addr2line names the last exported function before any address. `table` is an
+// option of nm, which prints "name type value size".
+static bool is_in_a_symbol(const struct place *place, char *table)
+{
+    char *rest, *output = shmwin_program_output(
+                    (char *[]){"nm", "--portability", table, (char *)place->file, NULL});
+    bool is_inside = false;
+    for (char *line = output ? strtok_r(output, "\n", &rest) : NULL; line && !is_inside;
+         line = strtok_r(NULL, "\n", &rest)) {
+        char *type = strchr(line, ' '), *size;
+        if (type && type[1] && strchr("TtWw", type[1])) {
+            uint64_t value = strtoul(type + 2, &size, 16);
+            is_inside = place->offset - value < strtoul(size, NULL, 16);
+        }
+    }
+    free(output);
+    return is_inside;
+}
+
 // addr2line prints a line for the function, and one with "file:line (remark)" or question marks.
 static const char *name_in_object(const struct place *place)
 {
@@ -54,7 +73,8 @@ static const char *name_in_object(const struct place *place)
         *colon = '\0';
         return shmwin_text("%s:%ld", basename(source), line);
     }
-    return function && *function != '?'
+    return function && *function != '?' &&
+                   (is_in_a_symbol(place, "--defined-only") || is_in_a_symbol(place, "--dynamic"))
                ? shmwin_text("%s (%s+%s)", function, basename(place->file), offset)
                : shmwin_text("%s+%s", basename(place->file), offset);
 }

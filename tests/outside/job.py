@@ -11,7 +11,9 @@ from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[1]
 WITNESS = Path("tests/outside/witness.so")
+COMMAND = Path("osc_sm/command/shmwin")
 TIMED_OUT = (124, 137)
+RACED = 66
 TIMED_RUNS = 3
 
 
@@ -45,19 +47,30 @@ def problem_of(case: Case, status: int, output: str, strangers: set[str]) -> str
         return f"was served by {', '.join(sorted(strangers))}"
     if status in TIMED_OUT:
         return "timed out"
+    if status == RACED:
+        return "raced"
     return "" if case.passed(status, output) else "failed"
 
 
-def run_once(case: Case, server: str, build: Path, logs: Path, settings: Sequence[str]) -> Outcome:
-    """Runs it on "stock" or "shmwin", in an empty directory, with the witness preloaded."""
-    log = logs / f"{re.sub(r'[^A-Za-z0-9=.-]+', '_', case.name)}.{server}.log"
+def launcher(case: Case, server: str, build: Path) -> list[str]:
+    """With the witness preloaded. Settings and the program follow."""
+    witness = f"LD_PRELOAD={build / WITNESS}"
+    if server == "check":
+        options = f"--allow-run-as-root --oversubscribe -n {case.ranks} --mca pml ob1".split()
+        return [str(build / COMMAND), "check", *options, "-x", witness, "env"]
     osc = case.stock if server == "stock" else server
+    return [str(TESTS / "bench/side"), osc, str(build), str(case.ranks), witness]
+
+
+def run_once(case: Case, server: str, build: Path, logs: Path, settings: Sequence[str]) -> Outcome:
+    """Runs it on "stock", "shmwin" or under "check", in an empty directory."""
+    log = logs / f"{re.sub(r'[^A-Za-z0-9=.-]+', '_', case.name)}.{server}.log"
     with tempfile.TemporaryDirectory() as scratch, log.open("wb") as output:
         record = Path(scratch, "witness")
         record.touch()
         command = ["timeout", "--foreground", "--kill-after=10", str(case.seconds)]
-        command += [str(TESTS / "bench/side"), osc, str(build), str(case.ranks), *settings]
-        command += [f"LD_PRELOAD={build / WITNESS}", f"SHMWIN_WITNESS={record}", *case.command]
+        command += [*launcher(case, server, build), *settings, f"SHMWIN_WITNESS={record}"]
+        command += case.command
         start = time.monotonic()
         status = subprocess.call(
             command,
@@ -69,7 +82,7 @@ def run_once(case: Case, server: str, build: Path, logs: Path, settings: Sequenc
         )
         seconds = time.monotonic() - start
         windows = [line.split() for line in record.read_text().splitlines()]
-    strangers = {witnessed for _, witnessed in windows} - {server}
+    strangers = {witnessed for _, witnessed in windows} - {server.replace("check", "shmwin")}
     problem = problem_of(case, status, log.read_text(errors="replace"), strangers)
     return Outcome(problem, seconds, frozenset(kind for kind, _ in windows), log)
 

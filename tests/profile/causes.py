@@ -77,6 +77,11 @@ def without_lines_it_gives_functions() -> None:
     subprocess.run(["strip", "--strip-debug", SLOW, "-o", SCRATCH / "bare"], check=True)
     _, figures = profile("./bare", "late")
     assert re.fullmatch(r"late \(bare\+0x[0-9a-f]+\)", figures["advice"][0]["place"])
+    subprocess.run(
+        ["strip", build(HERE / "slow.c", "-rdynamic"), "-o", SCRATCH / "bare"], check=True
+    )
+    _, figures = profile("./bare", "late")
+    assert re.fullmatch(r"bare\+0x[0-9a-f]+", figures["advice"][0]["place"]), "late is not exported"
 
 
 def open_mpis_monitoring_is_fed() -> None:
