@@ -21,8 +21,8 @@
     X(Recv##form, 7, receive_now, 0) \
     X(Irecv##form, 7, receive_later, 0) \
     X(Recv_init##form, 7, receive_later, PERSISTENT) \
-    X(Sendrecv##form, 12, exchange, 3, 10) \
-    X(Sendrecv_replace##form, 9, exchange, 3, 7) \
+    X(Sendrecv##form, 12, exchange, 5, 10) \
+    X(Sendrecv_replace##form, 9, exchange, 0, 7) \
     X(Allreduce##form, 6, among_all, 5) \
     X(Allgather##form, 7, among_all, 6) \
     X(Allgatherv##form, 8, among_all, 7) \

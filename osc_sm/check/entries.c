@@ -2,7 +2,6 @@
 
 #include "osc_sm/check/calls.h"
 #include "osc_sm/check/order.h"
-#include "osc_sm/check/plain.h"
 #include "osc_sm/check/requests.h"
 #include "osc_sm/host/datatype.h"
 #include "osc_sm/host/job.h"
@@ -64,8 +63,8 @@ static int assume_later(struct call *call)
     publish();
     int status = pass_on(call);
     if (status == MPI_SUCCESS)
-        shmwin_request_note(*ARGUMENT_AT(MPI_Request *, call->columns[0]),
-                            (struct shmwin_envelope){SHMWIN_ASSUMES, MPI_COMM_NULL, -1, 0}, false);
+        shmwin_request_note(*ARGUMENT_AT(MPI_Request *, call->columns[0]), SHMWIN_UNKNOWN_ENVELOPE,
+                            false);
     return status;
 }
 
@@ -97,10 +96,29 @@ static int free_window(struct call *call)
     return pass_on_or_assume(call, call->arguments[0] ? *ARGUMENT_AT(MPI_Win *, 0) : NULL);
 }
 
+// `at` is the place of the buffer, and `to` that of the peer. What is left of a wide count is no
+// more than it.
+static struct shmwin_envelope envelope_at(const struct call *call, enum shmwin_request_kind kind,
+                                          int at, int to, int comm)
+{
+    MPI_Datatype type = ARGUMENT_AT(MPI_Datatype, at + TYPE);
+    int count = ARGUMENT_AT(int, at + COUNT);
+    struct shmwin_envelope envelope = {.kind = kind,
+                                       .comm = ARGUMENT_AT(MPI_Comm, comm),
+                                       .peer = ARGUMENT_AT(int, to),
+                                       .tag = ARGUMENT_AT(int, to + 1)};
+    if (count > 0 && shmwin_datatype_is_usable(type) &&
+        shmwin_datatype_is_run(type, (size_t)count)) {
+        envelope.buffer = call->arguments[at] + (uintptr_t)shmwin_datatype_start(type);
+        envelope.bytes = (size_t)count * shmwin_datatype_size(type);
+        envelope.site = shmwin_caller();
+    }
+    return envelope;
+}
+
 static struct shmwin_envelope envelope_of(const struct call *call, enum shmwin_request_kind kind)
 {
-    return (struct shmwin_envelope){kind, ARGUMENT_AT(MPI_Comm, COMM), ARGUMENT_AT(int, PEER),
-                                    ARGUMENT_AT(int, TAG)};
+    return envelope_at(call, kind, BUFFER, PEER, COMM);
 }
 
 static struct shmwin_envelope send_of(const struct call *call)
@@ -109,24 +127,8 @@ static struct shmwin_envelope send_of(const struct call *call)
                        call->columns[0] == SYNCHRONOUS ? SHMWIN_SENDS_SYNCHRONOUSLY : SHMWIN_SENDS);
 }
 
-// Only one that is a run. What is left of a wide count is no more than it.
-static void touch_buffer(const struct call *call, enum shmwin_touch kind, int count)
-{
-    MPI_Datatype type = ARGUMENT_AT(MPI_Datatype, TYPE);
-    if (count <= 0 || ARGUMENT_AT(int, PEER) == MPI_PROC_NULL || !shmwin_datatype_is_usable(type) ||
-        !shmwin_datatype_is_run(type, (size_t)count))
-        return;
-    uint32_t site = shmwin_caller();
-    shmwin_check_enter();
-    shmwin_plain_access(kind, site,
-                        call->arguments[BUFFER] + (uintptr_t)shmwin_datatype_start(type),
-                        (size_t)count * shmwin_datatype_size(type));
-    shmwin_check_leave();
-}
-
 static int begin_send(struct call *call)
 {
-    touch_buffer(call, SHMWIN_MESSAGE_READ, ARGUMENT_AT(int, COUNT));
     shmwin_envelope_begin(send_of(call));
     return pass_on(call);
 }
@@ -168,14 +170,11 @@ static MPI_Status *demand_status(struct call *call, int place, MPI_Status *own)
 static int receive_now(struct call *call)
 {
     MPI_Status *outcome = demand_status(call, OUTCOME, &call->own);
-    int count = 0;
-    shmwin_envelope_begin(envelope_of(call, SHMWIN_RECEIVES));
+    struct shmwin_envelope envelope = envelope_of(call, SHMWIN_RECEIVES);
+    shmwin_envelope_begin(envelope);
     int status = pass_on(call);
-    if (status != MPI_SUCCESS)
-        return status;
-    shmwin_envelope_end(envelope_of(call, SHMWIN_RECEIVES), outcome, true);
-    PMPI_Get_count(outcome, ARGUMENT_AT(MPI_Datatype, TYPE), &count);
-    touch_buffer(call, SHMWIN_MESSAGE_WRITE, count);
+    if (status == MPI_SUCCESS)
+        shmwin_envelope_end(envelope, outcome, true);
     return status;
 }
 
@@ -186,19 +185,18 @@ static int receive_later(struct call *call)
                  call->columns[0] == PERSISTENT);
 }
 
-// The columns are the places of the destination and the communicator.
+// The columns are the places of the receive's buffer and of the communicator, which follows its
+// tag.
 static int exchange(struct call *call)
 {
-    int to = call->columns[0], at = call->columns[1];
-    MPI_Comm comm = ARGUMENT_AT(MPI_Comm, at);
-    MPI_Status *outcome = demand_status(call, at + 1, &call->own);
-    shmwin_envelope_begin((struct shmwin_envelope){SHMWIN_SENDS, comm, ARGUMENT_AT(int, to),
-                                                   ARGUMENT_AT(int, to + 1)});
+    int comm = call->columns[1];
+    MPI_Status *outcome = demand_status(call, comm + 1, &call->own);
+    shmwin_envelope_begin(envelope_at(call, SHMWIN_SENDS, BUFFER, PEER, comm));
     is_our_own = true; // MPI_Sendrecv_replace may call PMPI_Sendrecv
     int status = pass_on(call);
     is_our_own = false;
     if (status == MPI_SUCCESS)
-        shmwin_envelope_end((struct shmwin_envelope){SHMWIN_RECEIVES, comm, outcome->MPI_SOURCE, 0},
+        shmwin_envelope_end(envelope_at(call, SHMWIN_RECEIVES, call->columns[0], comm - 2, comm),
                             outcome, true);
     return status;
 }
@@ -214,8 +212,9 @@ static int look_for_message(struct call *call, bool takes)
     MPI_Status *outcome = demand_status(call, call->columns[1], &call->own);
     int status = pass_on(call);
     if (has_happened(call, status))
-        shmwin_envelope_end((struct shmwin_envelope){SHMWIN_RECEIVES, ARGUMENT_AT(MPI_Comm, 2),
-                                                     outcome->MPI_SOURCE, 0},
+        shmwin_envelope_end((struct shmwin_envelope){.kind = SHMWIN_RECEIVES,
+                                                     .comm = ARGUMENT_AT(MPI_Comm, 2),
+                                                     .peer = outcome->MPI_SOURCE},
                             outcome, takes);
     return status;
 }

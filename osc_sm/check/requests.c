@@ -2,6 +2,7 @@
 
 #include "osc_sm/check/messages.h"
 #include "osc_sm/check/order.h"
+#include "osc_sm/check/plain.h"
 #include "osc_sm/host/job.h"
 
 #include <stdlib.h>
@@ -60,9 +61,19 @@ static void enter(void)
     only_thread = &this_thread;
 }
 
+static void touch_buffer(const struct shmwin_envelope *envelope, enum shmwin_touch kind,
+                         size_t most)
+{
+    if (envelope->bytes && most && envelope->peer != MPI_PROC_NULL)
+        shmwin_plain_access(kind, envelope->site, envelope->buffer,
+                            shmwin_min(envelope->bytes, most));
+}
+
 static void begin(const struct request *request)
 {
     const struct shmwin_envelope *envelope = &request->envelope;
+    if (envelope->kind <= SHMWIN_SENDS_SYNCHRONOUSLY)
+        touch_buffer(envelope, SHMWIN_MESSAGE_READ, SIZE_MAX);
     if (envelope->kind <= SHMWIN_SENDS_SYNCHRONOUSLY)
         shmwin_message_send(rank_in_job(request->group, envelope->peer), envelope->tag,
                             (uintptr_t)envelope->comm);
@@ -91,13 +102,17 @@ static void end(const struct request *request, const MPI_Status *status, bool ta
         return;
     int rank = rank_in_job(request->group,
                            kind == SHMWIN_RECEIVES ? status->MPI_SOURCE : request->envelope.peer);
-    if (kind == SHMWIN_RECEIVES)
+    if (kind == SHMWIN_RECEIVES) {
+        int bytes = 0;
         shmwin_message_receive(rank, status->MPI_TAG, count_earlier_receives(request, status),
                                takes);
-    else if (shmwin_order_knows(rank)) // its receive has begun
+        PMPI_Get_count(status, MPI_BYTE, &bytes);
+        touch_buffer(&request->envelope, SHMWIN_MESSAGE_WRITE, bytes > 0 ? (size_t)bytes : 0);
+    } else if (shmwin_order_knows(rank)) { // its receive has begun
         shmwin_order_assume_from(rank);
-    else
+    } else {
         shmwin_order_assume();
+    }
 }
 
 void shmwin_envelope_begin(struct shmwin_envelope envelope)
@@ -157,8 +172,7 @@ void shmwin_request_start(MPI_Request request)
     bool is_known = find(request);
     shmwin_check_leave();
     if (!is_known)
-        shmwin_request_note(request, (struct shmwin_envelope){SHMWIN_ASSUMES, MPI_COMM_NULL, -1, 0},
-                            true);
+        shmwin_request_note(request, SHMWIN_UNKNOWN_ENVELOPE, true);
     enter();
     struct request *entry = find(request);
     if (entry) {

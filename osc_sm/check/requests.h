@@ -15,7 +15,13 @@ struct shmwin_envelope {
     enum shmwin_request_kind kind;
     MPI_Comm comm;
     int peer, tag;
+    uintptr_t buffer;
+    size_t bytes; // 0 unless the buffer is a run
+    uint32_t site;
 };
+
+#define SHMWIN_UNKNOWN_ENVELOPE \
+    ((struct shmwin_envelope){.kind = SHMWIN_ASSUMES, .comm = MPI_COMM_NULL, .peer = -1})
 
 // The job's rank of a peer, or -1.
 int shmwin_peer_in_job(MPI_Comm comm, int peer);

@@ -1,6 +1,7 @@
 // The functions that compilers call under -fsanitize=thread, in the place of ThreadSanitizer's.
 #include "osc_sm/check/runtime.h"
 
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -276,6 +277,26 @@ COPY(__tsan_memcpy)
 COPY(__tsan_memmove)
 FILL(__wrap_memset)
 FILL(__tsan_memset)
+
+// A process-shared lock in a window gives order like an atomic. One that waits on a condition gives
+// its mutex up meanwhile.
+#define LOCKING(name, type) \
+    DEFINE(int, __wrap_##name, __typeof__(type) *lock) \
+    { \
+        note_signal(lock, SHMWIN_BEFORE_WRITE); \
+        int status = name(lock); \
+        note_signal(lock, SHMWIN_AFTER_READ); \
+        return status; \
+    }
+SHMWIN_LOCKING_FUNCTIONS(LOCKING)
+
+DEFINE(int, __wrap_pthread_cond_wait, pthread_cond_t *condition, pthread_mutex_t *mutex)
+{
+    note_signal(mutex, SHMWIN_BEFORE_WRITE);
+    int status = pthread_cond_wait(condition, mutex);
+    note_signal(mutex, SHMWIN_AFTER_READ);
+    return status;
+}
 
 #define IGNORED(name) \
     DEFINE(void, __tsan_##name, void) \

@@ -32,4 +32,22 @@ struct shmwin_runtime {
     _Atomic uint32_t zones[SHMWIN_ZONES];
 };
 
+// The linker sends the program's calls of these to the library, as it does pthread_cond_wait.
+// clang-format off
+#define SHMWIN_LOCKING_FUNCTIONS(X) \
+    X(pthread_mutex_lock, pthread_mutex_t) \
+    X(pthread_mutex_trylock, pthread_mutex_t) \
+    X(pthread_mutex_unlock, pthread_mutex_t) \
+    X(pthread_spin_lock, pthread_spinlock_t) \
+    X(pthread_spin_trylock, pthread_spinlock_t) \
+    X(pthread_spin_unlock, pthread_spinlock_t) \
+    X(pthread_rwlock_rdlock, pthread_rwlock_t) \
+    X(pthread_rwlock_wrlock, pthread_rwlock_t) \
+    X(pthread_rwlock_unlock, pthread_rwlock_t) \
+    X(pthread_barrier_wait, pthread_barrier_t) \
+    X(sem_wait, sem_t) \
+    X(sem_trywait, sem_t) \
+    X(sem_post, sem_t)
+// clang-format on
+
 #endif

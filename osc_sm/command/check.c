@@ -1,6 +1,6 @@
 #include "osc_sm/command/check.h"
 
-#include "osc_sm/command/installation.h"
+#include "osc_sm/command/flags.h"
 #include "osc_sm/command/options.h"
 #include "osc_sm/command/places.h"
 #include "osc_sm/command/text.h"
@@ -9,7 +9,6 @@
 #include <ctype.h>
 #include <err.h>
 #include <fnmatch.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,7 +43,7 @@ static const char *const remedies[SHMWIN_MISSINGS] = {
     [SHMWIN_MISSING_LOCAL_FLUSH] =
         "missing: a local flush, a wait for the request or the end of the epoch between them",
     [SHMWIN_MISSING_ORDER] =
-        "missing: a barrier, a message or a fence between them, once the first is complete",
+        "missing: a barrier, a message or a fence between them, after a flush of any operation",
     [SHMWIN_MISSING_EXCLUSION] =
         "missing: an exclusive lock, or a barrier or a message between them",
     [SHMWIN_MISSING_SYNC] = "missing: MPI_Win_sync after the first and before the second",
@@ -139,7 +138,11 @@ static void show_finding(const struct shmwin_gathered *gathered,
     for (size_t i = 0; i < 2; i++)
         SHOW("  %s: rank %d %s\n", shmwin_text_printable(places[i]), parties[i]->rank,
              deeds[parties[i]->kind % SHMWIN_PARTY_KINDS]);
-    SHOW("  %s\n", remedies[finding->missing % SHMWIN_MISSINGS]);
+    bool may_be_polled = finding->target != SHMWIN_NOBODY && finding->last - finding->first < 8 &&
+                         (parties[0]->kind == SHMWIN_LOAD || parties[1]->kind == SHMWIN_LOAD) &&
+                         finding->missing != SHMWIN_MISSING_SYNC;
+    SHOW("  %s%s\n", remedies[finding->missing % SHMWIN_MISSINGS],
+         may_be_polled ? "; a flag that is polled must be volatile" : "");
 }
 
 static void show_summary(const struct shmwin_totals *totals)
@@ -173,36 +176,17 @@ static void show_summary(const struct shmwin_totals *totals)
              "\"--libs\"\n");
 }
 
-// Programs include <string.h> with _FORTIFY_SOURCE, whose copies the linker would not send to us.
-static int print_flags(bool for_linker)
-{
-    struct shmwin_installation installation;
-    char library[PATH_MAX];
-    if (!shmwin_installation_find(&installation))
-        return EXIT_FAILURE;
-    shmwin_installation_library(&installation, "check", library);
-    const char *directory = dirname(library);
-    if (for_linker && strpbrk(directory, " \t\n,*?["))
-        errx(EXIT_FAILURE, "a shell would take %s apart; install shmwin under a plainer name",
-             directory);
-    if (for_linker)
-        printf("-L%s -Wl,-rpath,%s -lshmwin_check -Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset\n",
-               directory, directory);
-    else
-        puts("-g -fsanitize=thread --param=tsan-distinguish-volatile=1 -fno-builtin "
-             "-U_FORTIFY_SOURCE");
-    return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
-}
-
 int shmwin_check(char *command[])
 {
     static struct shmwin_gathered gathered;
     static struct shmwin_totals totals;
     const char *path;
-    bool wants_cflags = shmwin_take_flag(&command, "--cflags"),
-         wants_libs = shmwin_take_flag(&command, "--libs");
+    bool wants_libs = shmwin_take_flag(&command, "--libs"),
+         wants_cflags = shmwin_take_flag(&command, "--cflags");
+    wants_libs |= shmwin_take_flag(&command, "--libs");
     if (wants_cflags || wants_libs)
-        return (wants_cflags && print_flags(false)) || (wants_libs && print_flags(true));
+        return (wants_cflags && shmwin_print_compiler_flags(command[1])) ||
+               (wants_libs && shmwin_print_linker_flags());
     while (shmwin_take_value(&command, "--suppress", &path))
         read_suppressions(path);
     shmwin_gather("OMPI_MCA_osc_shmwin_races_dir", shmwin_prepare_job(command, "check"), &gathered);
@@ -210,9 +194,8 @@ int shmwin_check(char *command[])
     SHMWIN_FOR_EACH_JOURNAL(journal, &gathered)
     for (uint32_t i = 0; i < journal->findings; i++)
         show_finding(&gathered, journal, &journal->finding[i]);
-    if (totals.ranks)
-        show_summary(&totals);
-    else
-        warnx("nothing was checked: no rank started MPI with shmwin loaded; see \"shmwin info\"");
+    if (!totals.ranks)
+        return shmwin_complain_of_nothing("nothing was checked", &gathered);
+    show_summary(&totals);
     return races.count > races.suppressed ? EXIT_RACE : gathered.status;
 }

@@ -111,3 +111,13 @@ void shmwin_gather(const char *variable, char *command[], struct shmwin_gathered
         closedir(directory);
     rmdir(path);
 }
+
+int shmwin_complain_of_nothing(const char *what, const struct shmwin_gathered *gathered)
+{
+    warnx(
+        "%s: %s", what,
+        gathered->status
+            ? "the job failed before MPI_Init; note that shmwin's own options come before mpirun's"
+            : "no rank started MPI with shmwin loaded; see \"shmwin info\"");
+    return gathered->status ? gathered->status : EXIT_FAILURE;
+}

@@ -21,6 +21,9 @@ static inline const struct shmwin_journal *shmwin_journal_of(const struct shmwin
     return rank >= 0 && (size_t)rank < gathered->count ? gathered->journals[rank] : NULL;
 }
 
+// For a job that has left no journal. Returns the exit status.
+int shmwin_complain_of_nothing(const char *what, const struct shmwin_gathered *gathered);
+
 #define SHMWIN_FOR_EACH_JOURNAL(journal, gathered) \
     for (size_t rank_ = 0; rank_ < (gathered)->count; rank_++) \
         for (const struct shmwin_journal *(journal) = (gathered)->journals[rank_]; (journal); \

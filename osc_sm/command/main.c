@@ -17,7 +17,7 @@ static const char usage[] =
     "usage: shmwin run [--bypass] [MPIRUN OPTION...] PROGRAM [ARGUMENT...]\n"
     "       shmwin profile [--output FILE] [--trace FILE] [MPIRUN OPTION...] PROGRAM...\n"
     "       shmwin check [--suppress FILE] [MPIRUN OPTION...] PROGRAM [ARGUMENT...]\n"
-    "       shmwin check --cflags | --libs\n"
+    "       shmwin check --cflags [COMPILER] | --libs\n"
     "       shmwin info [MPIRUN OPTION...]\n"
     "       shmwin env [sh | csh | module]\n"
     "       shmwin --help | --version\n"

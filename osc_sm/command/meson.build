@@ -20,7 +20,7 @@ configure_file(input: 'paths.h.in', output: 'paths.h', configuration: paths)
 rows = static_library('rows', 'row.c', c_args: strict_args, include_directories: root_include)
 
 shmwin_command = executable('shmwin',
-  'advice.c', 'check.c', 'env.c', 'gather.c', 'info.c', 'installation.c', 'json.c', 'launch.c',
+  'advice.c', 'check.c', 'env.c', 'flags.c', 'gather.c', 'info.c', 'installation.c', 'json.c', 'launch.c',
   'machine.c', 'main.c', 'open_mpi.c', 'options.c', 'places.c', 'preload.c', 'profile.c',
   'program.c', 'text.c', 'totals.c',
   link_with: rows,

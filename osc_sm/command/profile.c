@@ -2,10 +2,15 @@
 
 #include "osc_sm/command/json.h"
 #include "osc_sm/command/options.h"
+#include "osc_sm/command/places.h"
 #include "osc_sm/command/text.h"
 
 #include <err.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { SHOWN_PLACES = 8, SHOWN_ADVICE = 3 };
 
@@ -32,6 +37,25 @@ static void show_call(const struct shmwin_totals *totals, const struct shmwin_ca
     SHOW("\n");
 }
 
+static void show_what_is_left_out(const struct shmwin_totals *totals)
+{
+    size_t shown = 0;
+    if (totals->dropped_calls || totals->gathered->others)
+        SHOW("Left out: %lu calls at further places, and %zu spawned or further ranks.\n",
+             totals->dropped_calls, totals->gathered->others);
+    for (const struct shmwin_window_total *window = totals->windows;
+         window < totals->windows + totals->window_count; window++)
+        if (window->sum.spans_nodes && window->sum.served)
+            SHOW("Left out: the network part of the window %s. Its epochs show as flushes.\n",
+                 shmwin_window_title(window->sum.name, window->place));
+    SHMWIN_FOR_EACH_JOURNAL(journal, totals->gathered)
+    {
+        if (journal->open_call[0] && shown++ < SHOWN_PLACES)
+            SHOW("Left out: rank %d was still in %.31s at %s.\n", journal->rank, journal->open_call,
+                 shmwin_text_printable(shmwin_place_name(journal, journal->open_site)));
+    }
+}
+
 static void show(const struct shmwin_totals *totals, const struct shmwin_advice *advice,
                  size_t count)
 {
@@ -43,9 +67,7 @@ static void show(const struct shmwin_totals *totals, const struct shmwin_advice 
         SHOW("\n share  seconds  calls     bytes     usual  place (summed over the ranks)\n");
     for (size_t i = 0; i < shmwin_min(totals->call_count, SHOWN_PLACES); i++)
         show_call(totals, &totals->calls[i]);
-    if (totals->dropped_calls || totals->gathered->others)
-        SHOW("Left out: %lu calls at further places, and %zu spawned or further ranks.\n",
-             totals->dropped_calls, totals->gathered->others);
+    show_what_is_left_out(totals);
     for (size_t i = 0; i < shmwin_min(count, SHOWN_ADVICE); i++)
         SHOW("\n%s: %s%s\n  remedy: %s\n  risk:   %s\n", shmwin_text_printable(advice[i].place),
              advice[i].finding,
@@ -56,18 +78,26 @@ static void show(const struct shmwin_totals *totals, const struct shmwin_advice 
                                   : "\nThe program opened no window.\n");
 }
 
-// Before the job, so that a wrong name does not cost a run.
-static FILE *create(const char *path)
+// Before the job, so that a wrong name costs neither a run nor a program.
+static void check_writable(const char *path)
 {
-    FILE *file = path ? fopen(path, "we") : NULL;
-    if (path && !file)
+    struct stat file;
+    if (!path)
+        return;
+    bool exists = stat(path, &file) == 0;
+    if (exists && S_ISREG(file.st_mode) && file.st_mode & S_IXUSR)
+        errx(SHMWIN_EXIT_USAGE, "%s is a program; name a file to write before it", path);
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (fd < 0)
         err(EXIT_FAILURE, "cannot write %s", path);
-    return file;
+    if (!exists)
+        unlink(path); // the descriptor stays, so that the reader of a pipe waits for us
 }
 
+// It is NULL if it could not be opened.
 static bool finish(FILE *file, const char *path)
 {
-    bool has_failed = file && (ferror(file) | fclose(file));
+    bool has_failed = path && (!file || (ferror(file) | fclose(file)));
     if (has_failed)
         warn("cannot write %s", path);
     return !has_failed;
@@ -83,14 +113,18 @@ int shmwin_profile(char *command[])
            shmwin_take_value(&command, "--trace", &trace_path)) {
     }
     command = shmwin_prepare_job(command, NULL);
-    FILE *figures = create(figures_path), *trace = create(trace_path);
+    if (figures_path && trace_path && strcmp(figures_path, trace_path) == 0)
+        errx(SHMWIN_EXIT_USAGE, "--output and --trace need a file each");
+    check_writable(figures_path);
+    check_writable(trace_path);
     shmwin_gather("OMPI_MCA_osc_shmwin_profile_dir", command, &gathered);
     shmwin_add_up(&gathered, &totals);
     size_t count = shmwin_advise(&totals, advice);
-    if (totals.ranks)
-        show(&totals, advice, count);
-    else
-        warnx("there is no profile: no rank started MPI with shmwin loaded; see \"shmwin info\"");
+    if (!totals.ranks)
+        return shmwin_complain_of_nothing("there is no profile", &gathered);
+    show(&totals, advice, count);
+    FILE *figures = figures_path ? fopen(figures_path, "we") : NULL;
+    FILE *trace = trace_path ? fopen(trace_path, "we") : NULL;
     if (figures)
         shmwin_write_figures(figures, &totals, advice, count);
     if (trace)

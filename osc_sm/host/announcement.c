@@ -5,6 +5,10 @@
 #include <ompi/group/group.h>
 #include <ompi/proc/proc.h>
 
+#if OMPI_MAJOR_VERSION < 5
+#pragma weak ompi_group_get_proc_ptr_raw
+#endif
+
 static char key[] = "osc.shmwin." SHMWIN_VERSION;
 
 #if OMPI_MAJOR_VERSION >= 5

@@ -6,6 +6,10 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+#if OMPI_MAJOR_VERSION < 5
+#pragma weak ompi_group_get_proc_ptr_raw
+#endif
+
 static void (*record_osc)(int world_rank, size_t bytes, int direction);
 
 bool shmwin_host_knows_job(void)

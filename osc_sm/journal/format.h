@@ -107,6 +107,8 @@ struct shmwin_journal {
     uint64_t start_ns, last_ns, wall_start_ns;
     bool has_ended, is_instrumented;
     uint32_t files, sites, windows, rows, peers, events, findings;
+    uint32_t open_site; // of a call that may wait and has not returned, if it has a name
+    char open_call[32];
     uint64_t dropped_calls, dropped_events, dropped_history;
     char file[SHMWIN_MOST_FILES][1024];
     struct shmwin_site site[SHMWIN_MOST_SITES];

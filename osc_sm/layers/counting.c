@@ -196,6 +196,8 @@ static int synchronize(struct shmwin_layer *layer, const struct shmwin_sync *syn
                                      .kind = kind_of(sync->kind),
                                      .is_queued = may_wait && sync->kind >= SHMWIN_SYNC_COMPLETE};
     unsigned weight = begin(counting, &measure, may_wait);
+    if (counting->profiles && sync->kind < SHMWIN_SYNC_COMPLETE)
+        shmwin_record_entry(&measure);
     int holder = counting->profiles ? announce(sync, measure.start_ns) : SHMWIN_NOBODY;
     int status = shmwin_layers_synchronize(layer->below, sync);
     end(&measure, weight);

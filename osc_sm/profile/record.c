@@ -105,9 +105,19 @@ static void add_call(uint32_t index, const struct shmwin_measure *measure)
             (struct shmwin_event){measure->start_ns, measure->ns, index, measure->peer, false});
 }
 
+void shmwin_record_entry(const struct shmwin_measure *measure)
+{
+    shmwin_mutex_lock(&mutex);
+    shmwin_journal->open_site = measure->site;
+    strncpy(shmwin_journal->open_call, measure->call, sizeof shmwin_journal->open_call - 1);
+    shmwin_mutex_unlock(&mutex);
+}
+
 uint32_t shmwin_record_call(const struct shmwin_measure *measure)
 {
     shmwin_mutex_lock(&mutex);
+    if (measure->site == shmwin_journal->open_site)
+        shmwin_journal->open_call[0] = '\0';
     uint32_t index = find_row(measure);
     if (index < SHMWIN_MOST_ROWS)
         add_call(index, measure);

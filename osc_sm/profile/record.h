@@ -19,6 +19,9 @@ struct shmwin_measure {
 
 bool shmwin_is_profiling(void);
 
+// Before a call that may wait for another rank.
+void shmwin_record_entry(const struct shmwin_measure *measure);
+
 // Returns the index of its row.
 uint32_t shmwin_record_call(const struct shmwin_measure *measure);
 

@@ -54,7 +54,9 @@ static struct wait describe(const struct shmwin_cause *cause)
         window = WINDOW_WITH(barrier, cause->object);
         return (struct wait){.window = window,
                              .call = window->freeing_since_ns ? "MPI_Win_free" : "MPI_Win_fence",
-                             .reason = "to arrive"};
+                             .reason = window->freeing_since_ns
+                                           ? "to arrive, unless this rank has made a fence too many"
+                                           : "to arrive"};
     case SHMWIN_AWAITS_POST:
         return (struct wait){.window = WINDOW_WITH(signals, cause->object),
                              .call = "MPI_Win_start",

@@ -65,10 +65,11 @@ def launcher(case: Case, server: str, build: Path) -> list[str]:
 def run_once(case: Case, server: str, build: Path, logs: Path, settings: Sequence[str]) -> Outcome:
     """Runs it on "stock", "shmwin" or under "check", in an empty directory."""
     log = logs / f"{re.sub(r'[^A-Za-z0-9=.-]+', '_', case.name)}.{server}.log"
+    seconds_allowed = case.seconds * (10 if server == "check" else 1)
     with tempfile.TemporaryDirectory() as scratch, log.open("wb") as output:
         record = Path(scratch, "witness")
         record.touch()
-        command = ["timeout", "--foreground", "--kill-after=10", str(case.seconds)]
+        command = ["timeout", "--foreground", "--kill-after=10", str(seconds_allowed)]
         command += [*launcher(case, server, build), *settings, f"SHMWIN_WITNESS={record}"]
         command += case.command
         start = time.monotonic()

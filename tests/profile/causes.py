@@ -73,6 +73,11 @@ def a_killed_job_leaves_its_figures_and_timeline() -> None:
     assert not list(SCRATCH.glob("shmwin.*"))
 
 
+def a_hung_job_shows_where() -> None:
+    screen = run("profile", *LAUNCH, "--timeout", "4", "-n", "4", SLOW, "deadlock", status=None)
+    assert re.search(r"rank 1 was still in MPI_Win_lock at slow.c:\d+", screen), screen
+
+
 def without_lines_it_gives_functions() -> None:
     subprocess.run(["strip", "--strip-debug", SLOW, "-o", SCRATCH / "bare"], check=True)
     _, figures = profile("./bare", "late")
@@ -96,12 +101,18 @@ def bad_command_lines_cost_no_run() -> None:
     assert "needs the name" in run("profile", "--trace", "-n", "2", SLOW, status=2)
     assert "absent/x.json" in run("profile", "--output", "absent/x.json", SLOW, status=1)
     assert "no profile" in run("profile", *LAUNCH, "-n", "1", "sh", "-c", "exit 3", status=3)
+    assert "is a program" in run("profile", "--trace", SLOW, "healthy", status=2)
+    assert "a file each" in run("profile", "--trace=x", "--output=x", SLOW, status=2)
+    (SCRATCH / "earlier").write_text("kept")
+    run("profile", "--output=earlier", *LAUNCH, "-n", "1", "true", status=1)
+    assert (SCRATCH / "earlier").read_text() == "kept"
 
 
 each_cause_is_found()
 bindings_are_looked_through()
 a_healthy_program_gets_no_advice_and_its_names_stay_text()
 a_killed_job_leaves_its_figures_and_timeline()
+a_hung_job_shows_where()
 without_lines_it_gives_functions()
 open_mpis_monitoring_is_fed()
 bad_command_lines_cost_no_run()

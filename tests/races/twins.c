@@ -34,7 +34,7 @@ static volatile long sink;
 
 __attribute__((noinline)) static void store(long *to)
 {
-    *to = 2; // @+store_and_put @+store_in_epoch @+store_and_load @+no_sync @+thread @+c11_flag @+volatile_flag
+    *to = 2; // @+store_and_put @+store_in_epoch @+store_and_load @+no_sync @+thread @+c11_flag @+volatile_flag @+posix_mutex
 }
 
 static void far_apart_in_time(void)
@@ -188,6 +188,40 @@ static void status_of_request(void)
         MPI_Request_get_status(request, &is_done, MPI_STATUS_IGNORE);
     sink = got; // @+status_of_request
     MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void buffer_in_an_exchange(void)
+{
+    long other;
+    GET(0); // @buffer_in_an_exchange
+    if (is_clean)
+        FLUSH;
+    MPI_Sendrecv(&got, 1, MPI_LONG, rank, 0, &other, 1, MPI_LONG, rank, 0, WORLD, MPI_STATUS_IGNORE); // @buffer_in_an_exchange
+}
+
+static void receive_into_the_window(void)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    ON(TARGET) MPI_Irecv(own, 2, MPI_LONG, 0, 0, WORLD, &request); // @receive_into_the_window
+    ON(0) PUT(is_clean); // @receive_into_the_window
+    ON(0) MPI_Send(&one, 1, MPI_LONG, TARGET, 0, WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void posix_mutex(void)
+{
+    pthread_mutex_t *mutex = (pthread_mutex_t *)(far + 100);
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    ON(0) pthread_mutex_init(mutex, &attributes);
+    MPI_Barrier(WORLD);
+    if (is_clean)
+        pthread_mutex_lock(mutex);
+    ON(0) store(far);
+    ON(1) sink = *far; // @+posix_mutex
+    if (is_clean)
+        pthread_mutex_unlock(mutex);
 }
 
 static void which_root(void)
@@ -391,8 +425,8 @@ static void run(void (*twin)(void), bool locks_all)
 
 int main(int argc, char **argv)
 {
-    void (*const passive[])(void) = {far_apart_in_time, one_origin, barrier_without_flush, derived_types, unlike_types, misaligned, buffer_in_two_calls, buffer_in_a_message, buffer_changed, requests, which_message, receives_out_of_order, which_root, atomic_flag_of_rma, store_and_put, library_copy, thread, latest_message, shift, status_of_request, NULL};
-    void (*const sharing[])(void) = {store_and_load, no_sync, c11_flag, volatile_flag, NULL};
+    void (*const passive[])(void) = {far_apart_in_time, one_origin, barrier_without_flush, derived_types, unlike_types, misaligned, buffer_in_two_calls, buffer_in_a_message, buffer_changed, requests, which_message, receives_out_of_order, which_root, atomic_flag_of_rma, store_and_put, library_copy, thread, latest_message, shift, status_of_request, buffer_in_an_exchange, receive_into_the_window, NULL};
+    void (*const sharing[])(void) = {store_and_load, no_sync, c11_flag, volatile_flag, posix_mutex, NULL};
     void (*const others[])(void) = {fences, false_no_put, false_no_precede, exposure_epochs, store_in_epoch, shared_locks, false_no_check, NULL};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);

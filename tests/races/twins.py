@@ -1,16 +1,18 @@
 #!/usr/bin/env python3
 """Each racy twin gives just its race, and no clean one any. usage: twins.py SHMWIN [RUNS]"""
 
+import os
 import re
+import shutil
 import sys
 from pathlib import Path
 
 from findings import INSTRUMENTED, check
-from jobs import SCRATCH, build, marked, run
+from jobs import LAUNCH, SCRATCH, build, marked, run
 
 SOURCE = Path(__file__).resolve().with_name("twins.c")
 MARKS = set(re.findall(r"@(\+?\w+)", SOURCE.read_text()))
-ONLY_SHARED = {"+store_and_load", "+no_sync", "+c11_flag", "+volatile_flag"}
+ONLY_SHARED = {"+store_and_load", "+no_sync", "+c11_flag", "+volatile_flag", "+posix_mutex"}
 MISSING = {
     "one_origin": "a flush between",
     "barrier_without_flush": "a flush",
@@ -57,3 +59,8 @@ for _ in range(int(sys.argv[2]) if sys.argv[2:] else 1):
         verdicts_are_right(plain, False, window)
         verdicts_are_right(instrumented, True, window)
 races_can_be_suppressed(plain)
+assert "nothing was checked" in run("check", *LAUNCH, "-n", "1", "true", status=1)
+if clang := shutil.which("clang-14") or shutil.which("clang"):
+    os.environ["OMPI_CC"] = clang
+    flags = run("check", "--cflags", "--libs", clang).split()
+    verdicts_are_right(build(SOURCE, "-Werror", *flags), True, "shared")
