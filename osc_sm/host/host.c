@@ -77,10 +77,10 @@ bool shmwin_host_is_oversubscribed(void)
     return opal_progress_yield_when_idle;
 }
 
-// No tool defines this function.
+// No tool defines this function. From 6.0 on, the bindings are a library of their own.
 const void *shmwin_host_library(void)
 {
-    return (const void *)(uintptr_t)ompi_mpi_finalize;
+    return (const void *)(uintptr_t)PMPI_Get_version;
 }
 
 MPI_Request shmwin_host_finished_request(void)

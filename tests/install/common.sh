@@ -9,7 +9,12 @@ cd "$scratch" || exit
 
 unset SHMWIN_BUILD SHMWIN_MPIRUN "${!OMPI_MCA_@}"
 export TMPDIR=$scratch OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+export OMPI_MCA_rmaps_base_oversubscribe=1
+if [[ $(mpirun --version 2>&1) == *' 6.'* ]]; then # which warns of the older name
+    export PRTE_MCA_mapby=:oversubscribe
+else
+    export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+fi
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader # a quicker start
 
 fail() {

@@ -56,6 +56,8 @@ if ompi_version.version_compare('>=5')
   conformance += {'sessions': ['1', '3, over TCP']}
 endif
 
+# With threads, the fast boxes of Open MPI 6.0.0rc2's transport stall now and then, without any window.
+extra_settings = {'threads': 'OMPI_MCA_btl_sm_fbox_max=0'}
 programs = {}
 foreach name, runs : conformance
   program = executable(name, name + '.c',
@@ -63,7 +65,7 @@ foreach name, runs : conformance
     link_with: model_lib,
     dependencies: mpi_support_dep,
   )
-  programs += {name: name == 'stress' ? [program, '2'] : [program]}
+  programs += {name: [extra_settings.get(name, []), program, name == 'stress' ? '2' : []]}
 endforeach
 
 # Programs that we do not compile with a sanitizer cannot load a plug-in that has one.

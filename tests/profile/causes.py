@@ -90,6 +90,8 @@ def without_lines_it_gives_functions() -> None:
 
 
 def open_mpis_monitoring_is_fed() -> None:
+    if "Open MPI 6.0.0" in run("--version"):
+        return  # its monitoring crashes in MPI_Init, without shmwin too
     monitoring = "--mca pml ob1,monitoring --mca pml_monitoring_enable 2"
     monitoring += " --mca pml_monitoring_enable_output 1 -n 2"
     output = run("run", *LAUNCH, *monitoring.split(), SLOW, "healthy")

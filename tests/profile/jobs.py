@@ -12,6 +12,7 @@ SCRATCH = Path(KEPT.name)
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("OMPI_MCA_")},
     "TMPDIR": str(SCRATCH),
+    "OMPI_MCA_osc": "^ucx",
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
 }

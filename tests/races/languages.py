@@ -8,6 +8,7 @@ from jobs import LAUNCH, build, marked, run
 
 HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parents[1] / "docs/examples"
+FORTRAN = run("check", "--cflags", "--libs", "gfortran").split()
 PYTHON = "/usr/bin/python3"
 
 
@@ -16,12 +17,14 @@ def only_the_racy_twin_races(source: Path, *job: str) -> None:
     assert [found.places for found in check(2, *job, "racy")] == [frozenset(marked(source, "race"))]
 
 
-only_the_racy_twin_races(HERE / "racy.f90", build(HERE / "racy.f90", "-fopenmp", *INSTRUMENTED))
+only_the_racy_twin_races(
+    HERE / "racy.f90", build(HERE / "racy.f90", "-fopenmp", "-Werror", *FORTRAN)
+)
 only_the_racy_twin_races(HERE / "racy.py", PYTHON, str(HERE / "racy.py"))
 
 stencil = build(EXAMPLES / "stencil.c", "-lm", *INSTRUMENTED)
 assert check(3, stencil, "100", "20") == []
-assert check(3, build(EXAMPLES / "tasks.f90", *INSTRUMENTED)) == []
+assert check(3, build(EXAMPLES / "tasks.f90", *FORTRAN)) == []
 assert check(3, PYTHON, str(EXAMPLES / "table.py")) == []
 assert "(correct)" in run("run", *LAUNCH, "-n", "2", stencil, "100", "20")
 

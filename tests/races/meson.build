@@ -11,7 +11,7 @@ foreach name, racy : {
 }
   test(name + ' raises no alarm', shmwin_command,
     args: ['check', '--allow-run-as-root', '--oversubscribe', '--bind-to', 'none', '-n', '3',
-           '--mca', 'pml', 'ob1', '--mca', 'btl', 'self,vader', 'env',
+           '--mca', 'osc', '^ucx', '--mca', 'pml', 'ob1', '--mca', 'btl', 'self,vader', 'env',
            'SHMWIN_TEST_CASE=!(@0@)'.format(racy),
            'SHMWIN_TEST_KIND=@(shared|create_by_rank|dynamic_heap)', programs[name]],
     suite: 'races', is_parallel: false, timeout: 180,
