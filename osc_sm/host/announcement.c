@@ -17,6 +17,7 @@ static char key[] = "osc.shmwin." SHMWIN_VERSION;
 #pragma weak PMIx_Put
 #pragma weak PMIx_Get
 #pragma weak opal_pmix_convert_jobid
+#pragma weak opal_pmix_collect_all_data
 
 void shmwin_host_announce(bool wish)
 {
@@ -25,12 +26,23 @@ void shmwin_host_announce(bool wish)
         PMIx_Put(PMIX_GLOBAL, key, &value);
 }
 
+// PMIx would wait for ever for a key that was never put. One that MPI_Init has not collected gets a
+// generous time, because a rank that gave up early would choose another component than its peers.
+static const pmix_info_t *patience_with(opal_process_name_t name)
+{
+    static const pmix_info_t none = {.key = PMIX_IMMEDIATE,
+                                     .value = {.type = PMIX_BOOL, .data.flag = true}},
+                             seconds = {.key = PMIX_TIMEOUT,
+                                        .value = {.type = PMIX_INT, .data.integer = 20}};
+    return opal_pmix_collect_all_data && name.jobid == shmwin_host_job_id() ? &none : &seconds;
+}
+
 static enum shmwin_announcement ask(opal_process_name_t name)
 {
     pmix_proc_t peer = {.rank = name.vpid};
     pmix_value_t *value = NULL;
     if (!PMIx_Get || opal_pmix_convert_jobid(peer.nspace, name.jobid) != OPAL_SUCCESS ||
-        PMIx_Get(&peer, key, NULL, 0, &value) != PMIX_SUCCESS || !value)
+        PMIx_Get(&peer, key, patience_with(name), 1, &value) != PMIX_SUCCESS || !value)
         return SHMWIN_SOME_LACK_IT;
     bool wishes = value->data.flag;
     free(value);
@@ -70,6 +82,8 @@ enum shmwin_announcement shmwin_host_hear(MPI_Win win)
 {
     // The ranks of our own job below this one all wish, so most windows need not ask again.
     static _Atomic uint32_t wishing_below;
+    // To learn that a rank lacks it may take long, so the last such rank is remembered.
+    static _Atomic uint64_t lacking = UINT64_MAX;
     enum shmwin_announcement worst = SHMWIN_ALL_WISH;
     if (!shmwin_host_knows_job())
         return SHMWIN_SOME_LACK_IT;
@@ -77,8 +91,12 @@ enum shmwin_announcement shmwin_host_hear(MPI_Win win)
          rank++) {
         opal_process_name_t name = ompi_group_get_proc_name(win->w_group, rank);
         bool is_of_job = name.jobid == shmwin_host_job_id();
-        enum shmwin_announcement heard =
-            is_of_job && name.vpid < wishing_below ? SHMWIN_ALL_WISH : ask(name);
+        uint64_t id = (uint64_t)name.jobid << 32 | name.vpid;
+        enum shmwin_announcement heard = is_of_job && name.vpid < wishing_below ? SHMWIN_ALL_WISH
+                                         : id == lacking ? SHMWIN_SOME_LACK_IT
+                                                         : ask(name);
+        if (heard == SHMWIN_SOME_LACK_IT)
+            lacking = id;
         if (is_of_job && heard == SHMWIN_ALL_WISH && name.vpid == wishing_below)
             wishing_below = name.vpid + 1;
         worst = heard < worst ? heard : worst;
