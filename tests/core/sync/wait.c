@@ -4,11 +4,12 @@
 #include <linux/futex.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "shmem/sync/wait.h"
 
-enum { SLEEPS = 5 };
+enum { SLEEPS = 5, SECOND_NS = 1000 * 1000 * 1000 };
 
 static _Thread_local unsigned progress_calls;
 
@@ -46,22 +47,37 @@ static void a_long_wait_sleeps_and_keeps_progress_going(void **state)
     }
 }
 
+// While it is set, time passes only when it is read, so that the core seems to be ours alone.
+static uint64_t quiet_ns;
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int clock_gettime(clockid_t clock, struct timespec *now)
+{
+    if (!quiet_ns)
+        return (int)syscall(SYS_clock_gettime, clock, now);
+    quiet_ns += 2000;
+    *now = (struct timespec){(time_t)(quiet_ns / SECOND_NS), (long)(quiet_ns % SECOND_NS)};
+    return 0;
+}
+
+static bool grows_sleepy_on_a_quiet_core(bool host_tells)
+{
+    struct shmwin_waiter waiter = {0};
+    shmwin_wait_set_progress(count_progress, host_tells);
+    quiet_ns = shmwin_now_ns() + SECOND_NS; // by when earlier strangers are forgotten
+    for (uint64_t end = quiet_ns + SECOND_NS / 80; quiet_ns < end && !waiter.is_sleepy;)
+        shmwin_wait(&waiter, NULL);
+    quiet_ns = 0;
+    shmwin_wait_set_progress(count_progress, true);
+    return waiter.is_sleepy;
+}
+
 // Sleeping would hold up messages whose arrival the host does not report.
 static void a_wait_stays_awake_for_a_host_that_cannot_tell(void **state)
 {
     (void)state;
-    shmwin_wait_set_progress(count_progress, false);
-    bool stayed_awake = false;
-    // On a busy machine it rightly sleeps, until the others have left the core alone for a while.
-    for (int tries = 0; !stayed_awake && tries < 200; tries++) {
-        struct shmwin_waiter waiter = {0};
-        long before = sleeps_so_far();
-        for (uint64_t end = shmwin_now_ns() + 12UL * 1000 * 1000; shmwin_now_ns() < end;)
-            shmwin_wait(&waiter, NULL);
-        stayed_awake = sleeps_so_far() == before;
-    }
-    shmwin_wait_set_progress(count_progress, true);
-    assert_true(stayed_awake);
+    assert_false(grows_sleepy_on_a_quiet_core(false));
+    assert_true(grows_sleepy_on_a_quiet_core(true));
 }
 
 static void a_short_wait_makes_progress(void **state)
