@@ -4,7 +4,7 @@ osc_sources += files('check.c', 'entries.c', 'epochs.c', 'findings.c', 'messages
 check_libraries = []
 foreach name, sources : {'check': ['library.c', 'runtime.c'], 'check_wide': 'wide_library.c'}
   check_libraries += shared_library('shmwin_' + name, sources, jump_sources,
-    c_args: strict_args,
+    c_args: [strict_args, '-fno-sanitize=all'], # it takes a sanitizer's place
     include_directories: root_include,
     dependencies: [dependency('dl'), dependency('threads')],
     gnu_symbol_visibility: 'hidden',

@@ -233,7 +233,7 @@ static void visit_strip(struct visit *visit, struct shmwin_strip strip)
     struct shmwin_access *access = &visit->part.access;
     bool has_bytes = false;
     for (uint64_t block = strip.at; strip.count--; block += (uint64_t)strip.stride) {
-        uint8_t phase = access->element ? (uint8_t)(block % access->element) : 0;
+        uint8_t phase = (uint8_t)(access->element ? block % access->element : 0);
         for (uint64_t at = block, end = block + strip.size, bytes; at < end; at += bytes) {
             size_t first = at % SHMWIN_CELL_BYTES;
             if (has_bytes && (visit->key != at - first || access->phase != phase))

@@ -111,12 +111,23 @@ static bool kernel_copies(void)
                &(struct shmwin_process){{getpid(), (uintptr_t)&value, 1}, NULL, SHMWIN_VM_UNTRIED});
 }
 
+// qemu-user does not.
+static bool kernel_maps_twice(void)
+{
+    size_t bytes = (size_t)getpagesize();
+    void *page = shared_alloc(bytes), *twin = mremap(page, 0, bytes, MREMAP_MAYMOVE);
+    shared_free(page, bytes);
+    return twin != MAP_FAILED && munmap(twin, bytes) == 0;
+}
+
 static void sums_are_right(void **state)
 {
     struct stage *stage = shared_alloc(sizeof *stage);
     stage->setting = *(enum setting *)*state;
     if (stage->setting == PRIVATE && !kernel_copies())
         skip_because("process_vm_* is not allowed here");
+    if (stage->setting <= PRIVATE && !kernel_maps_twice())
+        skip_because("mremap makes no second mapping here");
     stage->fd = shmwin_file_create(control_bytes() + 2UL * BYTES, &stage->handle);
     team_run(RANKS, take_part, stage);
     if (stage->setting >= DENIED)
