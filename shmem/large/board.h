@@ -39,6 +39,7 @@ struct shmwin_task {
     _Atomic uint32_t unit_ns; // that the origin needs
     _Atomic uint8_t size_class;
     atomic_bool needs_kernel, is_forced;
+    _Atomic uint64_t sends_until; // advice to other origins: till when this one will be no help
 
     alignas(SHMWIN_LINE) _Atomic uint32_t returned; // units, done or failed
     atomic_bool has_failures;

@@ -10,6 +10,7 @@ enum {
 
 #define LEAST_LOSS 0.25f // of a transfer, that a run of a trial is taken to lose
 #define MARGIN 1.03f
+#define SETBACK 1.25f // of the best way against another, after which that one is tried at once
 
 static bool is_trial_due(const struct shmwin_choice *choice)
 {
@@ -30,15 +31,19 @@ struct shmwin_pick shmwin_choice_pick(struct shmwin_choice *choice, unsigned way
     if (choice->trial_runs)
         return (struct shmwin_pick){choice->rival, true};
     uint32_t uses = choice->uses++;
-    return (struct shmwin_pick){choice->best, uses < TRIAL_RUNS || uses % USES_PER_TIMING == 0};
+    return (struct shmwin_pick){choice->best, choice->is_slowing || uses < TRIAL_RUNS ||
+                                                  uses % USES_PER_TIMING == 0};
 }
 
 static void note_trial(struct shmwin_choice *choice, float cost)
 {
     float *least = &choice->cost[choice->rival], best = choice->cost[choice->best];
+    // One interruption must not put off the next trial for long.
+    float most = HOPELESS * (*least > best ? *least : best);
+    cost = cost < most ? cost : most;
     if (choice->trial_runs-- == TRIAL_RUNS || cost < *least)
         *least = cost;
-    if (choice->trial_runs &&
+    if (choice->trial_runs && !choice->is_cold &&
         *least < HOPELESS * best * (float)choice->trial_runs / (TRIAL_RUNS - 1))
         return;
     if (*least * MARGIN < best)
@@ -48,14 +53,27 @@ static void note_trial(struct shmwin_choice *choice, float cost)
     choice->uses = USES_BEFORE_TRIAL;
 }
 
+// The program may have entered another phase, or the ranks have moved to other cores.
+static void look_for_better(struct shmwin_choice *choice)
+{
+    for (uint8_t way = 0; way < SHMWIN_MOST_WAYS; way++)
+        if (choice->cost[way] > 0 && choice->cost[way] * SETBACK < choice->cost[choice->best]) {
+            choice->rival = way;
+            choice->trial_runs = TRIAL_RUNS;
+        }
+}
+
 // Interruptions only ever add time, so a cost falls at once and rises slowly.
 void shmwin_choice_note(struct shmwin_choice *choice, struct shmwin_pick pick, float cost)
 {
     float *known = &choice->cost[pick.way];
-    if (choice->trial_runs && pick.way == choice->rival)
+    choice->is_slowing = cost > *known * SETBACK;
+    if (choice->trial_runs && pick.way == choice->rival) {
         note_trial(choice, cost);
-    else if (*known == 0 || cost < *known)
+    } else if (*known == 0 || cost < *known) {
         *known = cost;
-    else
+    } else {
         *known += ((cost < 2 * *known ? cost : 2 * *known) - *known) / 4;
+        look_for_better(choice);
+    }
 }

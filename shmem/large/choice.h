@@ -14,6 +14,8 @@ struct shmwin_choice {
     uint32_t uses;                // of the best way, since the last trial
     uint8_t best, rival;
     uint8_t trial_runs; // that are still to come
+    bool is_slowing;    // so the next use is timed too
+    bool is_cold; // the user's word that no cache holds a transfer, so one run is a fair trial
 };
 
 struct shmwin_pick {

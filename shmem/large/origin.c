@@ -6,6 +6,7 @@
 
 enum {
     OWN_SHARE = 4,          // of what is left, taken at once
+    NOTICE_NS = 5000,       // within which a waiting rank takes its first piece
     UNITS_TO_CALL_ALL = 64, // fewer do not keep a third rank busy
     FORCED_UNITS = 16,
     FORCED_PATIENCE_STEPS = 400,
@@ -16,6 +17,7 @@ struct sharing {
     const struct shmwin_large *large;
     const struct shmwin_worker *worker;
     uint32_t units;
+    bool is_forced;
 };
 
 static bool plan_fits(const struct shmwin_plan *plan)
@@ -81,7 +83,7 @@ static void describe(struct shmwin_task *task, struct shmwin_board *board,
                   only_target ? where->far_address : large->far.address);
 }
 
-static void post(const struct shmwin_board *board, const struct sharing *sharing)
+static void post(const struct sharing *sharing)
 {
     struct shmwin_task *task = sharing->task;
     const memory_order relaxed = memory_order_relaxed;
@@ -90,7 +92,7 @@ static void post(const struct shmwin_board *board, const struct sharing *sharing
                           1 + (uint32_t)(sharing->worker->cost * (float)task->unit_bytes), relaxed);
     atomic_store_explicit(&task->size_class, (uint8_t)shmwin_size_class(task->all_bytes), relaxed);
     atomic_store_explicit(&task->needs_kernel, shmwin_place_is_private(&task->near.place), relaxed);
-    atomic_store_explicit(&task->is_forced, board->help == SHMWIN_HELP_FORCED, relaxed);
+    atomic_store_explicit(&task->is_forced, sharing->is_forced, relaxed);
     atomic_store_explicit(&task->returned, 0, relaxed);
     // Releases the description and the program's buffers to a helper's compare-and-swap.
     atomic_store_explicit(&task->untaken, (uint64_t)sharing->units << 32, memory_order_release);
@@ -125,13 +127,22 @@ static size_t work(const struct sharing *sharing, uint32_t first, uint32_t units
     return piece.bytes;
 }
 
+// Each piece has a price, at worst a system call. So if nobody has come, the origin takes the rest.
+static uint32_t choose_own_units(const struct sharing *sharing, uint64_t untaken)
+{
+    uint32_t done = (uint32_t)untaken, left = shmwin_units_in(untaken);
+    bool is_alone = done + left == sharing->units && !sharing->is_forced &&
+                    (float)(done * SHMWIN_UNIT_BYTES) * sharing->worker->cost > NOTICE_NS;
+    return is_alone ? left : (left + OWN_SHARE - 1) / OWN_SHARE;
+}
+
 // Returns the first unit that helpers have taken.
 static uint32_t work_from_front(const struct sharing *sharing)
 {
     _Atomic uint64_t *untaken = &sharing->task->untaken;
     for (uint64_t seen = *untaken;; seen = *untaken) {
-        uint32_t left = shmwin_units_in(seen), units = (left + OWN_SHARE - 1) / OWN_SHARE;
-        if (!left)
+        uint32_t units = choose_own_units(sharing, seen);
+        if (!units)
             return (uint32_t)seen;
         if (atomic_compare_exchange_strong(untaken, &seen, seen + units))
             work(sharing, (uint32_t)seen, units);
@@ -168,11 +179,11 @@ static size_t share_one_task(const struct shmwin_board *board, const struct shar
                              int target, uint64_t *idle_ns)
 {
     struct shmwin_task *task = sharing->task;
-    bool is_forced = board->help == SHMWIN_HELP_FORCED;
+    bool is_forced = sharing->is_forced;
     bool calls_all = task->helper == SHMWIN_ANY_HELPER &&
                      (target == board->rank ||
                       (board->ranks > 2 && (sharing->units >= UNITS_TO_CALL_ALL || is_forced)));
-    post(board, sharing);
+    post(sharing);
     call(board, target);
     if (calls_all)
         call(board, board->ranks);
@@ -204,7 +215,8 @@ size_t shmwin_share_work(struct shmwin_board *board, const struct shmwin_large *
         size_t bytes = shmwin_min(large->bytes - offset, SHMWIN_TASK_UNITS * unit);
         task->offset = offset;
         task->end = offset + bytes;
-        struct sharing sharing = {task, large, worker, (uint32_t)((bytes + unit - 1) / unit)};
+        struct sharing sharing = {task, large, worker, (uint32_t)((bytes + unit - 1) / unit),
+                                  board->help == SHMWIN_HELP_FORCED};
         helped += share_one_task(board, &sharing, where->target, idle_ns);
     }
     atomic_flag_clear(&board->has_task);

@@ -11,8 +11,14 @@ enum {
     NOTICEABLE_NS = 50000,     // asking for help in vain shows in a transfer that takes less
 };
 
-// Those of mapped memory in long blocks have the number of their action.
-enum kind { MAPPED_UPDATE = SHMWIN_UPDATE, STRIDED, QUEUED, KINDS = QUEUED + SHMWIN_UPDATE + 1 };
+// Those of mapped memory in long blocks have the number of their action; the last two add it.
+enum kind {
+    MAPPED_UPDATE = SHMWIN_UPDATE,
+    STRIDED,
+    QUEUED,
+    CROSSING = QUEUED + SHMWIN_UPDATE + 1, // queued, to a target that is sending too
+    KINDS = CROSSING + SHMWIN_UPDATE + 1,
+};
 enum queued_way { BY_LANE, BY_STREAMED_LANE, BY_KERNEL };
 
 // What a thread has learnt of one kind and size of transfer.
@@ -89,16 +95,31 @@ static void work_mapped(const void *context, const struct shmwin_large *large,
     shmwin_work_on(large, piece);
 }
 
-// Streaming comes first where it is possible at all.
+static size_t least_of_class(const struct shmwin_large *large)
+{
+    return (size_t)1 << (63 - __builtin_clzl(large->bytes));
+}
+
+static bool is_of_use_in_cache(const struct shmwin_large *large)
+{
+    return least_of_class(large) < shmwin_machine()->last_cache_bytes / CACHE_PARTS_TO_STREAM;
+}
+
+// Streaming comes last for what is of use in the cache, and else first.
 static struct shmwin_pick pick_copy_way(struct shmwin_choice *choice, enum kind kind,
                                         struct shmwin_large *large)
 {
-    size_t least_of_class = (size_t)1 << (63 - __builtin_clzl(large->bytes));
-    bool may_stream = least_of_class >= shmwin_machine()->last_cache_bytes / CACHE_PARTS_TO_STREAM;
+    choice->is_cold = least_of_class(large) >= shmwin_machine()->last_cache_bytes;
     struct shmwin_pick pick =
-        shmwin_choice_pick(choice, kind >= MAPPED_UPDATE ? 1 : 2U + may_stream);
-    large->way = (may_stream ? SHMWIN_BY_STREAMING : SHMWIN_BY_VECTORS) + pick.way;
+        shmwin_choice_pick(choice, kind >= MAPPED_UPDATE ? 1 : SHMWIN_MOST_WAYS);
+    large->way = (pick.way + is_of_use_in_cache(large)) % SHMWIN_MOST_WAYS;
     return pick;
+}
+
+// The reader of streamed data fetches it from memory, which costs about as much again.
+static float weight_of_way(const struct shmwin_large *large)
+{
+    return large->way == SHMWIN_BY_STREAMING && is_of_use_in_cache(large) ? 2 : 1;
 }
 
 // The ways are compared by the origin's own pieces, since help comes and goes.
@@ -111,11 +132,13 @@ void shmwin_transfer_mapped(struct shmwin_board *board, struct shmwin_large *lar
     struct experience *experience = &experiences[kind][shmwin_size_class(large->bytes)];
     struct shmwin_choice *choice = &experience->choice;
     struct shmwin_pick pick = pick_copy_way(choice, kind, large);
-    struct shmwin_worker worker = {work_mapped, NULL, expected_cost(choice, pick.way)};
+    struct shmwin_worker worker = {work_mapped, NULL,
+                                   expected_cost(choice, pick.way) / weight_of_way(large)};
     uint64_t start = pick.is_timed ? shmwin_now_ns() : 0, idle_ns = 0;
     size_t own = large->bytes - carry_out(board, large, where, experience, &worker, &idle_ns);
     if (pick.is_timed)
-        shmwin_choice_note(choice, pick, cost_since(start + idle_ns, shmwin_max(own, 1)));
+        shmwin_choice_note(choice, pick,
+                           cost_since(start + idle_ns, shmwin_max(own, 1)) * weight_of_way(large));
 }
 
 static void enqueue(void (*how)(const struct shmwin_queue *, const struct shmwin_queue_job *),
@@ -136,6 +159,18 @@ static void work_by_kernel(const void *queue, const struct shmwin_large *large,
     enqueue(shmwin_queue_bypass, queue, large, piece);
 }
 
+static bool is_sending(const struct shmwin_board *board, int rank, uint64_t now)
+{
+    return now < atomic_load_explicit(&board->tasks[rank].sends_until, memory_order_relaxed);
+}
+
+// For this transfer, and the next one if that follows at once.
+static void announce_sending(const struct shmwin_board *board, uint64_t now, float expected_ns)
+{
+    atomic_store_explicit(&board->tasks[board->rank].sends_until, now + (uint64_t)(2 * expected_ns),
+                          memory_order_relaxed);
+}
+
 // The lane is two copies, by two cores if the target is in MPI; between distant cores they may be
 // faster through memory than through the caches. The kernel's is one, at a price for each page that
 // differs tenfold between machines. These ways are compared by their whole time.
@@ -147,18 +182,24 @@ bool shmwin_transfer_queued(struct shmwin_board *board, struct shmwin_large *lar
     if (!(is_forced || (shmwin_suits_kernel(&large->near) && shmwin_suits_kernel(&large->far))) ||
         !shmwin_queue_is_independent(queue))
         return false;
+    uint64_t now = large->bytes >= SHMWIN_LARGE_MAPPED ? shmwin_now_ns() : 0;
+    enum kind kind = now && is_sending(board, where->target, now) ? CROSSING : QUEUED;
     struct experience *experience =
-        &experiences[QUEUED + large->action][shmwin_size_class(large->bytes)];
+        &experiences[kind + large->action][shmwin_size_class(large->bytes)];
     struct shmwin_choice *choice = &experience->choice;
     enum queued_way last = copies ? BY_KERNEL : BY_STREAMED_LANE;
     struct shmwin_pick pick =
         is_forced ? (struct shmwin_pick){last, false} : shmwin_choice_pick(choice, last + 1);
     struct shmwin_worker worker = {work_by_kernel, queue, expected_cost(choice, pick.way)};
-    large->way = pick.way == BY_STREAMED_LANE ? SHMWIN_BY_STREAMING : SHMWIN_BY_VECTORS;
-    if (pick.is_timed || pick.way == BY_KERNEL) // a helper must not overtake the lane
+    // Where no core is idle, one copy comes first.
+    enum queued_way way = kind == CROSSING && copies && !is_forced ? last - pick.way : pick.way;
+    large->way = way == BY_STREAMED_LANE ? SHMWIN_BY_STREAMING : SHMWIN_BY_VECTORS;
+    if (now)
+        announce_sending(board, now, worker.cost * (float)large->bytes);
+    if (pick.is_timed || way == BY_KERNEL) // a helper must not overtake the lane
         shmwin_queue_flush(queue->stripes, queue, false);
     uint64_t start = pick.is_timed ? shmwin_now_ns() : 0, idle_ns = 0;
-    if (pick.way == BY_KERNEL)
+    if (way == BY_KERNEL)
         carry_out(board, large, where, experience, &worker, &idle_ns);
     else
         enqueue(shmwin_queue_submit, queue, large, (struct shmwin_slice){0, large->bytes});

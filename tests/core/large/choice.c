@@ -36,6 +36,21 @@ static void it_follows_the_cheapest_way_as_that_changes(void **state)
     }
 }
 
+// Even if the next trial was to be one of a hopeless way, a long time from now.
+static void it_soon_leaves_a_way_that_has_become_slow(void **state)
+{
+    (void)state;
+    struct shmwin_choice choice = {0};
+    float costs[SHMWIN_MOST_WAYS] = {1, 1.5f, 50};
+    for (int i = 0; i < 200; i++) {
+        costs[0] = i < 160 ? 1 : 4;
+        struct shmwin_pick pick = shmwin_choice_pick(&choice, SHMWIN_MOST_WAYS);
+        if (pick.is_timed)
+            shmwin_choice_note(&choice, pick, costs[pick.way]);
+        assert_true(i < 180 || pick.way == 1);
+    }
+}
+
 static void a_few_transfers_make_no_trial(void **state)
 {
     (void)state;
@@ -76,6 +91,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_follows_the_cheapest_way_as_that_changes),
+        cmocka_unit_test(it_soon_leaves_a_way_that_has_become_slow),
         cmocka_unit_test(a_few_transfers_make_no_trial),
         cmocka_unit_test(a_contest_finds_the_faster_reducer),
     };
