@@ -14,4 +14,4 @@ foreach name, sources : {'check': ['library.c', 'runtime.c'], 'check_wide': 'wid
 endforeach
 
 # GCC links this name whenever it sees -fsanitize=thread, and finds ours first.
-configure_file(input: 'libtsan.so.in', output: 'libtsan.so', configuration: {}, install_dir: library_dir)
+configure_file(input: 'libtsan.so.in', output: 'libtsan.so', copy: true, install_dir: library_dir)

@@ -28,10 +28,10 @@ struct chain {
     uintptr_t addresses[MOST_FRAMES];
 };
 
-static _Thread_local struct {
+static _Thread_local struct chains {
     struct chain of[CHAINS];
     unsigned latest, oldest;
-} chains;
+} chains_of_thread;
 
 static bool is_in(const void *address, const char *pattern)
 {
@@ -93,17 +93,20 @@ static uint32_t site_of(const struct chain *chain, uintptr_t address)
 // Returns the chain's slot, which is emptied if the chain is due to be proved again.
 static struct chain *find_chain(const uintptr_t *stack)
 {
-    for (unsigned i = 0; i < CHAINS; i++) {
-        unsigned index = (chains.latest + i) % CHAINS;
-        struct chain *chain = &chains.of[index];
+    struct chains *chains = &chains_of_thread;
+    __asm__("" : "+r"(chains)); // or GCC asks the C library for the address at each use
+    unsigned used = chains->oldest < CHAINS ? chains->oldest : CHAINS;
+    for (unsigned i = 0, index = chains->latest; i < used;
+         i++, index = index + 1 < used ? index + 1 : 0) {
+        struct chain *chain = &chains->of[index];
         if (fits(chain, stack)) {
-            chains.latest = index;
+            chains->latest = index;
             if (++chain->uses == USES_PER_PROOF)
                 chain->length = 0;
             return chain;
         }
     }
-    struct chain *chain = &chains.of[chains.oldest++ % CHAINS];
+    struct chain *chain = &chains->of[chains->oldest++ % CHAINS];
     chain->length = 0;
     return chain;
 }

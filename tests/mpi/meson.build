@@ -8,10 +8,6 @@ model_lib = static_library('model', 'model/element.c', 'model/typemap.c',
 )
 
 some_kinds = 'SHMWIN_TEST_KIND=@(shared|allocate|create_by_rank|*_partly_remapped|dynamic_heap)'
-preloads = ''
-if get_option('b_sanitize').contains('address') # its library must come first
-  preloads = run_command(cc.cmd_array(), '-print-file-name=libasan.so', check: true).stdout().strip() + ':'
-endif
 
 # A run is a number of ranks, or a variant with its own launch arguments.
 variants = {
@@ -21,7 +17,7 @@ variants = {
   'queue only': ['OMPI_MCA_osc_shmwin_process_vm=0', 'SHMWIN_TEST_KIND=private'],
   'chosen by priority': ['OMPI_MCA_osc=^ucx'],
   'forced help': ['OMPI_MCA_osc_shmwin_help=force', some_kinds],
-  'bypass': ['LD_PRELOAD=' + preloads + bypass_library.full_path(), some_kinds],
+  'bypass': ['LD_PRELOAD=' + bypass_library.full_path(), some_kinds],
   'four flavors': ['SHMWIN_TEST_KIND=@(shared|allocate|create_by_rank|dynamic_heap)'],
 }
 conformance = {
