@@ -15,7 +15,10 @@ enum {
     LONG_BYTES = 4096,
     LONGEST_SAMPLE_NS = 2000,
     SHORTEST_WAIT_NS = 2000,
-    OPEN_EPOCHS = 16
+    OPEN_EPOCHS = 16,
+    // Global Arrays polls with millions of idle flushes. Beyond so many, they are only sampled.
+    EXACT_FLUSHES = 100000,
+    MOST_SKIPPED_BITS = 8,
 };
 
 // An epoch, for the timeline. Of locks that meet in one slot, the earlier is left out.
@@ -28,6 +31,8 @@ struct counting {
     struct shmwin_layer layer;
     struct shmwin_tally *own; // NULL without the report
     bool profiles;
+    atomic_bool has_queued;   // ever, so that a flush may wait
+    _Atomic uint32_t skipped; // flushes, before the next that is seen
     uint32_t record;
     struct epoch access, exposure, locks[OPEN_EPOCHS];
 };
@@ -75,27 +80,62 @@ static void summarize(struct shmwin_layer *layer, struct shmwin_window *window)
         shmwin_summary_note(window, tallies_of(window));
 }
 
-// By chance, since a program's calls come in patterns. Returns how many calls the time stands for.
-static unsigned begin(const struct counting *counting, struct shmwin_measure *measure, bool is_long)
+// By chance, since a program's calls come in patterns.
+static uint32_t roll(void)
 {
-    dice = dice * 1664525 + 1013904223;
-    unsigned weight = is_long ? 1 : counting->profiles && dice < UINT32_MAX / SAMPLE ? SAMPLE : 0;
+    return dice = dice * 1664525 + 1013904223;
+}
+
+// For how many calls this one's time stands; 0 if it is not timed.
+static unsigned weigh(const struct counting *counting, bool is_long)
+{
+    return is_long ? 1 : counting->profiles && roll() < UINT32_MAX / SAMPLE ? SAMPLE : 0;
+}
+
+// The profile's own work counts, as it does in the run's time; but unseen calls did not have it.
+static void begin(const struct counting *counting, struct shmwin_measure *measure, unsigned weight)
+{
     measure->start_ns = weight ? shmwin_now_ns() : 0;
     measure->window = counting->record;
     measure->site = counting->profiles ? shmwin_caller() : 0;
-    return weight;
+    if (measure->unseen) {
+        uint64_t before = shmwin_now_ns(), now = shmwin_now_ns();
+        measure->start_ns = now + (now - before);
+    }
 }
 
 // An interruption is not one of a sample's like.
 static void end(struct shmwin_measure *measure, unsigned weight)
 {
-    uint64_t ns = weight ? shmwin_now_ns() - measure->start_ns : 0;
-    measure->ns = weight ? ns + (weight - 1) * shmwin_min(ns, LONGEST_SAMPLE_NS) : 0;
+    if (!weight)
+        return;
+    uint64_t now = shmwin_now_ns();
+    measure->start_ns = shmwin_min(measure->start_ns, now);
+    uint64_t ns = now - measure->start_ns;
+    measure->ns = ns + (weight - 1) * shmwin_min(ns, LONGEST_SAMPLE_NS);
+}
+
+// For a flush that cannot wait. Returns how many went unseen before it.
+static uint32_t skip_flushes(struct counting *counting, struct shmwin_window *window)
+{
+    static _Thread_local uint32_t seen;
+    if (seen < EXACT_FLUSHES && ++seen)
+        return 0;
+    uint32_t next =
+        shmwin_layer_skip_flushes(&counting->layer, window, roll() >> (32 - MOST_SKIPPED_BITS));
+    return atomic_exchange_explicit(&counting->skipped, next, memory_order_relaxed);
+}
+
+static void note_queued(struct counting *counting, struct shmwin_window *window)
+{
+    add(counting, SHMWIN_QUEUED_CALLS, 1);
+    atomic_store_explicit(&counting->has_queued, true, memory_order_relaxed);
+    shmwin_layer_skip_flushes(&counting->layer, window, 0);
 }
 
 static int operate(struct shmwin_layer *layer, struct shmwin_operation *operation)
 {
-    const struct counting *counting = (struct counting *)layer;
+    struct counting *counting = (struct counting *)layer;
     const struct shmwin_call *call = operation->call;
     struct shmwin_measure measure = {
         .call = call->name,
@@ -109,10 +149,11 @@ static int operate(struct shmwin_layer *layer, struct shmwin_operation *operatio
         1);
     add(counting, SHMWIN_BYTES, measure.bytes);
     if (measure.is_queued)
-        add(counting, SHMWIN_QUEUED_CALLS, 1);
+        note_queued(counting, call->window);
     if (!counting->profiles)
         return shmwin_layers_operate(layer->below, operation);
-    unsigned weight = begin(counting, &measure, measure.is_queued || measure.bytes >= LONG_BYTES);
+    unsigned weight = weigh(counting, measure.is_queued || measure.bytes >= LONG_BYTES);
+    begin(counting, &measure, weight);
     int status = shmwin_layers_operate(layer->below, operation);
     end(&measure, weight);
     measure.peer = job_rank(call->window, call->rank);
@@ -191,11 +232,15 @@ static int synchronize(struct shmwin_layer *layer, const struct shmwin_sync *syn
 {
     struct counting *counting = (struct counting *)layer;
     bool may_wait = sync->kind < SHMWIN_SYNC_COMPLETE ||
-                    (sync->kind < SHMWIN_SYNC_POST && sync->window->route->complete);
+                    (sync->kind < SHMWIN_SYNC_POST && counting->has_queued);
     struct shmwin_measure measure = {.call = shmwin_sync_name(sync->kind),
                                      .kind = kind_of(sync->kind),
                                      .is_queued = may_wait && sync->kind >= SHMWIN_SYNC_COMPLETE};
-    unsigned weight = begin(counting, &measure, may_wait);
+    if (counting->profiles && !may_wait && measure.kind == SHMWIN_ROW_FLUSH &&
+        sync->kind >= SHMWIN_SYNC_FLUSH)
+        measure.unseen = skip_flushes(counting, sync->window);
+    unsigned weight = measure.unseen ? measure.unseen + 1 : weigh(counting, may_wait);
+    begin(counting, &measure, weight);
     if (counting->profiles && sync->kind < SHMWIN_SYNC_COMPLETE)
         shmwin_record_entry(&measure);
     int holder = counting->profiles ? announce(sync, measure.start_ns) : SHMWIN_NOBODY;

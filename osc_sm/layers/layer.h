@@ -26,6 +26,11 @@ struct shmwin_layer_class {
     int (*synchronize)(struct shmwin_layer *layer, const struct shmwin_sync *sync);
 };
 
+// Lets the window's next `count` flushes go past `layer`, unless another layer needs them. Returns
+// how many will.
+uint32_t shmwin_layer_skip_flushes(const struct shmwin_layer *layer, struct shmwin_window *window,
+                                   uint32_t count);
+
 // From `layer` down, which may be NULL.
 int shmwin_layers_operate(struct shmwin_layer *layer, struct shmwin_operation *operation);
 int shmwin_layers_synchronize(struct shmwin_layer *layer, const struct shmwin_sync *sync);

@@ -4,6 +4,7 @@
 #include "osc_sm/layers/device.h"
 #include "osc_sm/layers/monitoring.h"
 #include "osc_sm/layers/racing.h"
+#include "osc_sm/sync/sync.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -21,6 +22,15 @@ static int pass(MPI_Win win, struct shmwin_sync sync)
 {
     sync.window = shmwin_window_of(win);
     return shmwin_layers_synchronize(sync.window->layers, &sync);
+}
+
+static bool goes_unseen(MPI_Win win)
+{
+    _Atomic uint32_t *unseen = &shmwin_window_of(win)->unseen_flushes;
+    uint32_t left = atomic_load_explicit(unseen, memory_order_relaxed);
+    if (left)
+        atomic_store_explicit(unseen, left - 1, memory_order_relaxed);
+    return left;
 }
 
 static int on_fence(int asserts, MPI_Win win)
@@ -69,21 +79,29 @@ static int on_unlock_all(MPI_Win win)
 
 static int on_flush(int rank, MPI_Win win)
 {
+    if (goes_unseen(win))
+        return shmwin_win_flush(rank, win);
     return pass(win, (struct shmwin_sync){.kind = SHMWIN_SYNC_FLUSH, .rank = rank});
 }
 
 static int on_flush_all(MPI_Win win)
 {
+    if (goes_unseen(win))
+        return shmwin_win_flush_all(win);
     return pass(win, (struct shmwin_sync){.kind = SHMWIN_SYNC_FLUSH_ALL});
 }
 
 static int on_flush_local(int rank, MPI_Win win)
 {
+    if (goes_unseen(win))
+        return shmwin_win_flush_local(rank, win);
     return pass(win, (struct shmwin_sync){.kind = SHMWIN_SYNC_FLUSH_LOCAL, .rank = rank});
 }
 
 static int on_flush_local_all(MPI_Win win)
 {
+    if (goes_unseen(win))
+        return shmwin_win_flush_local_all(win);
     return pass(win, (struct shmwin_sync){.kind = SHMWIN_SYNC_FLUSH_LOCAL_ALL});
 }
 

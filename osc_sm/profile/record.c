@@ -90,7 +90,7 @@ static void add_call(uint32_t index, const struct shmwin_measure *measure)
 {
     struct shmwin_call_record *row = &shmwin_journal->row[index];
     size_t bits = measure->bytes ? 64 - (size_t)__builtin_clzl(measure->bytes) : 0;
-    row->calls++;
+    row->calls += 1 + measure->unseen;
     row->bytes += measure->bytes;
     row->sizes[shmwin_min(bits, SHMWIN_SIZE_BITS - 1)]++;
     row->ns += measure->ns;
