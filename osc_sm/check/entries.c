@@ -32,7 +32,7 @@ static _Thread_local bool is_our_own;
 
 #define ARGUMENT_AT(type, place) ((type)call->arguments[place])
 
-static int pass_on(const struct call *call)
+SHMWIN_INLINE int pass_on(const struct call *call)
 {
 #define FROM_ARRAY(i) call->arguments[(i)-1]
     atomic_thread_fence(memory_order_acquire); // pairs with the store of the jump's slot
@@ -77,16 +77,17 @@ static int exchange_later(struct call *call)
     return assume_later(call);
 }
 
-// A window that is checked gives its own order.
-static int pass_on_or_assume(struct call *call, MPI_Win win)
+// A window that is checked gives its own order. With the copy, that case need not store the call.
+SHMWIN_INLINE int pass_on_or_assume(const struct call *call, MPI_Win win)
 {
-    bool is_checked = win && shmwin_host_module_of(win) &&
-                      shmwin_host_module_of(win)->SHMWIN_SLOT(put) == shmwin_put &&
-                      shmwin_window_of(win)->annex;
-    return is_checked ? pass_on(call) : assume(call);
+    const shmwin_module *module = win ? shmwin_host_module_of(win) : NULL;
+    if (module && module->SHMWIN_SLOT(put) == shmwin_put && shmwin_window_of(win)->annex)
+        return pass_on(call);
+    struct call copy = *call;
+    return assume(&copy);
 }
 
-static int on_window(struct call *call)
+SHMWIN_INLINE int on_window(struct call *call)
 {
     return pass_on_or_assume(call, ARGUMENT_AT(MPI_Win, call->columns[0]));
 }

@@ -133,6 +133,19 @@ static void count_window_zones(const struct shmwin_window *window, int change)
             shmwin_count_zones(window->targets[rank].address, window->parts[rank].bytes, change);
 }
 
+static struct shmwin_span hull_of(const struct shmwin_window *window)
+{
+    struct shmwin_span hull = {PTRDIFF_MAX, 0};
+    for (int rank = 0; rank < window->hot.ranks; rank++) {
+        ptrdiff_t low = (ptrdiff_t)window->targets[rank].address,
+                  high = low + window->parts[rank].valid.high;
+        if (window->contiguous || window->targets[rank].has_base)
+            hull = (struct shmwin_span){low < hull.low ? low : hull.low,
+                                        high > hull.high ? high : hull.high};
+    }
+    return window->regions ? (struct shmwin_span){0, PTRDIFF_MAX} : hull;
+}
+
 bool shmwin_watch(struct shmwin_watched *watched, struct shmwin_window *window)
 {
     static uint64_t serials, dropped_holds;
@@ -145,6 +158,7 @@ bool shmwin_watch(struct shmwin_watched *watched, struct shmwin_window *window)
                   &dropped_holds},
         .window = window,
         .serial = ++serials,
+        .hull = hull_of(window),
         .clocks = annex + at.clocks,
         .assertions = (void *)(annex + at.assertions),
         .targets = calloc((size_t)window->hot.ranks, sizeof *watched->targets)};
@@ -190,7 +204,10 @@ static void visit_range(struct shmwin_watched *watched, struct shmwin_strip stri
 void shmwin_visit_windows(struct shmwin_strip strip, shmwin_key_visitor *visit, void *context)
 {
     struct shmwin_watched *watched;
+    struct shmwin_span span = shmwin_strip_span(strip);
     LIST_FOREACH (watched, &shmwin_all_watched, link) {
+        if (span.high <= watched->hull.low || watched->hull.high <= span.low)
+            continue;
         const struct shmwin_window *window = watched->window;
         struct shmwin_region region;
         if (window->regions && shmwin_regions_find(window->regions->table, strip.at, &region))

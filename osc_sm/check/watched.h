@@ -55,6 +55,7 @@ struct shmwin_watched {
     struct shmwin_access hold_all;
     uint32_t fences;
     bool has_shared_lock;
+    struct shmwin_span hull; // of its addresses in this process
     LIST_ENTRY(shmwin_watched) link;
 };
 

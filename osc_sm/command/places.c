@@ -36,23 +36,36 @@ static const void *enter(const void *item, void **tree, int (*compare)(const voi
     return *found;
 }
 
-// In a stripped file, addr2line names the last exported function before any address. `table` is an
-// option of nm, which prints "name type value size".
-static bool is_in_a_symbol(const struct place *place, char *table)
+// nm prints "name type value size". It is slow to start, so the last file's tables are kept.
+static const char *symbols_of(const char *file, bool are_dynamic)
 {
-    char *rest, *output = shmwin_program_output(
-                    (char *[]){"nm", "--portability", table, (char *)place->file, NULL});
-    bool is_inside = false;
-    for (char *line = output ? strtok_r(output, "\n", &rest) : NULL; line && !is_inside;
-         line = strtok_r(NULL, "\n", &rest)) {
+    static char *last_file[2], *symbols[2];
+    if (!last_file[are_dynamic] || strcmp(last_file[are_dynamic], file) != 0) {
+        free(symbols[are_dynamic]);
+        last_file[are_dynamic] = (char *)file;
+        symbols[are_dynamic] = shmwin_program_output(
+            (char *[]){"nm", "--portability", are_dynamic ? "--dynamic" : "--defined-only",
+                       (char *)file, NULL});
+    }
+    return symbols[are_dynamic];
+}
+
+// In a stripped file, addr2line names the last exported function before any address.
+static bool is_in_a_symbol(const struct place *place, bool is_dynamic)
+{
+    for (const char *line = symbols_of(place->file, is_dynamic); line;
+         line = strchr(line + 1, '\n')) {
         char *type = strchr(line, ' '), *size;
-        if (type && type[1] && strchr("TtWw", type[1])) {
+        if (!type)
+            break;
+        if (type[1] && strchr("TtWw", type[1])) {
             uint64_t value = strtoul(type + 2, &size, 16);
-            is_inside = place->offset - value < strtoul(size, NULL, 16);
+            if (size[0] == ' ' && size[1] != '\n' &&
+                place->offset - value < strtoul(size, NULL, 16))
+                return true;
         }
     }
-    free(output);
-    return is_inside;
+    return false;
 }
 
 // addr2line prints a line for the function, and one with "file:line (remark)" or question marks.
@@ -74,7 +87,7 @@ static const char *name_in_object(const struct place *place)
         return shmwin_text("%s:%ld", basename(source), line);
     }
     return function && *function != '?' &&
-                   (is_in_a_symbol(place, "--defined-only") || is_in_a_symbol(place, "--dynamic"))
+                   (is_in_a_symbol(place, false) || is_in_a_symbol(place, true))
                ? shmwin_text("%s (%s+%s)", function, basename(place->file), offset)
                : shmwin_text("%s+%s", basename(place->file), offset);
 }

@@ -6,18 +6,17 @@
 #include "osc_sm/journal/journal.h"
 #include "osc_sm/journal/python.h"
 
-#include <dlfcn.h>
-#include <execinfo.h>
 #include <fnmatch.h>
-#include <sys/auxv.h>
+#include <link.h>
+#include <unwind.h>
 
 enum { MOST_FRAMES = 24, MOST_WORDS = 8192, CHAINS = 64, USES_PER_PROOF = 4096 };
 
-// Such return addresses do not stand in the stack as they are, and a search would run off its end.
-#ifdef __aarch64__
-#define ARE_ADDRESSES_SIGNED (getauxval(AT_HWCAP) & HWCAP_PACA)
+// There a call pushes the return address, so it stands at the top of the callee's frame.
+#ifdef __x86_64__
+#define CALLS_PUSH true
 #else
-#define ARE_ADDRESSES_SIGNED false
+#define CALLS_PUSH false
 #endif
 
 // The return addresses from ours to the program's, and their places above our frame.
@@ -33,10 +32,33 @@ static _Thread_local struct chains {
     unsigned latest, oldest;
 } chains_of_thread;
 
-static bool is_in(const void *address, const char *pattern)
+struct search {
+    uintptr_t address;
+    const char *file;
+};
+
+static int find_file(struct dl_phdr_info *object, size_t size, void *context)
 {
-    Dl_info info;
-    return dladdr(address, &info) && fnmatch(pattern, info.dli_fname, FNM_EXTMATCH) == 0;
+    struct search *search = context;
+    (void)size;
+    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum;
+         part++)
+        if (part->p_type == PT_LOAD &&
+            search->address - object->dlpi_addr - part->p_vaddr < part->p_memsz)
+            search->file = object->dlpi_name;
+    return search->file != NULL;
+}
+
+// dladdr would also go through all of the file's symbols.
+static const char *file_of(uintptr_t address)
+{
+    struct search search = {address, NULL};
+    return dl_iterate_phdr(find_file, &search) ? search.file : "";
+}
+
+static bool matches(const char *file, const char *pattern)
+{
+    return fnmatch(pattern, file, FNM_EXTMATCH) == 0;
 }
 
 // The stack between the frames is not ours, which a sanitizer would mind.
@@ -55,33 +77,45 @@ __attribute__((no_sanitize("address"))) static uintptr_t word_at(const uintptr_t
     return stack[place];
 }
 
-static bool find_places(struct chain *chain, const uintptr_t *stack)
+struct unwinding {
+    const uintptr_t *stack;
+    uintptr_t our_caller;
+    size_t frame_start; // the place where the last frame ended
+    bool has_places;
+    struct chain chain;
+};
+
+// A frame may also hold stale copies of its return address, or hold it signed. Then this fails.
+static bool find_place(const struct unwinding *unwinding, uintptr_t address, size_t frame_end,
+                       uint16_t *place)
 {
-    uint16_t place = 0;
-    for (int i = 0; i < chain->length; i++) {
-        while (place < MOST_WORDS && word_at(stack, place) != chain->addresses[i])
-            place++;
-        if (place == MOST_WORDS)
-            return false;
-        chain->places[i] = place++;
-    }
-    return true;
+    int found = 0;
+    for (size_t at = CALLS_PUSH ? frame_end - 1 : unwinding->frame_start;
+         frame_end < MOST_WORDS && at < frame_end; at++)
+        if (word_at(unwinding->stack, at) == address) {
+            *place = (uint16_t)at;
+            found++;
+        }
+    return found == 1;
 }
 
-SHMWIN_NOINLINE static struct chain unwind(const void *our_caller)
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *context)
 {
-    void *frames[MOST_FRAMES];
-    struct chain chain = {0};
-    int count = backtrace(frames, MOST_FRAMES), frame = 0;
-    while (frame < count && frames[frame] != our_caller)
-        frame++;
-    for (bool is_binding = true; is_binding && frame < count; frame++) {
-        chain.addresses[chain.length++] = (uintptr_t)frames[frame];
-        chain.is_python = is_in(frames[frame], "*/mpi4py/MPI.*");
-        is_binding = is_in(frames[frame],
-                           "*/@(mca_osc_|libshmwin_|libmpi.|libmpi_|libopen_mpi.|libcaf_)*([!/])");
-    }
-    return chain;
+    struct unwinding *unwinding = context;
+    struct chain *chain = &unwinding->chain;
+    uintptr_t address = _Unwind_GetIP(frame);
+    if (!chain->length && address != unwinding->our_caller)
+        return _URC_NO_REASON;
+    size_t frame_end = (_Unwind_GetCFA(frame) - (uintptr_t)unwinding->stack) / sizeof address;
+    unwinding->has_places &=
+        find_place(unwinding, address, frame_end, &chain->places[chain->length]);
+    unwinding->frame_start = frame_end;
+    chain->addresses[chain->length++] = address;
+    const char *file = file_of(address);
+    chain->is_python = matches(file, "*/mpi4py/MPI.*");
+    bool is_binding =
+        matches(file, "*/@(mca_osc_|libshmwin_|libmpi.|libmpi_|libopen_mpi.|libcaf_)*([!/])");
+    return is_binding && chain->length < MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 static uint32_t site_of(const struct chain *chain, uintptr_t address)
@@ -111,14 +145,24 @@ static struct chain *find_chain(const uintptr_t *stack)
     return chain;
 }
 
+SHMWIN_NOINLINE static uint32_t unwind(const uintptr_t *stack, uintptr_t our_caller,
+                                       struct chain *slot)
+{
+    struct unwinding unwinding = {stack, our_caller, 0, true, {0}};
+    const struct chain *chain = &unwinding.chain;
+    _Unwind_Backtrace(add_frame, &unwinding);
+    if (unwinding.has_places)
+        *slot = *chain;
+    return chain->length ? site_of(chain, chain->addresses[chain->length - 1]) : 0;
+}
+
 SHMWIN_NOINLINE uint32_t shmwin_caller(void)
 {
     const uintptr_t *stack = __builtin_frame_address(0);
     struct chain *known = find_chain(stack);
     if (known->length)
         return site_of(known, word_at(stack, known->places[known->length - 1]));
-    struct chain chain = unwind(__builtin_return_address(0));
-    if (!ARE_ADDRESSES_SIGNED && find_places(&chain, stack))
-        *known = chain;
-    return chain.length ? site_of(&chain, chain.addresses[chain.length - 1]) : 0;
+    uint32_t site = unwind(stack, (uintptr_t)__builtin_return_address(0), known);
+    __asm__ volatile(""); // no tail call, which would give up the frame that `stack` names
+    return site;
 }

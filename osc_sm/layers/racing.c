@@ -2,9 +2,11 @@
 
 #include "osc_sm/check/epochs.h"
 #include "osc_sm/check/operations.h"
+#include "osc_sm/check/pending.h"
 #include "osc_sm/config/message.h"
 #include "osc_sm/journal/caller.h"
 #include "osc_sm/route/attach.h"
+#include "shmem/sync/mutex.h"
 
 struct racing {
     struct shmwin_layer layer;
@@ -74,10 +76,19 @@ static int operate(struct shmwin_layer *layer, struct shmwin_operation *operatio
 {
     if (!operation->route)
         return shmwin_layers_operate(layer->below, operation);
+    shmwin_layer_skip_flushes(layer, operation->call->window, 0);
     struct shmwin_flight flight = shmwin_check_before_operation(watched_of(layer), operation);
     int status = shmwin_layers_operate(layer->below, operation);
     shmwin_check_after_operation(&flight, operation);
     return status;
+}
+
+// Global Arrays polls with millions of them. They order nothing but loads and stores.
+static void skip_idle_flushes(struct shmwin_layer *layer, struct shmwin_window *window)
+{
+    if (!shmwin_runtime->is_instrumented && !*shmwin_threads_in_use &&
+        !shmwin_pending_any(watched_of(layer)))
+        shmwin_layer_skip_flushes(layer, window, UINT32_MAX);
 }
 
 static int synchronize(struct shmwin_layer *layer, const struct shmwin_sync *sync)
@@ -87,6 +98,8 @@ static int synchronize(struct shmwin_layer *layer, const struct shmwin_sync *syn
     int status = shmwin_layers_synchronize(layer->below, sync);
     if (status == MPI_SUCCESS)
         shmwin_check_after_sync(watched_of(layer), sync, site);
+    if (sync->kind == SHMWIN_SYNC_FLUSH_LOCAL_ALL)
+        skip_idle_flushes(layer, sync->window);
     return status;
 }
 
