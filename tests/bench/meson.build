@@ -13,7 +13,7 @@ test(
   args: [meson.project_build_root(), '--quick', '--plot', meson.current_build_dir() / 'sweep.svg'],
   env: {'MPIRUN': mpirun.full_path()},
   depends: [rmabench, osc_plugin, mpool_plugin, bypass_library],
-  suite: 'examples',
+  suite: ['examples', 'thorough'],
   is_parallel: false,
   timeout: 300,
 )

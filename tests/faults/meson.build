@@ -72,7 +72,8 @@ endif
 
 # One job at a time: Open MPI's collectives spin, and crawl on cores that they do not know are shared.
 foreach name, arguments : jobs
-  test(name, launch, args: arguments, env: launch_env, suite: 'faults',
+  test(name, launch, args: arguments, env: launch_env,
+       suite: name in ['50,000 windows', 'mapping limit'] ? ['faults', 'thorough'] : 'faults',
        is_parallel: false, timeout: 180)
 endforeach
 

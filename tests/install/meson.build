@@ -9,7 +9,7 @@ test('open-mpi-source', find_program('./open-mpi-source'), args: ompi_version, s
 
 # Each of these builds the project again, so they start first.
 foreach name : ['prefix', 'system']
-  test(name, find_program('.' / name), suite: 'install', timeout: 600, priority: 1)
+  test(name, find_program('.' / name), suite: ['install', 'thorough'], timeout: 600, priority: 1)
 endforeach
 
 test('manual', find_program('./manual'), args: plugin_path, suite: 'install', timeout: 60)

@@ -88,11 +88,12 @@ endif
 foreach name, runs : conformance
   foreach run : runs
     parts = run.split(', ')
+    is_thorough = name in ['crowd', 'help'] or parts[-1] in ['1', '8', 'queue only']
     test('@0@ on @1@'.format(name, run), launch,
       args: [parts[0], parts.length() > 1 ? variants[parts[1]] : [], programs[name]],
       env: launch_env,
       depends: [osc_plugin, mpool_plugin, bypass_library],
-      suite: 'mpi',
+      suite: is_thorough ? ['mpi', 'thorough'] : 'mpi',
       is_parallel: false,
       timeout: 180,
     )

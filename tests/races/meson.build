@@ -14,6 +14,6 @@ foreach name, racy : {
            '--mca', 'osc', '^ucx', '--mca', 'pml', 'ob1', '--mca', 'btl', 'self,vader', 'env',
            'SHMWIN_TEST_CASE=!(@0@)'.format(racy),
            'SHMWIN_TEST_KIND=@(shared|create_by_rank|dynamic_heap)', programs[name]],
-    suite: 'races', is_parallel: false, timeout: 180,
+    suite: ['races', 'thorough'], is_parallel: false, timeout: 180,
   )
 endforeach

@@ -59,6 +59,16 @@ static void barrier_without_flush(void)
     ON(1) GET(0); // @barrier_without_flush
 }
 
+static void after_idle_flushes(void)
+{
+    MPI_Win_flush_local_all(win);
+    MPI_Win_flush_local_all(win);
+    ON(0) PUT(0); // @after_idle_flushes
+    MPI_Win_flush_local_all(win);
+    is_clean ? MPI_Win_flush_all(win) : MPI_Win_flush_local_all(win);
+    ON(0) GET(0); // @after_idle_flushes
+}
+
 // The blocks interleave, and meet in one byte if at all.
 static void derived_types(void)
 {
@@ -425,7 +435,7 @@ static void run(void (*twin)(void), bool locks_all)
 
 int main(int argc, char **argv)
 {
-    void (*const passive[])(void) = {far_apart_in_time, one_origin, barrier_without_flush, derived_types, unlike_types, misaligned, buffer_in_two_calls, buffer_in_a_message, buffer_changed, requests, which_message, receives_out_of_order, which_root, atomic_flag_of_rma, store_and_put, library_copy, thread, latest_message, shift, status_of_request, buffer_in_an_exchange, receive_into_the_window, NULL};
+    void (*const passive[])(void) = {far_apart_in_time, one_origin, barrier_without_flush, after_idle_flushes, derived_types, unlike_types, misaligned, buffer_in_two_calls, buffer_in_a_message, buffer_changed, requests, which_message, receives_out_of_order, which_root, atomic_flag_of_rma, store_and_put, library_copy, thread, latest_message, shift, status_of_request, buffer_in_an_exchange, receive_into_the_window, NULL};
     void (*const sharing[])(void) = {store_and_load, no_sync, c11_flag, volatile_flag, posix_mutex, NULL};
     void (*const others[])(void) = {fences, false_no_put, false_no_precede, exposure_epochs, store_in_epoch, shared_locks, false_no_check, NULL};
     MPI_Init(&argc, &argv);
