@@ -13,7 +13,6 @@ endforeach
 osc_plugin = shared_module('mca_osc_shmwin', osc_sources,
   name_prefix: '',
   c_args: strict_args + tuning_args + version_args,
-  link_args: '-static-libgcc', # for its unwinder
   dependencies: [shmem_dep, ompi_internal_dep, dependency('dl')],
   gnu_symbol_visibility: 'hidden',
   install: true,

@@ -18,6 +18,7 @@ static char key[] = "osc.shmwin." SHMWIN_VERSION;
 #pragma weak PMIx_Get
 #pragma weak opal_pmix_convert_jobid
 #pragma weak opal_pmix_collect_all_data
+#pragma weak opal_pmix_base_async_modex
 
 void shmwin_host_announce(bool wish)
 {
@@ -34,7 +35,8 @@ static const pmix_info_t *patience_with(opal_process_name_t name)
                                      .value = {.type = PMIX_BOOL, .data.flag = true}},
                              seconds = {.key = PMIX_TIMEOUT,
                                         .value = {.type = PMIX_INT, .data.integer = 20}};
-    return opal_pmix_collect_all_data && name.jobid == shmwin_host_job_id() ? &none : &seconds;
+    bool is_collected = opal_pmix_collect_all_data && !opal_pmix_base_async_modex;
+    return is_collected && name.jobid == shmwin_host_job_id() ? &none : &seconds;
 }
 
 static enum shmwin_announcement ask(opal_process_name_t name)

@@ -6,8 +6,11 @@
 #include "osc_sm/journal/journal.h"
 #include "osc_sm/journal/python.h"
 
+#include <dlfcn.h>
 #include <fnmatch.h>
 #include <link.h>
+#include <pthread.h>
+#include <sys/auxv.h>
 #include <unwind.h>
 
 enum { MOST_FRAMES = 24, MOST_WORDS = 8192, CHAINS = 64, USES_PER_PROOF = 4096 };
@@ -17,6 +20,13 @@ enum { MOST_FRAMES = 24, MOST_WORDS = 8192, CHAINS = 64, USES_PER_PROOF = 4096 }
 #define CALLS_PUSH true
 #else
 #define CALLS_PUSH false
+#endif
+
+// Such return addresses do not stand in the stack as they are.
+#ifdef __aarch64__
+#define ARE_ADDRESSES_SIGNED (getauxval(AT_HWCAP) & HWCAP_PACA)
+#else
+#define ARE_ADDRESSES_SIGNED false
 #endif
 
 // The return addresses from ours to the program's, and their places above our frame.
@@ -77,6 +87,23 @@ __attribute__((no_sanitize("address"))) static uintptr_t word_at(const uintptr_t
     return stack[place];
 }
 
+// Loaded on first use, as the C library does for backtrace(), which does not tell where frames end.
+static struct {
+    __typeof__(_Unwind_Backtrace) *walk;
+    __typeof__(_Unwind_GetIP) *return_address;
+    __typeof__(_Unwind_GetCFA) *frame_end;
+} unwinder;
+
+static void load_unwinder(void)
+{
+    void *library = dlopen("libgcc_s.so.1", RTLD_NOW);
+    if (!library)
+        return;
+    *(void **)&unwinder.walk = dlsym(library, "_Unwind_Backtrace");
+    *(void **)&unwinder.return_address = dlsym(library, "_Unwind_GetIP");
+    *(void **)&unwinder.frame_end = dlsym(library, "_Unwind_GetCFA");
+}
+
 struct unwinding {
     const uintptr_t *stack;
     uintptr_t our_caller;
@@ -85,7 +112,7 @@ struct unwinding {
     struct chain chain;
 };
 
-// A frame may also hold stale copies of its return address, or hold it signed. Then this fails.
+// A frame may also hold stale copies of its return address. Then this fails.
 static bool find_place(const struct unwinding *unwinding, uintptr_t address, size_t frame_end,
                        uint16_t *place)
 {
@@ -103,10 +130,10 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *contex
 {
     struct unwinding *unwinding = context;
     struct chain *chain = &unwinding->chain;
-    uintptr_t address = _Unwind_GetIP(frame);
+    uintptr_t address = unwinder.return_address(frame);
     if (!chain->length && address != unwinding->our_caller)
         return _URC_NO_REASON;
-    size_t frame_end = (_Unwind_GetCFA(frame) - (uintptr_t)unwinding->stack) / sizeof address;
+    size_t frame_end = (unwinder.frame_end(frame) - (uintptr_t)unwinding->stack) / sizeof address;
     unwinding->has_places &=
         find_place(unwinding, address, frame_end, &chain->places[chain->length]);
     unwinding->frame_start = frame_end;
@@ -148,9 +175,12 @@ static struct chain *find_chain(const uintptr_t *stack)
 SHMWIN_NOINLINE static uint32_t unwind(const uintptr_t *stack, uintptr_t our_caller,
                                        struct chain *slot)
 {
-    struct unwinding unwinding = {stack, our_caller, 0, true, {0}};
+    struct unwinding unwinding = {stack, our_caller, 0, !ARE_ADDRESSES_SIGNED, {0}};
     const struct chain *chain = &unwinding.chain;
-    _Unwind_Backtrace(add_frame, &unwinding);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_unwinder);
+    if (unwinder.walk)
+        unwinder.walk(add_frame, &unwinding);
     if (unwinding.has_places)
         *slot = *chain;
     return chain->length ? site_of(chain, chain->addresses[chain->length - 1]) : 0;

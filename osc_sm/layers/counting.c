@@ -31,8 +31,8 @@ struct counting {
     struct shmwin_layer layer;
     struct shmwin_tally *own; // NULL without the report
     bool profiles;
-    atomic_bool has_queued;   // ever, so that a flush may wait
-    _Atomic uint32_t skipped; // flushes, before the next that is seen
+    atomic_bool has_queued;        // ever, so that a flush may wait
+    uint32_t skipped, skipped_row; // the flushes that were let go unseen, and the last one seen
     uint32_t record;
     struct epoch access, exposure, locks[OPEN_EPOCHS];
 };
@@ -73,9 +73,18 @@ static void create(struct shmwin_layer *layer, struct shmwin_window *window)
     counting->record = window->record;
 }
 
+static void stop_skipping(struct counting *counting, struct shmwin_window *window)
+{
+    if (!counting->skipped)
+        return;
+    shmwin_record_unseen(counting->skipped_row, counting->skipped - window->unseen_flushes);
+    counting->skipped = shmwin_layer_skip_flushes(&counting->layer, window, 0);
+}
+
 static void summarize(struct shmwin_layer *layer, struct shmwin_window *window)
 {
     struct counting *counting = (struct counting *)layer;
+    stop_skipping(counting, window);
     if (counting->own && window->rank == 0)
         shmwin_summary_note(window, tallies_of(window));
 }
@@ -118,19 +127,20 @@ static void end(struct shmwin_measure *measure, unsigned weight)
 // For a flush that cannot wait. Returns how many went unseen before it.
 static uint32_t skip_flushes(struct counting *counting, struct shmwin_window *window)
 {
-    static _Thread_local uint32_t seen;
-    if (seen < EXACT_FLUSHES && ++seen)
+    static uint32_t seen;
+    if (*shmwin_threads_in_use || (seen < EXACT_FLUSHES && ++seen))
         return 0;
-    uint32_t next =
+    uint32_t unseen = counting->skipped;
+    counting->skipped =
         shmwin_layer_skip_flushes(&counting->layer, window, roll() >> (32 - MOST_SKIPPED_BITS));
-    return atomic_exchange_explicit(&counting->skipped, next, memory_order_relaxed);
+    return unseen;
 }
 
 static void note_queued(struct counting *counting, struct shmwin_window *window)
 {
     add(counting, SHMWIN_QUEUED_CALLS, 1);
     atomic_store_explicit(&counting->has_queued, true, memory_order_relaxed);
-    shmwin_layer_skip_flushes(&counting->layer, window, 0);
+    stop_skipping(counting, window);
 }
 
 static int operate(struct shmwin_layer *layer, struct shmwin_operation *operation)
@@ -236,8 +246,9 @@ static int synchronize(struct shmwin_layer *layer, const struct shmwin_sync *syn
     struct shmwin_measure measure = {.call = shmwin_sync_name(sync->kind),
                                      .kind = kind_of(sync->kind),
                                      .is_queued = may_wait && sync->kind >= SHMWIN_SYNC_COMPLETE};
-    if (counting->profiles && !may_wait && measure.kind == SHMWIN_ROW_FLUSH &&
-        sync->kind >= SHMWIN_SYNC_FLUSH)
+    bool is_idle_flush =
+        !may_wait && measure.kind == SHMWIN_ROW_FLUSH && sync->kind >= SHMWIN_SYNC_FLUSH;
+    if (counting->profiles && is_idle_flush)
         measure.unseen = skip_flushes(counting, sync->window);
     unsigned weight = measure.unseen ? measure.unseen + 1 : weigh(counting, may_wait);
     begin(counting, &measure, weight);
@@ -250,7 +261,10 @@ static int synchronize(struct shmwin_layer *layer, const struct shmwin_sync *syn
         add(counting, SHMWIN_WAIT_NS, measure.ns);
     if (counting->profiles && status == MPI_SUCCESS) {
         blame(&measure, sync, holder);
-        follow_epochs(counting, sync, shmwin_record_call(&measure));
+        uint32_t row = shmwin_record_call(&measure);
+        if (is_idle_flush && counting->skipped)
+            counting->skipped_row = row;
+        follow_epochs(counting, sync, row);
     }
     return status;
 }

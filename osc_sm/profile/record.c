@@ -92,7 +92,7 @@ static void add_call(uint32_t index, const struct shmwin_measure *measure)
     size_t bits = measure->bytes ? 64 - (size_t)__builtin_clzl(measure->bytes) : 0;
     row->calls += 1 + measure->unseen;
     row->bytes += measure->bytes;
-    row->sizes[shmwin_min(bits, SHMWIN_SIZE_BITS - 1)]++;
+    row->sizes[shmwin_min(bits, SHMWIN_SIZE_BITS - 1)] += 1 + measure->unseen;
     row->ns += measure->ns;
     row->queued_calls += measure->is_queued;
     row->queued_ns += measure->is_queued ? measure->ns - measure->waited_ns : 0;
@@ -100,7 +100,7 @@ static void add_call(uint32_t index, const struct shmwin_measure *measure)
     if (measure->start_ns > shmwin_journal->last_ns)
         shmwin_journal->last_ns = measure->start_ns;
     if (measure->kind >= SHMWIN_ROW_LOCK && measure->kind <= SHMWIN_ROW_LIFE &&
-        measure->ns >= SHORTEST_EVENT_NS)
+        measure->ns >= SHORTEST_EVENT_NS && !measure->unseen)
         add_event(
             (struct shmwin_event){measure->start_ns, measure->ns, index, measure->peer, false});
 }
@@ -125,6 +125,16 @@ uint32_t shmwin_record_call(const struct shmwin_measure *measure)
         shmwin_journal->dropped_calls++;
     shmwin_mutex_unlock(&mutex);
     return index;
+}
+
+void shmwin_record_unseen(uint32_t row, uint32_t calls)
+{
+    shmwin_mutex_lock(&mutex);
+    if (row < SHMWIN_MOST_ROWS) {
+        shmwin_journal->row[row].calls += calls;
+        shmwin_journal->row[row].sizes[0] += calls;
+    }
+    shmwin_mutex_unlock(&mutex);
 }
 
 void shmwin_record_epoch(uint32_t row, int target, uint64_t start_ns)

@@ -26,6 +26,9 @@ void shmwin_record_entry(const struct shmwin_measure *measure);
 // Returns the index of its row.
 uint32_t shmwin_record_call(const struct shmwin_measure *measure);
 
+// More calls of that row, which moved nothing and were not timed.
+void shmwin_record_unseen(uint32_t row, uint32_t calls);
+
 // An epoch that ends now, and was begun by the call of that row.
 void shmwin_record_epoch(uint32_t row, int target, uint64_t start_ns);
 

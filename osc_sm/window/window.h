@@ -51,7 +51,7 @@ struct shmwin_window {
     int (*operate)(struct shmwin_operation *operation); // through the layers, if there are any
     MPI_Request (*make_request)(void);                  // for an operation that is complete
     struct shmwin_layer *layers;                        // the top one
-    _Atomic uint32_t unseen_flushes; // that are yet to go past the layers; threads may lose counts
+    _Atomic uint32_t unseen_flushes; // that are yet to go past the layers; 0 with threads
 
     // Epochs belong to the process. They change under `mutex`, which nobody holds while waiting.
     pthread_mutex_t mutex;

@@ -56,9 +56,9 @@ static void note_trial(struct shmwin_choice *choice, float cost)
 // The program may have entered another phase, or the ranks have moved to other cores.
 static void look_for_better(struct shmwin_choice *choice)
 {
-    for (uint8_t way = 0; way < SHMWIN_MOST_WAYS; way++)
+    for (int way = 0; way < SHMWIN_MOST_WAYS; way++)
         if (choice->cost[way] > 0 && choice->cost[way] * SETBACK < choice->cost[choice->best]) {
-            choice->rival = way;
+            choice->rival = (uint8_t)way;
             choice->trial_runs = TRIAL_RUNS;
         }
 }

@@ -185,7 +185,7 @@ bool shmwin_transfer_queued(struct shmwin_board *board, struct shmwin_large *lar
     uint64_t now = large->bytes >= SHMWIN_LARGE_MAPPED ? shmwin_now_ns() : 0;
     enum kind kind = now && is_sending(board, where->target, now) ? CROSSING : QUEUED;
     struct experience *experience =
-        &experiences[kind + large->action][shmwin_size_class(large->bytes)];
+        &experiences[(unsigned)kind + large->action][shmwin_size_class(large->bytes)];
     struct shmwin_choice *choice = &experience->choice;
     enum queued_way last = copies ? BY_KERNEL : BY_STREAMED_LANE;
     struct shmwin_pick pick =

@@ -38,7 +38,7 @@ def each_cause_is_found() -> None:
     (put,) = (place for place in figures["places"] if place["call"] == "MPI_Put")
     assert (put["calls"], put["bytes"], put["usual_bytes"]) == (4_000_000, 32_000_000, 8)
     (flush,) = (place for place in figures["places"] if place["call"] == "MPI_Win_flush")
-    assert 3_990_000 < flush["calls"] <= 4_000_000
+    assert (flush["calls"], flush["usual_bytes"]) == (4_000_000, 0)
     assert [put["window"]] == marked(SOURCE, "window")
     assert [peer["bytes"] for peer in figures["ranks"][0]["peers"]] == [16_000_000]
     finds("contended_lock", SOURCE, "hot", 1, SLOW, "hot")

@@ -129,7 +129,6 @@ static const char *const infallible[] = {
     "call_once",
     "dl_iterate_phdr",
     "dladdr*",
-    "backtrace",
     "fnmatch",
     "getauxval",
     "uname",
