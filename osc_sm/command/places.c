@@ -39,10 +39,11 @@ static const void *enter(const void *item, void **tree, int (*compare)(const voi
 // nm prints "name type value size". It is slow to start, so the last file's tables are kept.
 static const char *symbols_of(const char *file, bool are_dynamic)
 {
-    static char *last_file[2], *symbols[2];
+    static const char *last_file[2];
+    static char *symbols[2];
     if (!last_file[are_dynamic] || strcmp(last_file[are_dynamic], file) != 0) {
         free(symbols[are_dynamic]);
-        last_file[are_dynamic] = (char *)file;
+        last_file[are_dynamic] = file;
         symbols[are_dynamic] = shmwin_program_output(
             (char *[]){"nm", "--portability", are_dynamic ? "--dynamic" : "--defined-only",
                        (char *)file, NULL});
@@ -55,7 +56,8 @@ static bool is_in_a_symbol(const struct place *place, bool is_dynamic)
 {
     for (const char *line = symbols_of(place->file, is_dynamic); line;
          line = strchr(line + 1, '\n')) {
-        char *type = strchr(line, ' '), *size;
+        const char *type = strchr(line, ' ');
+        char *size;
         if (!type)
             break;
         if (type[1] && strchr("TtWw", type[1])) {
