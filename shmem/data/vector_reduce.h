@@ -10,8 +10,8 @@
 
 enum { NARROWEST = 16 }; // of all sets' vectors
 
-// In a long block it pays to align the target, and to unroll unless a vector is a whole line.
-enum { LONG_FROM = 16 * WIDTH, GROUP = WIDTH < SHMWIN_LINE ? 4 * WIDTH : WIDTH };
+// In a long block it pays to align the target, and to unroll.
+enum { LONG_FROM = 16 * WIDTH, GROUP = 4 * WIDTH };
 
 // A comparison of vectors gives lanes of all ones or all zeros.
 #define CHOOSE(mask, yes, no) \
