@@ -85,9 +85,9 @@ static uint32_t after_rest(uint32_t head)
 }
 
 // The target has read these lines before. Taking them back can take longer than the copy into them.
-static void take_ring_lines(const struct shmwin_sender *sender, uint32_t start, uint32_t bytes)
+static void take_ring_lines(const struct shmwin_sender *sender, uint32_t start, size_t bytes)
 {
-    for (uint32_t at = 0; at < bytes; at += SHMWIN_LINE)
+    for (size_t at = 0; at < bytes; at += SHMWIN_LINE)
         shmwin_prefetch_to_write(&sender->lane->ring[(start + at) % SHMWIN_LANE_RING]);
 }
 
@@ -189,6 +189,9 @@ static void await(struct shmwin_sender *sender, uint32_t number)
     if (in_use <= SHMWIN_LANE_CHUNK && number + 1 == sender->posted && !sender->streams)
         take_ring_lines(sender, after_rest(sender->ring_head), in_use);
     while (!try_reap(sender, number)) {
+        // Results are copied out as they come, while the target works on the next ones.
+        if (has_result(note_of(sender, sender->reaped)) && try_reap(sender, sender->reaped))
+            continue;
         keep_polling(sender);
         if ((sender->away || stands_still(sender, &watch)) && drain(sender))
             continue;
@@ -285,8 +288,10 @@ SHMWIN_INLINE struct shmwin_draft draft_message(const struct shmwin_queue *queue
     struct shmwin_slot *slot = shmwin_lane_slot(sender->lane, sender->posted);
     if (sender->posted - sender->reaped - 1 < SHMWIN_LANE_SLOTS - SLOTS_AHEAD - 1)
         shmwin_prefetch_to_write(shmwin_lane_slot(sender->lane, sender->posted + SLOTS_AHEAD));
-    if (!message.streams)
-        take_ring_lines(sender, start, ring_bytes);
+    if (!message.streams && ring_bytes)
+        take_ring_lines(sender, start,
+                        shmwin_message_step_bytes(&message) +
+                            shmwin_message_operand_bytes(&message));
     sender->streams = message.streams;
     message.is_in_burst = !ring_bytes && sender->posted - sender->reaped >= SLOTS_AHEAD;
     message.ring_line = (uint16_t)(start % SHMWIN_LANE_RING / SHMWIN_LINE);
