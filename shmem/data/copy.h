@@ -12,6 +12,8 @@ enum { SHMWIN_SHORT_COPY = 32 };
 // For more than SHMWIN_SHORT_COPY bytes.
 void shmwin_copy_long(void *to, const void *from, size_t bytes);
 
+void shmwin_copy_by_vectors(void *to, const void *from, size_t bytes);
+
 // Around the caches, if that is worth it. The sides must not overlap.
 void shmwin_copy_streaming(void *to, const void *from, size_t bytes);
 

@@ -18,7 +18,7 @@ static void copy_run(enum shmwin_copy_way way, void *to, const void *from, size_
     if (way == SHMWIN_BY_STREAMING)
         shmwin_copy_streaming(to, from, bytes);
     else if (way == SHMWIN_BY_VECTORS)
-        shmwin_copy(to, from, bytes);
+        shmwin_copy_by_vectors(to, from, bytes);
     else
         memmove(to, from, bytes);
 }

@@ -1,6 +1,6 @@
 #include "shmem/large/transfer.h"
 
-#include "shmem/large/choice.h"
+#include "shmem/data/choice.h"
 #include "shmem/memory/machine.h"
 #include "shmem/sync/wait.h"
 
@@ -83,11 +83,6 @@ static float expected_cost(const struct shmwin_choice *choice, unsigned way)
     return choice->cost[way] > 0 ? choice->cost[way] : choice->cost[choice->best];
 }
 
-static float cost_since(uint64_t start, size_t bytes)
-{
-    return (float)(shmwin_now_ns() - start + 1) / (float)bytes;
-}
-
 static void work_mapped(const void *context, const struct shmwin_large *large,
                         struct shmwin_slice piece)
 {
@@ -138,7 +133,8 @@ void shmwin_transfer_mapped(struct shmwin_board *board, struct shmwin_large *lar
     size_t own = large->bytes - carry_out(board, large, where, experience, &worker, &idle_ns);
     if (pick.is_timed)
         shmwin_choice_note(choice, pick,
-                           cost_since(start + idle_ns, shmwin_max(own, 1)) * weight_of_way(large));
+                           shmwin_cost_since(start + idle_ns, shmwin_max(own, 1)) *
+                               weight_of_way(large));
 }
 
 static void enqueue(void (*how)(const struct shmwin_queue *, const struct shmwin_queue_job *),
@@ -205,7 +201,7 @@ bool shmwin_transfer_queued(struct shmwin_board *board, struct shmwin_large *lar
         enqueue(shmwin_queue_submit, queue, large, (struct shmwin_slice){0, large->bytes});
     if (pick.is_timed) {
         shmwin_queue_flush(queue->stripes, queue, false);
-        shmwin_choice_note(choice, pick, cost_since(start, large->bytes));
+        shmwin_choice_note(choice, pick, shmwin_cost_since(start, large->bytes));
     }
     return true;
 }

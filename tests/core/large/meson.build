@@ -1,1 +1,1 @@
-core_tests += {'choice': files('choice.c'), 'help': files('help.c')}
+core_tests += {'help': files('help.c')}

@@ -1,9 +1,10 @@
-#include "shmem/large/choice.h"
+#include "shmem/data/choice.h"
 
 enum {
     TRIAL_RUNS = 3, // the first ones find the caches as the other way has left them
     USES_PER_TIMING = 8,
-    PAYBACK = 48, // the time between trials, over the time that a trial loses
+    MOST_DEFENCES = 6, // each makes the time to the next trial longer
+    PAYBACK = 48,      // the time between trials, over the time that a trial loses
     HOPELESS = 4, // a trial ends after one run that is this many times slower, or two of half that
     USES_BEFORE_TRIAL = 8,
 };
@@ -18,7 +19,8 @@ static bool is_trial_due(const struct shmwin_choice *choice)
     if (choice->uses < USES_BEFORE_TRIAL || rival == 0)
         return choice->uses >= USES_BEFORE_TRIAL;
     float loss = rival / choice->cost[choice->best] - 1;
-    return (float)choice->uses >= PAYBACK * TRIAL_RUNS * (loss > LEAST_LOSS ? loss : LEAST_LOSS);
+    float uses = PAYBACK * TRIAL_RUNS * (loss > LEAST_LOSS ? loss : LEAST_LOSS);
+    return (float)choice->uses >= uses * (1 + (float)choice->defences / 2);
 }
 
 struct shmwin_pick shmwin_choice_pick(struct shmwin_choice *choice, unsigned ways)
@@ -46,8 +48,12 @@ static void note_trial(struct shmwin_choice *choice, float cost)
     if (choice->trial_runs && !choice->is_cold &&
         *least < HOPELESS * best * (float)choice->trial_runs / (TRIAL_RUNS - 1))
         return;
-    if (*least * MARGIN < best)
+    if (*least * MARGIN < best) {
         choice->best = choice->rival;
+        choice->defences = 0;
+    } else if (choice->defences < MOST_DEFENCES) {
+        choice->defences++;
+    }
     choice->rival++;
     choice->trial_runs = 0;
     choice->uses = USES_BEFORE_TRIAL;

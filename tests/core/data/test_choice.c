@@ -1,5 +1,5 @@
 // The choice among ways, on made-up costs.
-#include "shmem/large/choice.h"
+#include "shmem/data/choice.h"
 #include "shmem/data/width.h"
 #include "tests/core/support/support.h"
 
