@@ -78,7 +78,8 @@ bool shmwin_try_large_direct(const struct shmwin_operation *operation)
         where.far_address = large.far.address + large.update.key_bias -
                             window->exposures[where.target].queue.key_bias;
     else
-        where.far = shmwin_place_in_segment(window->segment->base, window->segment->bytes);
+        where.far =
+            shmwin_segment_place(window->segment, window->segment->base, window->segment->bytes);
     shmwin_transfer_mapped(&window->board, &large, &where);
     return true;
 }

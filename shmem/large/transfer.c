@@ -7,7 +7,7 @@
 enum {
     CACHE_PARTS_TO_STREAM = 4, // what takes less of the last cache is of use there to its reader
     TRIES = 4,                 // in vain before a pause; the first ones move lines between caches
-    LONGEST_PAUSE = 256,       // transfers
+    LONGEST_PAUSE = 1024,      // transfers
     NOTICEABLE_NS = 50000,     // asking for help in vain shows in a transfer that takes less
 };
 

@@ -31,17 +31,23 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static void *extents;
 static size_t mapped_bytes;
 
-struct shmwin_place shmwin_place_in_segment(const void *base, size_t bytes)
+struct shmwin_place shmwin_segment_place(const struct shmwin_segment *segment, const void *base,
+                                         size_t bytes)
 {
-    struct shmwin_segment *segment = shmwin_segment_containing(base, bytes);
-    if (!segment)
-        return (struct shmwin_place){0};
-    struct shmwin_place place = {
+    return (struct shmwin_place){
         .file = {.id = segment->id, .fd = NO_DESCRIPTOR},
         .offset = (uintptr_t)base - (uintptr_t)segment->base,
         .start = (uintptr_t)base,
         .end = (uintptr_t)base + bytes,
     };
+}
+
+struct shmwin_place shmwin_place_in_segment(const void *base, size_t bytes)
+{
+    struct shmwin_segment *segment = shmwin_segment_containing(base, bytes);
+    if (!segment)
+        return (struct shmwin_place){0};
+    struct shmwin_place place = shmwin_segment_place(segment, base, bytes);
     shmwin_segment_release(segment);
     return place;
 }

@@ -22,6 +22,10 @@ static inline bool shmwin_place_is_private(const struct shmwin_place *place)
 // segment mapped can view it, since its descriptors are closed.
 struct shmwin_place shmwin_place_in_segment(const void *base, size_t bytes);
 
+// The same without a search, for a caller who holds the segment.
+struct shmwin_place shmwin_segment_place(const struct shmwin_segment *segment, const void *base,
+                                         size_t bytes);
+
 // A place, mapped in this process.
 struct shmwin_view {
     char *at; // where the place's `start` is here; NULL if the view is closed
