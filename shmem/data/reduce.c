@@ -44,9 +44,3 @@ EVERY_OP_OF_EVERY_TYPE
 
 #define EACH ENTRY
 shmwin_reducers shmwin_scalar_reducers = {EVERY_OP_OF_EVERY_TYPE};
-
-shmwin_reducer *shmwin_reducer_for(enum shmwin_op op, enum shmwin_type type)
-{
-    shmwin_reducer *vector = shmwin_kernels->reduce[type][op];
-    return vector ? vector : shmwin_scalar_reducers[type][op];
-}
