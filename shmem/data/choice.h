@@ -8,7 +8,7 @@
 
 #include "shmem/sync/wait.h"
 
-enum { SHMWIN_MOST_WAYS = 3 };
+enum { SHMWIN_MOST_WAYS = 4 };
 
 struct shmwin_choice {
     float cost[SHMWIN_MOST_WAYS]; // nanoseconds per byte; 0 if it was never timed

@@ -46,6 +46,15 @@ void shmwin_copy_by_vectors(void *to, const void *from, size_t bytes)
         shmwin_kernels->copy((uintptr_t)to, 0, (uintptr_t)from, 0, bytes, 1);
 }
 
+void shmwin_copy_by_string(void *to, const void *from, size_t bytes)
+{
+#ifdef __x86_64__
+    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
+#else
+    memcpy(to, from, bytes);
+#endif
+}
+
 void shmwin_copy_streaming(void *to, const void *from, size_t bytes)
 {
     if (bytes < LOOP_FROM)

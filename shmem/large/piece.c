@@ -19,6 +19,8 @@ static void copy_run(enum shmwin_copy_way way, void *to, const void *from, size_
         shmwin_copy_streaming(to, from, bytes);
     else if (way == SHMWIN_BY_VECTORS)
         shmwin_copy_by_vectors(to, from, bytes);
+    else if (way == SHMWIN_BY_STRING)
+        shmwin_copy_by_string(to, from, bytes);
     else
         memmove(to, from, bytes);
 }

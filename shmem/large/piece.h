@@ -6,7 +6,12 @@
 #include "shmem/data/buffer.h"
 #include "shmem/queue/lane.h"
 
-enum shmwin_copy_way { SHMWIN_BY_STREAMING, SHMWIN_BY_VECTORS, SHMWIN_BY_LIBRARY };
+enum shmwin_copy_way {
+    SHMWIN_BY_STREAMING,
+    SHMWIN_BY_VECTORS,
+    SHMWIN_BY_LIBRARY,
+    SHMWIN_BY_STRING
+};
 
 struct shmwin_large {
     enum shmwin_action action;      // SHMWIN_PUT, SHMWIN_GET or SHMWIN_UPDATE
