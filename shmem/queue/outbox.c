@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 enum {
-    PATIENCE_NS = 3000, // with a lane that stands still: about what draining costs
+    PATIENCE_NS = 3000, // with a lane that stands still: about what draining a chunk costs
     STEPS_PER_CLOCK = 8,
     SLOTS_AHEAD = 8,
     LIGHT_RING = 2 * SHMWIN_LANE_CHUNK,
@@ -139,11 +139,13 @@ static bool can_drain(struct shmwin_sender *sender)
     return !sender->refused_until && shmwin_vm_is_allowed(&sender->connection->process);
 }
 
-// Leaves a call open, whose answer tells us that the target is back.
+// Calls first, so that an answer even during the work tells us that the target is back.
 static bool drain(struct shmwin_sender *sender)
 {
     if (!can_drain(sender) || !shmwin_lane_try_consume(sender->lane))
         return false;
+    if (polling_of(sender) != SHMWIN_CALLED)
+        call(sender);
     uint32_t next = shmwin_lane_next(sender->lane);
     while (next != sender->posted &&
            shmwin_drain(sender->lane, note_of(sender, next)->queue, sender->posted))
@@ -151,8 +153,6 @@ static bool drain(struct shmwin_sender *sender)
     if (next != sender->posted)
         sender->refused_until = shmwin_now_ns() + RETRY_NS;
     shmwin_lane_end_consume(sender->lane);
-    if (polling_of(sender) != SHMWIN_CALLED)
-        call(sender);
     sender->away = true;
     return true;
 }
@@ -171,7 +171,8 @@ static bool stands_still(const struct shmwin_sender *sender, struct watch *watch
     uint64_t now = shmwin_now_ns();
     if (!watch->since)
         watch->since = now;
-    if (now - watch->since < PATIENCE_NS)
+    uint64_t chunks = 1 + (sender->ring_head - sender->ring_tail) / SHMWIN_LANE_CHUNK;
+    if (now - watch->since < chunks * PATIENCE_NS)
         return false;
     uint32_t before = watch->next;
     watch->next = shmwin_lane_next(sender->lane);
@@ -193,10 +194,10 @@ static void await(struct shmwin_sender *sender, uint32_t number)
         if (has_result(note_of(sender, sender->reaped)) && try_reap(sender, sender->reaped))
             continue;
         keep_polling(sender);
-        if ((sender->away || stands_still(sender, &watch)) && drain(sender))
-            continue;
+        bool has_drained = (sender->away || stands_still(sender, &watch)) && drain(sender);
         shmwin_mutex_unlock(&mutex);
-        if (!shmwin_inbox_serve()) // the target may be waiting for us just so
+        // The target may be waiting for us just so, or draining because it takes us for away.
+        if (!shmwin_inbox_serve() && !has_drained)
             shmwin_wait(&waiter, NULL);
         shmwin_mutex_lock(&mutex);
     }
