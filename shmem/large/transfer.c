@@ -11,6 +11,9 @@ enum {
     NOTICEABLE_NS = 50000,     // asking for help in vain shows in a transfer that takes less
 };
 
+// The lane's second copy holds up a target that is sending, which the origin's clock does not show.
+#define CROSSING_LANE_WEIGHT 1.2f
+
 // Those of mapped memory in long blocks have the number of their action; the last two add it.
 enum kind {
     MAPPED_UPDATE = SHMWIN_UPDATE,
@@ -201,7 +204,8 @@ bool shmwin_transfer_queued(struct shmwin_board *board, struct shmwin_large *lar
         enqueue(shmwin_queue_submit, queue, large, (struct shmwin_slice){0, large->bytes});
     if (pick.is_timed) {
         shmwin_queue_flush(queue->stripes, queue, false);
-        shmwin_choice_note(choice, pick, shmwin_cost_since(start, large->bytes));
+        float weight = kind == CROSSING && way != BY_KERNEL ? CROSSING_LANE_WEIGHT : 1;
+        shmwin_choice_note(choice, pick, shmwin_cost_since(start, large->bytes) * weight);
     }
     return true;
 }
