@@ -64,6 +64,25 @@ static void copies_may_overlap(void **state)
     }
 }
 
+// Often enough that a copy which chooses its way has tried them all.
+static void long_copies_in_every_way(void **state)
+{
+    (void)state;
+    enum { SHORTEST = 16 << 10, SPREAD = 100 << 10, ALL = SHORTEST + SPREAD + MARGIN };
+    void (*const ways[])(void *, const void *, size_t) = {
+        shmwin_copy_long, shmwin_copy_by_vectors, shmwin_copy_by_string, shmwin_copy_streaming};
+    static char from[ALL], to[ALL], expected[ALL];
+    struct rng rng = {5};
+    rng_fill(&rng, from, ALL);
+    for (size_t i = 0; i < 200 * SHMWIN_COUNT_OF(ways); i++) {
+        size_t bytes = SHORTEST + rng_below(&rng, SPREAD), at = rng_below(&rng, MARGIN);
+        const char *source = from + rng_below(&rng, MARGIN);
+        memcpy(expected + at, source, bytes);
+        ways[i % SHMWIN_COUNT_OF(ways)](to + at, source, bytes);
+        assert_int_equal(memcmp(to, expected, ALL), 0);
+    }
+}
+
 static void a_copy_larger_than_the_caches(void **state)
 {
     (void)state;
@@ -226,6 +245,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_of_every_size_and_alignment),
         cmocka_unit_test(copies_may_overlap),
+        cmocka_unit_test(long_copies_in_every_way),
         cmocka_unit_test(a_copy_larger_than_the_caches),
         cmocka_unit_test(blocks_of_every_size),
         cmocka_unit_test(blocks_at_crowded_strides),
