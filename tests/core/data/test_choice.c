@@ -41,7 +41,7 @@ static void it_soon_leaves_a_way_that_has_become_slow(void **state)
 {
     (void)state;
     struct shmwin_choice choice = {0};
-    float costs[SHMWIN_MOST_WAYS] = {1, 1.5f, 50};
+    float costs[SHMWIN_MOST_WAYS] = {1, 1.5f, 50, 50};
     for (int i = 0; i < 200; i++) {
         costs[0] = i < 160 ? 1 : 4;
         struct shmwin_pick pick = shmwin_choice_pick(&choice, SHMWIN_MOST_WAYS);
