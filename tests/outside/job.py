@@ -28,6 +28,7 @@ class Case:
     seconds: int = 60
     stock: str = "sm,rdma"
     timed: bool = False
+    hosts: str = ""  # a layout of tests/nodes/launch, if it runs on several
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,21 @@ def problem_of(case: Case, status: int, output: str, strangers: set[str]) -> str
     return "" if case.passed(status, output) else "failed"
 
 
+def hosts_launcher(case: Case, server: str, build: Path) -> list[str]:
+    plugins = f"SHMWIN_PLUGIN_PATH={build}/osc_sm:{build}/osc_sm/mpool"
+    mpirun = f"SHMWIN_MPIRUN={os.environ.get('MPIRUN', 'mpirun')}"
+    settings = {
+        "shmwin": ["OMPI_MCA_osc_shmwin_span_nodes=true"],
+        "stock": ["OMPI_MCA_osc=^ucx,shmwin", "OMPI_MCA_mpool=^shmwin"],
+    }[server]
+    return ["env", plugins, mpirun, str(TESTS / "nodes/launch"), case.hosts, *settings]
+
+
 def launcher(case: Case, server: str, build: Path) -> list[str]:
     """With the witness preloaded. Settings and the program follow."""
     witness = f"LD_PRELOAD={build / WITNESS}"
+    if case.hosts:
+        return [*hosts_launcher(case, server, build), witness]
     if server == "check":
         options = f"--allow-run-as-root --oversubscribe -n {case.ranks} --mca pml ob1".split()
         return [str(build / COMMAND), "check", *options, "-x", witness, "env"]

@@ -24,4 +24,5 @@ def cases(cache: Path) -> list[Case]:
     return [
         Case("water/allocated:2", 2, allocating, passed, seconds=900, stock="sm", timed=True),
         Case("water/created:2", 2, creating, passed, seconds=900, timed=True),
+        Case("water/two-hosts:4", 4, allocating, passed, seconds=1800, hosts="1122"),
     ]
