@@ -27,12 +27,24 @@ static bool is_part_of_mpi(const char *file)
            starts_with(file, "libshmwin_") || starts_with(file, "mca_");
 }
 
+// gfortran treats a coarray's components as its own: it frees and allocates them again, and peers
+// find them only if the address stays the same. A runtime that is linked statically shows in a
+// Fortran executable that attaches memory through C's call.
+static bool shows_coarrays(const char *name, const char *file)
+{
+    static atomic_bool is_fortran, attaches;
+    if (!*file && strcmp(name, "_gfortran_set_args") == 0)
+        is_fortran = true;
+    if (!*file && strcmp(name, "MPI_Win_attach") == 0)
+        attaches = true;
+    return (is_fortran && attaches) || strcmp(name, "_gfortran_caf_register") == 0;
+}
+
 static void note_import(const struct shmwin_import *import)
 {
     const char *name = import->name, *file = basename(import->object->dlpi_name);
-    // Valgrind checks only the heap. And gfortran treats a coarray's components as its own: it
-    // frees and allocates them again, and peers find them only if the address stays the same.
-    if (starts_with(file, "vgpreload_") || strcmp(name, "_gfortran_caf_register") == 0)
+    // Valgrind checks only the heap.
+    if (starts_with(file, "vgpreload_") || shows_coarrays(name, file))
         needs_heap = true;
     if (!*file && !import->call_slot && strcmp(name, "free") == 0)
         has_plain_free = true; // the executable's calls of it cannot be redirected

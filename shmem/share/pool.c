@@ -321,9 +321,13 @@ void shmwin_pool_free(void *memory)
         return;
     struct block *block = (struct block *)((uintptr_t)memory - TAG);
     pthread_mutex_lock(&pool.backing.mutex);
-    unprotect((uintptr_t)memory, shmwin_pool_size_of(memory));
-    pool.used_bytes -= block->size;
-    merge_and_list(block);
+    // The tag of a freed block keeps its mark when it is merged, or goes back with its page.
+    if (block->size && !block->is_free) {
+        unprotect((uintptr_t)memory, shmwin_pool_size_of(memory));
+        pool.used_bytes -= block->size;
+        block->is_free = true;
+        merge_and_list(block);
+    }
     // The gaps in a changing set of blocks are soon filled again, and grow with the set.
     if (pool.dirty_bytes > LEAST_RESERVE + pool.reserve + pool.used_bytes / 2)
         clean_blocks();

@@ -87,9 +87,14 @@ static void note_lost_slice(uint64_t now, uint64_t lost)
 
 // A yield helps only if a peer gets the core. Where none should be on it, a lost time slice shows a
 // computing thread or another job, and the next ones are not given away.
+static bool may_yield(uint64_t now)
+{
+    return expects_crowd || !has_stranger(now);
+}
+
 static void yield_core(uint64_t now)
 {
-    if (has_stranger(now) && !expects_crowd)
+    if (!may_yield(now))
         return;
     sched_yield();
     uint64_t took = shmwin_now_ns() - now;
@@ -133,7 +138,12 @@ static void doze(struct shmwin_waiter *waiter, struct shmwin_bell *bell)
         make_progress(waiter);
 }
 
-// A sleep holds up the peers' messages, so without word of those it needs someone to profit.
+// A sleep holds up the peers' messages. Without word of those, it needs a peer who wants the core.
+static bool is_blind(const struct shmwin_waiter *waiter)
+{
+    return !progress_tells && !waiter->quiet;
+}
+
 static bool should_sleep(struct shmwin_waiter *waiter, uint64_t now)
 {
     // Such a gap is preemption, or a CPU quota.
@@ -145,9 +155,9 @@ static bool should_sleep(struct shmwin_waiter *waiter, uint64_t now)
         waiter->idle_since = now;
     waiter->was_busy = false;
     uint64_t idle = now - waiter->idle_since;
-    if (is_crowded() || has_stranger(now))
-        return idle > AWAKE_IF_WANTED_NS;
-    return idle > AWAKE_NS && (progress_tells || waiter->quiet);
+    if (is_blind(waiter))
+        return is_crowded() && may_yield(now) && idle > AWAKE_IF_WANTED_NS;
+    return idle > (is_crowded() || has_stranger(now) ? AWAKE_IF_WANTED_NS : AWAKE_NS);
 }
 
 static void tell_if_long(struct shmwin_waiter *waiter, uint64_t now)
@@ -178,11 +188,12 @@ void shmwin_wait(struct shmwin_waiter *waiter, struct shmwin_bell *bell)
     uint64_t now = shmwin_now_ns();
     tell_if_long(waiter, now);
     waiter->is_sleepy = should_sleep(waiter, now);
+    // Only a yield tells a blind sleeper that the crowd has gone.
+    if (!waiter->is_sleepy || (is_blind(waiter) && !waiter->armed))
+        yield_core(now);
     if (waiter->is_sleepy) {
         doze(waiter, bell);
         waiter->looked_at = 0;
-    } else {
-        yield_core(now);
     }
 }
 

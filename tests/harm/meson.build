@@ -22,6 +22,12 @@ jobs = {
   'waiting beside a thread': ['2', harm['waiting']],
   'spawned ranks': ['1', variants['over TCP'], harm['spawned']],
 }
+gfortran = meson.get_compiler('c').find_library('gfortran', required: false)
+if gfortran.found()
+  coarray = executable('coarray', 'coarray.c', census_sources, c_args: strict_args,
+                       dependencies: [faults_support_dep, gfortran])
+  jobs += {'no pool for coarrays': ['1', 'OMPI_MCA_osc_shmwin_pool=auto', coarray]}
+endif
 foreach name, arguments : jobs
   test(name, launch, args: arguments, env: launch_env, depends: [osc_plugin, mpool_plugin],
        suite: 'harm', is_parallel: false, timeout: 180)

@@ -51,6 +51,23 @@ static void blocks_are_aligned_and_keep_their_contents(void)
     assert_trims_to_nothing();
 }
 
+// Stock Open MPI survives free() and then MPI_Free_mem if malloc has reused the address between
+// them.
+static void a_second_free_does_nothing(void)
+{
+    for (size_t bytes = 1; bytes < 8 << 20; bytes *= 12) {
+        char *before = allocate(bytes), *twice = allocate(bytes), *after = allocate(bytes);
+        memset(after, 5, bytes);
+        shmwin_pool_free(before);
+        shmwin_pool_free(before);
+        shmwin_pool_free(twice);
+        shmwin_pool_free(twice);
+        assert_true(is_filled(after, 5, bytes));
+        shmwin_pool_free(after);
+    }
+    assert_trims_to_nothing();
+}
+
 static void threads_share_the_pool(void)
 {
     pthread_t threads[3];
@@ -214,6 +231,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_NEW_PROCESS(blocks_are_aligned_and_keep_their_contents),
         IN_NEW_PROCESS(threads_share_the_pool),
+        IN_NEW_PROCESS(a_second_free_does_nothing),
         IN_NEW_PROCESS(sizes_around_an_arena_fit),
         IN_NEW_PROCESS(small_blocks_are_dense_and_go_back),
         IN_NEW_PROCESS(pages_between_live_blocks_go_back),

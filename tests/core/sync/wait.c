@@ -2,6 +2,7 @@
 #include "tests/core/sync/crew.h"
 
 #include <linux/futex.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -60,6 +61,16 @@ int clock_gettime(clockid_t clock, struct timespec *now)
     return 0;
 }
 
+// The next yield seems to take this long.
+static uint64_t yield_ns;
+
+int sched_yield(void)
+{
+    quiet_ns += yield_ns;
+    yield_ns = 0;
+    return (int)syscall(SYS_sched_yield);
+}
+
 static bool grows_sleepy_on_a_quiet_core(bool host_tells)
 {
     struct shmwin_waiter waiter = {0};
@@ -78,6 +89,32 @@ static void a_wait_stays_awake_for_a_host_that_cannot_tell(void **state)
     (void)state;
     assert_false(grows_sleepy_on_a_quiet_core(false));
     assert_true(grows_sleepy_on_a_quiet_core(true));
+}
+
+static long sleeps_after_one_slow_yield(uint64_t took_ns)
+{
+    struct shmwin_waiter waiter = {0};
+    shmwin_wait_set_progress(count_progress, false);
+    quiet_ns = shmwin_now_ns() + SECOND_NS;
+    for (uint64_t end = quiet_ns + SECOND_NS / 500; quiet_ns < end;)
+        shmwin_wait(&waiter, NULL);
+    yield_ns = took_ns;
+    long sleeps = 0;
+    for (int step = 0; step < 2000; step++) {
+        shmwin_wait(&waiter, NULL);
+        sleeps += waiter.is_sleepy;
+    }
+    quiet_ns = 0;
+    shmwin_wait_set_progress(count_progress, true);
+    return sleeps;
+}
+
+// A daemon that runs once, briefly or for a whole time slice, makes no crowd.
+static void it_also_stays_awake_after_an_interruption(void **state)
+{
+    (void)state;
+    assert_in_range(sleeps_after_one_slow_yield(SECOND_NS / 50000), 0, 2);
+    assert_in_range(sleeps_after_one_slow_yield(SECOND_NS / 200), 0, 2);
 }
 
 static void a_short_wait_makes_progress(void **state)
@@ -159,6 +196,7 @@ int main(void)
         cmocka_unit_test(a_short_wait_makes_progress),
         cmocka_unit_test(a_long_wait_sleeps_and_keeps_progress_going),
         cmocka_unit_test(a_wait_stays_awake_for_a_host_that_cannot_tell),
+        cmocka_unit_test(it_also_stays_awake_after_an_interruption),
         cmocka_unit_test(a_quiet_wait_makes_none),
         cmocka_unit_test(every_poll_makes_progress),
         cmocka_unit_test(a_bell_without_sleepers_is_not_written),
