@@ -19,9 +19,12 @@ bool shmwin_host_info_get(shmwin_info *info, const char *key, char *value)
     return has_key;
 }
 
-static const char *what_to_store(const char *in_effect, bool accepted)
+// Up to 5.0.3, the host does not store an answer that agrees with the offer.
+static const char *what_to_store(opal_info_t *info, const char *key, const char *in_effect,
+                                 bool accepted)
 {
-    (void)accepted;
+    if (accepted && in_effect)
+        opal_info_set(info, key, in_effect);
     return in_effect;
 }
 
@@ -38,8 +41,10 @@ bool shmwin_host_info_get(shmwin_info *info, const char *key, char *value)
 
 // 4.1 reports what was offered, whatever the answer. All that keeps a falsehood out is to drop the
 // key.
-static const char *what_to_store(const char *in_effect, bool accepted)
+static const char *what_to_store(opal_info_t *info, const char *key, const char *in_effect,
+                                 bool accepted)
 {
+    (void)info, (void)key;
     return accepted ? in_effect : NULL;
 }
 
@@ -72,7 +77,7 @@ static host_text *on_set_info(opal_infosubscriber_t *subscriber, host_text *key,
         return offered;
     bool accepted = false;
     const char *in_effect = answer_hint((ompi_win_t *)subscriber, key, offered, &accepted);
-    return (host_text *)what_to_store(in_effect, accepted);
+    return (host_text *)what_to_store(subscriber->s_info, key, in_effect, accepted);
 }
 
 void shmwin_host_start_answering(shmwin_hint_answer *answer)
