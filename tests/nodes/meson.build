@@ -2,7 +2,8 @@
 hosts = find_program('launch')
 cluster = executable('cluster', 'cluster.c', census_sources, c_args: strict_args,
                      dependencies: faults_support_dep)
-spanning = executable('spanning', 'spanning.c', c_args: strict_args, dependencies: faults_support_dep)
+spanning = executable('spanning', 'spanning.c', 'lazy_fence.c', c_args: strict_args,
+                      export_dynamic: true, dependencies: faults_support_dep)
 
 spans = ['OMPI_MCA_osc_shmwin_span_nodes=true', 'OMPI_MCA_osc_shmwin_report=1',
          'SHMWIN_TEST_KIND=@(allocate|create_heap|*_alloc_mem|*_partly_remapped|dynamic_heap)']

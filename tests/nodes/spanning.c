@@ -7,6 +7,7 @@
 #include "tests/mpi/support/suite.h"
 #include "tests/mpi/support/variable.h"
 #include "tests/mpi/support/words.h"
+#include "tests/nodes/lazy_fence.h"
 
 #include <string.h>
 
@@ -206,7 +207,9 @@ static void a_late_target_is_waited_for(const struct kind *kind, bool by_fence)
             own_words(&window)[0] = -1;
             own_words(&window)[1] = turn;
         }
-        if (by_fence)
+        if (by_fence && OMPI_MAJOR_VERSION < 5) // where the barriers are known
+            CHECK(open_by_lazy_fence(window.win) > 0);
+        else if (by_fence)
             MPI_Win_fence(MPI_MODE_NOPRECEDE, window.win);
         else if (world.rank < 2)
             (world.rank ? post_to : start_on)(1, &(int){1 - world.rank}, 0, window.win);
