@@ -66,8 +66,10 @@ static uint64_t yield_ns;
 
 int sched_yield(void)
 {
-    quiet_ns += yield_ns;
-    yield_ns = 0;
+    if (yield_ns) {
+        quiet_ns += yield_ns;
+        yield_ns = 0;
+    }
     return (int)syscall(SYS_sched_yield);
 }
 
