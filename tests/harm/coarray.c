@@ -5,6 +5,7 @@
 
 #include "tests/core/share/census.h"
 #include "tests/mpi/support/check.h"
+#include "tests/mpi/support/hints.h"
 
 void start_fortran(int argc, char **argv) __asm__("_gfortran_set_args");
 
@@ -12,21 +13,16 @@ int main(int argc, char **argv)
 {
     void *component;
     MPI_Win win;
-    MPI_Info hints;
-    int length, is_served;
     start_fortran(argc, argv);
     MPI_Init(NULL, NULL);
     check_begin("a component comes from the heap");
     MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &win);
-    MPI_Win_get_info(win, &hints);
-    MPI_Info_get_valuelen(hints, "shmwin_version", &length, &is_served);
-    CHECK(is_served);
+    CHECK_HINT(win, "shmwin_version", SHMWIN_VERSION);
     MPI_Alloc_mem(4000, MPI_INFO_NULL, &component);
     MPI_Win_attach(win, component, 4000);
     CHECK(!census_is_shared(component));
     MPI_Win_detach(win, component);
     MPI_Free_mem(component);
-    MPI_Info_free(&hints);
     MPI_Win_free(&win);
     return MPI_Finalize();
 }
