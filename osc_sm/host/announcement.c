@@ -17,8 +17,6 @@ static char key[] = "osc.shmwin." SHMWIN_VERSION;
 #pragma weak PMIx_Put
 #pragma weak PMIx_Get
 #pragma weak opal_pmix_convert_jobid
-#pragma weak opal_pmix_collect_all_data
-#pragma weak opal_pmix_base_async_modex
 
 void shmwin_host_announce(bool wish)
 {
@@ -27,24 +25,18 @@ void shmwin_host_announce(bool wish)
         PMIx_Put(PMIX_GLOBAL, key, &value);
 }
 
-// PMIx would wait for ever for a key that was never put. One that MPI_Init has not collected gets a
-// generous time, because a rank that gave up early would choose another component than its peers.
-static const pmix_info_t *patience_with(opal_process_name_t name)
-{
-    static const pmix_info_t none = {.key = PMIX_IMMEDIATE,
-                                     .value = {.type = PMIX_BOOL, .data.flag = true}},
-                             seconds = {.key = PMIX_TIMEOUT,
-                                        .value = {.type = PMIX_INT, .data.integer = 20}};
-    bool is_collected = opal_pmix_collect_all_data && !opal_pmix_base_async_modex;
-    return is_collected && name.jobid == shmwin_host_job_id() ? &none : &seconds;
-}
+// PMIx would wait for ever for a key that was never put, and PMIX_IMMEDIATE can miss one that was.
+// The time is generous, because a rank that gave up early would choose another component than its
+// peers.
+static const pmix_info_t patience = {.key = PMIX_TIMEOUT,
+                                     .value = {.type = PMIX_INT, .data.integer = 20}};
 
 static enum shmwin_announcement ask(opal_process_name_t name)
 {
     pmix_proc_t peer = {.rank = name.vpid};
     pmix_value_t *value = NULL;
     if (!PMIx_Get || opal_pmix_convert_jobid(peer.nspace, name.jobid) != OPAL_SUCCESS ||
-        PMIx_Get(&peer, key, patience_with(name), 1, &value) != PMIX_SUCCESS || !value)
+        PMIx_Get(&peer, key, &patience, 1, &value) != PMIX_SUCCESS || !value)
         return SHMWIN_SOME_LACK_IT;
     bool wishes = value->data.flag;
     free(value);
