@@ -39,7 +39,7 @@ run_tests() {
 run_stencil() {
     local directory=$1 ranks=$2
     shift 2
-    tests/install/expect-served "$directory/osc_sm/command/shmwin" run \
+    tests/install/expect-served "$directory/osc_sm/tools/command/shmwin" run \
         --allow-run-as-root --oversubscribe -n "$ranks" "$@"
 }
 

@@ -1,7 +1,6 @@
 osc_sources = files('component.c')
 # Each folder may include those before it, and `./dev lint` holds them to that.
-foreach part : ['host', 'config', 'datatype', 'window', 'mpool', 'route', 'sync', 'rma',
-                'preload', 'bypass', 'journal', 'profile', 'check', 'layers', 'setup', 'network']
+foreach part : ['runtime', 'alloc_mem', 'windows', 'tools']
   subdir(part)
 endforeach
 
@@ -10,14 +9,28 @@ foreach i, part : {'0': 'MAJOR', '1': 'MINOR', '2': 'RELEASE'}
   version_args += '-DSHMWIN_VERSION_@0@=@1@'.format(part, meson.project_version().split('.')[i.to_int()])
 endforeach
 
+# One file holds all components, so that a process has one copy of their state. It stays loaded,
+# since the pool's memory and the fork handlers outlive MPI_Finalize.
 osc_plugin = shared_module('mca_osc_shmwin', osc_sources,
   name_prefix: '',
   c_args: strict_args + tuning_args + version_args,
+  link_args: '-Wl,-z,nodelete',
   dependencies: [shmem_dep, ompi_internal_dep, dependency('dl')],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: component_dir,
 )
-plugin_path = meson.current_build_dir() + ':' + meson.current_build_dir() / 'mpool'
 
-subdir('command')
+# Open MPI finds a component by the name of its file, so the others are links to that one.
+plugins = [osc_plugin]
+plugin_names = ['mca_osc_shmwin.so']
+foreach framework : ['mpool']
+  link = 'mca_@0@_shmwin.so'.format(framework)
+  plugin_names += link
+  plugins += custom_target(input: osc_plugin, output: link, build_by_default: true,
+                           command: ['ln', '-sf', plugin_names[0], '@OUTPUT@'])
+  install_symlink(link, pointing_to: plugin_names[0], install_dir: component_dir)
+endforeach
+plugin_path = meson.current_build_dir()
+
+subdir('tools/command')

@@ -1,6 +1,5 @@
 // Compiler and cache-line vocabulary for the whole project.
-#ifndef SHMWIN_BASE_H
-#define SHMWIN_BASE_H
+#pragma once
 
 #include <stdalign.h>
 #include <stdbool.h>
@@ -31,5 +30,3 @@ static inline size_t shmwin_round_up(size_t value, size_t unit)
 {
     return (value + unit - 1) & ~(unit - 1);
 }
-
-#endif

@@ -1,8 +1,7 @@
 // Accumulates of any number of elements, in any layout. They own the stripe of each element that
 // they touch, so that fetching and updating an element is one step for all who use the same
 // stripes. An element belongs to the granule of its first byte.
-#ifndef SHMWIN_ATOMIC_BULK_H
-#define SHMWIN_ATOMIC_BULK_H
+#pragma once
 
 #include "shmem/data/cursor.h"
 #include "shmem/data/element.h"
@@ -29,5 +28,3 @@ void shmwin_update_run(const struct shmwin_update *update, void *target, const v
 // The same for one strip of whole elements without gaps, whose operands lie `origin_stride` apart.
 void shmwin_update_strip(const struct shmwin_update *update, const struct shmwin_strip *target,
                          uintptr_t origin, ptrdiff_t origin_stride);
-
-#endif

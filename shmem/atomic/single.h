@@ -1,6 +1,5 @@
 // Updates that need only one stripe.
-#ifndef SHMWIN_ATOMIC_SINGLE_H
-#define SHMWIN_ATOMIC_SINGLE_H
+#pragma once
 
 #include "shmem/atomic/bulk.h"
 #include "shmem/atomic/stripes.h"
@@ -41,5 +40,3 @@ SHMWIN_INLINE void shmwin_swap_plainly(size_t size, void *target, const void *co
         memcpy(target, origin, size);
     memcpy(result, &old, size);
 }
-
-#endif

@@ -7,8 +7,7 @@
 // rank's own line, checks that the stripe is open and uses a CPU atomic, so that none waits for
 // another. An owner who finds the stripe open closes it and waits for the visitors to leave. Zeroed
 // state is valid.
-#ifndef SHMWIN_ATOMIC_STRIPES_H
-#define SHMWIN_ATOMIC_STRIPES_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -150,5 +149,3 @@ SHMWIN_INLINE bool shmwin_stripes_visit(const struct shmwin_stripes *stripes, ui
     shmwin_stripes_leave(stripes);
     return false;
 }
-
-#endif

@@ -1,6 +1,5 @@
 // The usual updates, of 4 or 8 bytes.
-#ifndef SHMWIN_ATOMIC_WORD_H
-#define SHMWIN_ATOMIC_WORD_H
+#pragma once
 
 #include "shmem/atomic/stripes.h"
 #include "shmem/data/element.h"
@@ -125,5 +124,3 @@ SHMWIN_INLINE bool shmwin_try_word(const struct shmwin_stripes *stripes, uintptr
 // In any state of the stripe.
 void shmwin_update_word(const struct shmwin_stripes *stripes, uintptr_t key,
                         struct shmwin_word_update update, void *target, void *result);
-
-#endif

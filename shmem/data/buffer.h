@@ -1,6 +1,5 @@
 // The bytes on one side of an operation.
-#ifndef SHMWIN_DATA_BUFFER_H
-#define SHMWIN_DATA_BUFFER_H
+#pragma once
 
 #include "shmem/data/cursor.h"
 
@@ -27,5 +26,3 @@ SHMWIN_INLINE void shmwin_buffer_cursor(const struct shmwin_buffer *buffer, uint
     else
         shmwin_cursor_run(cursor, buffer->address + shift, buffer->bytes);
 }
-
-#endif

@@ -3,8 +3,7 @@
 // The first way is the best to begin with. Each other one gets a short trial soon, and more trials
 // so seldom that they cost a few per cent at most, and less while the best one stays. Zeroed state
 // is valid.
-#ifndef SHMEM_DATA_CHOICE_H
-#define SHMEM_DATA_CHOICE_H
+#pragma once
 
 #include "shmem/sync/wait.h"
 
@@ -35,5 +34,3 @@ SHMWIN_INLINE float shmwin_cost_since(uint64_t start_ns, size_t bytes)
 {
     return (float)(shmwin_now_ns() - start_ns + 1) / (float)bytes;
 }
-
-#endif

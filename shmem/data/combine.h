@@ -1,7 +1,6 @@
 // What each op does to one element. Elements here are packed (a pair's index follows its value at
 // once) and may have any alignment. An op that a type does not have leaves the target as it is.
-#ifndef SHMWIN_DATA_COMBINE_H
-#define SHMWIN_DATA_COMBINE_H
+#pragma once
 
 #include "shmem/data/element.h"
 
@@ -99,5 +98,3 @@ SHMWIN_INTEGER_TYPES(SHMWIN_INTEGER_COMBINER)
 SHMWIN_REAL_TYPES(SHMWIN_REAL_COMBINER)
 SHMWIN_COMPLEX_TYPES(SHMWIN_COMPLEX_COMBINER)
 SHMWIN_PAIR_TYPES(SHMWIN_PAIR_COMBINER)
-
-#endif

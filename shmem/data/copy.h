@@ -1,7 +1,6 @@
 // Copies of contiguous bytes. They store only final values, and only to the destination, so a
 // process that polls it or writes beside it sees nothing amiss. The two sides may overlap.
-#ifndef SHMWIN_DATA_COPY_H
-#define SHMWIN_DATA_COPY_H
+#pragma once
 
 #include <string.h>
 
@@ -53,5 +52,3 @@ SHMWIN_INLINE void shmwin_copy(void *to, const void *from, size_t bytes)
     else if (bytes == 1)
         memmove(to, from, 1);
 }
-
-#endif

@@ -1,7 +1,6 @@
 // A position in a sequence of bytes that lie scattered in memory. Cursors live on the stack,
 // allocate nothing and never touch the memory, so their addresses may be another process's.
-#ifndef SHMWIN_DATA_CURSOR_H
-#define SHMWIN_DATA_CURSOR_H
+#pragma once
 
 #include "shmem/data/plan.h"
 
@@ -208,5 +207,3 @@ SHMWIN_INLINE size_t shmwin_cursor_walk(struct shmwin_cursor *cursor, size_t byt
         shmwin_cursor_enter(cursor, step, base);
     return bytes - left;
 }
-
-#endif

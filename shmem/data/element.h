@@ -1,6 +1,5 @@
 // The operations of a reduction, and the elements that they work on, by representation.
-#ifndef SHMWIN_DATA_ELEMENT_H
-#define SHMWIN_DATA_ELEMENT_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -112,5 +111,3 @@ SHMWIN_INLINE bool shmwin_type_is_word(enum shmwin_type type)
 {
     return shmwin_type_size(type) <= sizeof(uint64_t) && type != SHMWIN_I16_I32;
 }
-
-#endif

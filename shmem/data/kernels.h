@@ -1,6 +1,5 @@
 // The vector kernels, in one set for each instruction set, and the choice among them.
-#ifndef SHMWIN_DATA_KERNELS_H
-#define SHMWIN_DATA_KERNELS_H
+#pragma once
 
 #include "shmem/data/element.h"
 
@@ -32,5 +31,3 @@ extern const struct shmwin_kernels *const shmwin_kernel_sets[];
 
 // The first usable set, chosen when the library is loaded.
 extern const struct shmwin_kernels *shmwin_kernels;
-
-#endif

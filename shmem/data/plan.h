@@ -1,7 +1,6 @@
 // A flattened datatype: the steps that visit its bytes in order. Regular parts are nested strides,
 // so their plan is small however many blocks they have; irregular parts are lists of offsets.
-#ifndef SHMWIN_DATA_PLAN_H
-#define SHMWIN_DATA_PLAN_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -111,5 +110,3 @@ void shmwin_planner_close_loop(struct shmwin_planner *planner, const struct shmw
 // False if an offset does not fit in ptrdiff_t. At least one byte must have been added.
 bool shmwin_planner_finish(const struct shmwin_planner *planner, ptrdiff_t extent,
                            struct shmwin_plan *plan);
-
-#endif

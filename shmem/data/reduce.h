@@ -1,6 +1,5 @@
 // Reductions of many elements. Nothing here is atomic: shmem/atomic/bulk.h adds that.
-#ifndef SHMWIN_DATA_REDUCE_H
-#define SHMWIN_DATA_REDUCE_H
+#pragma once
 
 #include "shmem/data/kernels.h"
 
@@ -10,5 +9,3 @@ SHMWIN_INLINE shmwin_reducer *shmwin_reducer_for(enum shmwin_op op, enum shmwin_
     shmwin_reducer *vector = shmwin_kernels->reduce[type][op];
     return vector ? vector : shmwin_scalar_reducers[type][op];
 }
-
-#endif

@@ -1,6 +1,5 @@
 // Copies between two layouts, in one pass and with no buffer between them.
-#ifndef SHMWIN_DATA_TRANSFER_H
-#define SHMWIN_DATA_TRANSFER_H
+#pragma once
 
 #include "shmem/data/buffer.h"
 
@@ -14,5 +13,3 @@ void shmwin_transfer(struct shmwin_cursor *to, struct shmwin_cursor *from, size_
 // Copies `count` blocks of `size` > 0 bytes.
 void shmwin_transfer_blocks(const struct shmwin_blocks *to, const struct shmwin_blocks *from,
                             size_t size, size_t count);
-
-#endif

@@ -1,8 +1,7 @@
 // The vector of one kernel set. The file that includes this defines:
 //   WIDTH   the bytes in a vector
 //   TARGET  the attribute that enables the instructions
-#ifndef SHMWIN_DATA_VECTOR_H
-#define SHMWIN_DATA_VECTOR_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -20,5 +19,3 @@ TARGET SHMWIN_INLINE void store(uintptr_t to, vector value)
 {
     *(unaligned_vector *)to = value;
 }
-
-#endif

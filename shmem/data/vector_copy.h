@@ -2,8 +2,7 @@
 // defines what vector.h needs, and:
 //   stream_store(to, value)  stores an aligned vector around the caches
 //   stream_fence()           orders streaming stores before later stores, as ordinary ones are
-#ifndef SHMWIN_DATA_VECTOR_COPY_H
-#define SHMWIN_DATA_VECTOR_COPY_H
+#pragma once
 
 #include "shmem/data/kernels.h"
 #include "shmem/data/vector.h"
@@ -53,5 +52,3 @@ TARGET static void copy_streaming(uintptr_t to, ptrdiff_t to_stride, uintptr_t f
         copy_block(stream_store, to, from, size, true);
     stream_fence();
 }
-
-#endif

@@ -1,8 +1,7 @@
 // The reducers of one kernel set, and REDUCERS, the initialiser of their table. The file that
 // includes this defines what vector.h needs, and:
 //   NARROWER  the table that serves blocks below WIDTH, and long ones if it is faster
-#ifndef SHMWIN_DATA_VECTOR_REDUCE_H
-#define SHMWIN_DATA_VECTOR_REDUCE_H
+#pragma once
 
 #include "shmem/data/kernels.h"
 #include "shmem/data/vector.h"
@@ -156,5 +155,3 @@ REAL_REDUCERS(F64, double)
 #define REDUCERS \
     INTEGER_ENTRIES(8) \
     INTEGER_ENTRIES(16) INTEGER_ENTRIES(32) INTEGER_ENTRIES(64) REAL_ENTRIES(F32) REAL_ENTRIES(F64)
-
-#endif

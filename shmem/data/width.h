@@ -1,7 +1,6 @@
 // Wider vectors are not always faster: some CPUs split them, and some slow their clock. A process
 // that makes many long reductions measures it, once, in some tens of microseconds.
-#ifndef SHMEM_DATA_WIDTH_H
-#define SHMEM_DATA_WIDTH_H
+#pragma once
 
 #include "shmem/data/kernels.h"
 
@@ -25,5 +24,3 @@ SHMWIN_INLINE bool shmwin_second_wins(struct shmwin_contest *contest, shmwin_red
     return SHMWIN_LIKELY(calls < 0) ? calls == SHMWIN_SECOND_WON
                                     : shmwin_contest_count(contest, first, second);
 }
-
-#endif

@@ -5,12 +5,11 @@
 // description, and the origin waits for the pieces that were taken, so the description never
 // changes under a reader. A helper that fails has changed nothing that matters: it marks the units,
 // and the origin does them.
-#ifndef SHMEM_LARGE_BOARD_H
-#define SHMEM_LARGE_BOARD_H
+#pragma once
 
 #include "shmem/large/piece.h"
 #include "shmem/queue/vm.h"
-#include "shmem/share/place.h"
+#include "shmem/share/file_range.h"
 
 #include <sys/queue.h>
 
@@ -23,9 +22,10 @@ enum {
 
 enum shmwin_help { SHMWIN_HELP_NEVER, SHMWIN_HELP_IF_IT_PAYS, SHMWIN_HELP_FORCED };
 
-// A buffer at its owner's addresses, with a copy of its plan. Helpers map it if it has a place.
+// A buffer at its owner's addresses, with a copy of its plan. Helpers map it if it has a file
+// range.
 struct shmwin_side {
-    struct shmwin_place place;
+    struct shmwin_file_range file_range;
     uintptr_t address;
     size_t items, length, levels; // the plan's length is 0 for a run
     ptrdiff_t extent;
@@ -108,5 +108,3 @@ static inline struct shmwin_slice shmwin_task_piece(const struct shmwin_task *ta
     size_t offset = task->offset + first * task->unit_bytes;
     return (struct shmwin_slice){offset, shmwin_min(units * task->unit_bytes, task->end - offset)};
 }
-
-#endif

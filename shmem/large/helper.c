@@ -1,6 +1,6 @@
 #include "shmem/large/helper.h"
 
-#include "shmem/queue/device.h"
+#include "shmem/queue/device_work.h"
 #include "shmem/sync/mutex.h"
 #include "shmem/sync/wait.h"
 
@@ -70,12 +70,12 @@ struct opened_side {
 };
 
 // A rank may have made its own view of a window read-only, and is no party to the transfer.
-static bool open_view(const struct shmwin_place *place, struct shmwin_board *board,
+static bool open_view(const struct shmwin_file_range *file_range, struct shmwin_board *board,
                       struct shmwin_view *view)
 {
-    if (shmwin_view_open(place, &board->views, view) && view->segment) {
+    if (shmwin_view_open(file_range, &board->views, view) && view->segment) {
         char *twin = shmwin_segment_twin(view->segment);
-        view->at = twin ? twin + place->offset : NULL;
+        view->at = twin ? twin + file_range->offset : NULL;
     }
     return view->at;
 }
@@ -84,8 +84,8 @@ static struct shmwin_buffer open_side(struct opened_side *opened, struct shmwin_
                                       const struct shmwin_side *side, size_t bytes)
 {
     uintptr_t address = side->address;
-    if (open_view(&side->place, board, &opened->view))
-        address += (uintptr_t)opened->view.at - side->place.start;
+    if (open_view(&side->file_range, board, &opened->view))
+        address += (uintptr_t)opened->view.at - side->file_range.start;
     if (!side->length)
         return (struct shmwin_buffer){.address = address, .bytes = bytes};
     opened->plan = (struct shmwin_plan){side->steps, side->length, side->levels, side->extent, {0}};

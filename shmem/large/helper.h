@@ -1,6 +1,5 @@
 // The helper's side of board.h. All is thread-safe.
-#ifndef SHMEM_LARGE_HELPER_H
-#define SHMEM_LARGE_HELPER_H
+#pragma once
 
 #include "shmem/large/board.h"
 
@@ -14,5 +13,3 @@ int shmwin_help_poll(void);
 // Between these two, no helper of this process touches its memory.
 void shmwin_help_suspend(void);
 void shmwin_help_resume(void);
-
-#endif

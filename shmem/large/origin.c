@@ -34,9 +34,9 @@ bool shmwin_fits_a_task(const struct shmwin_large *large)
 }
 
 static void describe_side(struct shmwin_side *side, const struct shmwin_buffer *buffer,
-                          struct shmwin_place place, uintptr_t address)
+                          struct shmwin_file_range file_range, uintptr_t address)
 {
-    side->place = place;
+    side->file_range = file_range;
     side->address = address;
     side->items = buffer->items;
     side->length = buffer->plan ? buffer->plan->length : 0;
@@ -66,7 +66,7 @@ static int32_t own_pid(void)
 static void describe(struct shmwin_task *task, struct shmwin_board *board,
                      const struct shmwin_large *large, const struct shmwin_whereabouts *where)
 {
-    bool only_target = shmwin_place_is_private(&where->far);
+    bool only_target = shmwin_range_is_private(&where->far);
     task->action = (uint8_t)large->action;
     task->op = (uint8_t)large->update.op;
     task->type = (uint8_t)large->update.type;
@@ -91,7 +91,8 @@ static void post(const struct sharing *sharing)
     atomic_store_explicit(&task->unit_ns,
                           1 + (uint32_t)(sharing->worker->cost * (float)task->unit_bytes), relaxed);
     atomic_store_explicit(&task->size_class, (uint8_t)shmwin_size_class(task->all_bytes), relaxed);
-    atomic_store_explicit(&task->needs_kernel, shmwin_place_is_private(&task->near.place), relaxed);
+    atomic_store_explicit(&task->needs_kernel, shmwin_range_is_private(&task->near.file_range),
+                          relaxed);
     atomic_store_explicit(&task->is_forced, sharing->is_forced, relaxed);
     atomic_store_explicit(&task->returned, 0, relaxed);
     // Releases the description and the program's buffers to a helper's compare-and-swap.

@@ -1,14 +1,13 @@
 // The origin's side of board.h.
-#ifndef SHMEM_LARGE_ORIGIN_H
-#define SHMEM_LARGE_ORIGIN_H
+#pragma once
 
 #include "shmem/large/board.h"
 
 // How the ranks reach the two sides of a transfer.
 struct shmwin_whereabouts {
     int target;
-    struct shmwin_place near; // private if helpers need process_vm_*
-    struct shmwin_place far;  // private if only the target has it, at `far_address`
+    struct shmwin_file_range near; // private if helpers need process_vm_*
+    struct shmwin_file_range far;  // private if only the target has it, at `far_address`
     uintptr_t far_address;
 };
 
@@ -27,5 +26,3 @@ bool shmwin_fits_a_task(const struct shmwin_large *large);
 size_t shmwin_share_work(struct shmwin_board *board, const struct shmwin_large *large,
                          const struct shmwin_whereabouts *where, const struct shmwin_worker *worker,
                          uint64_t *idle_ns);
-
-#endif

@@ -1,6 +1,5 @@
 // A large put, get or accumulate, and the work on a piece of it.
-#ifndef SHMEM_LARGE_PIECE_H
-#define SHMEM_LARGE_PIECE_H
+#pragma once
 
 #include "shmem/atomic/bulk.h"
 #include "shmem/data/buffer.h"
@@ -38,5 +37,3 @@ bool shmwin_suits_kernel(const struct shmwin_buffer *buffer);
 // Transfers of one class are alike in which caches they fit.
 enum { SHMWIN_SIZE_CLASSES = 16 };
 unsigned shmwin_size_class(size_t bytes);
-
-#endif

@@ -41,10 +41,10 @@ static bool may_get_help(const struct shmwin_board *board, const struct shmwin_l
 {
     bool is_forced = board->help == SHMWIN_HELP_FORCED;
     if (board->help == SHMWIN_HELP_NEVER || board->ranks == 1 || !shmwin_fits_a_task(large) ||
-        (shmwin_place_is_private(&where->far) && where->target == board->rank) ||
+        (shmwin_range_is_private(&where->far) && where->target == board->rank) ||
         (!is_forced && (large->bytes < SHMWIN_LARGE_MAPPED || shmwin_wait_is_crowded())))
         return false;
-    return !shmwin_place_is_private(&where->near) ||
+    return !shmwin_range_is_private(&where->near) ||
            (board->may_use_kernel &&
             (is_forced || (shmwin_suits_kernel(&large->near) && shmwin_suits_kernel(&large->far))));
 }
@@ -64,7 +64,7 @@ static size_t carry_out(struct shmwin_board *board, const struct shmwin_large *l
                         const struct shmwin_whereabouts *where, struct experience *experience,
                         const struct shmwin_worker *worker, uint64_t *idle_ns)
 {
-    struct asking *asking = &experience->asking[shmwin_place_is_private(&where->near)];
+    struct asking *asking = &experience->asking[shmwin_range_is_private(&where->near)];
     bool asks = board->help == SHMWIN_HELP_FORCED || (worker->cost > 0 && !asking->to_skip);
     if (asking->to_skip)
         asking->to_skip--;
@@ -140,7 +140,7 @@ void shmwin_transfer_mapped(struct shmwin_board *board, struct shmwin_large *lar
                                weight_of_way(large));
 }
 
-static void enqueue(void (*how)(const struct shmwin_queue *, const struct shmwin_queue_job *),
+static void enqueue(void (*how)(const struct shmwin_queue *, const struct shmwin_queue_work *),
                     const struct shmwin_queue *queue, const struct shmwin_large *large,
                     struct shmwin_slice piece)
 {
@@ -148,14 +148,14 @@ static void enqueue(void (*how)(const struct shmwin_queue *, const struct shmwin
     shmwin_cursor_at(&near, &large->near, piece.offset);
     shmwin_cursor_at(&far, &large->far, piece.offset);
     how(queue,
-        &(struct shmwin_queue_job){large->action, large->update.op, large->update.type, &far, &near,
-                                   &near, piece.bytes, large->way == SHMWIN_BY_STREAMING});
+        &(struct shmwin_queue_work){large->action, large->update.op, large->update.type, &far,
+                                    &near, &near, piece.bytes, large->way == SHMWIN_BY_STREAMING});
 }
 
 static void work_by_kernel(const void *queue, const struct shmwin_large *large,
                            struct shmwin_slice piece)
 {
-    enqueue(shmwin_queue_bypass, queue, large, piece);
+    enqueue(shmwin_queue_skip_lane, queue, large, piece);
 }
 
 static bool is_sending(const struct shmwin_board *board, int rank, uint64_t now)

@@ -1,7 +1,6 @@
 // Large transfers, each in the way that has been fastest for its like, and with help if there is
 // any. They are complete on return, unless they take the queue. Thread-safe.
-#ifndef SHMEM_LARGE_TRANSFER_H
-#define SHMEM_LARGE_TRANSFER_H
+#pragma once
 
 #include "shmem/large/origin.h"
 #include "shmem/queue/queue.h"
@@ -24,5 +23,3 @@ void shmwin_transfer_mapped(struct shmwin_board *board, struct shmwin_large *lar
 bool shmwin_transfer_queued(struct shmwin_board *board, struct shmwin_large *large,
                             const struct shmwin_whereabouts *where,
                             const struct shmwin_queue *queue);
-
-#endif

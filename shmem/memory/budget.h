@@ -1,6 +1,5 @@
 // How much memory this process may use, on this machine and in its cgroups.
-#ifndef SHMWIN_MEMORY_BUDGET_H
-#define SHMWIN_MEMORY_BUDGET_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -23,5 +22,3 @@ bool shmwin_overcommit_is_strict(void);
 
 // Returns 0 if `bytes` fit the total, else -ENOSPC (the machine's) or -EDQUOT (a cgroup's).
 int shmwin_budget_admit(const struct shmwin_budget *budget, size_t bytes);
-
-#endif

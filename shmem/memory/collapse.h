@@ -1,6 +1,5 @@
 // Huge pages for shared memory by MADV_COLLAPSE, which needs neither privileges nor set-up.
-#ifndef SHMWIN_MEMORY_COLLAPSE_H
-#define SHMWIN_MEMORY_COLLAPSE_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -11,5 +10,3 @@ bool shmwin_collapse_is_offered(void);
 // the kernel has no more, or the machine has `ceiling` bytes in shared huge pages. Returns bytes
 // done.
 size_t shmwin_collapse(char *base, size_t offset, size_t bytes, size_t nodes, size_t ceiling);
-
-#endif

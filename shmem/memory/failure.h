@@ -1,9 +1,6 @@
 // Words for the errors of this directory.
-#ifndef SHMWIN_MEMORY_FAILURE_H
-#define SHMWIN_MEMORY_FAILURE_H
+#pragma once
 
 // Turns a negative errno into a constant "cause; remedy". Call it in the process that failed and
 // before releasing anything: it looks at the process to tell apart the limits behind ENOMEM.
 const char *shmwin_explain_failure(int error);
-
-#endif

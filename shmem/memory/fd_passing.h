@@ -1,8 +1,7 @@
 // Hands a descriptor to a process that cannot open it through /proc, over an abstract Unix socket.
 // Both ends must belong to one user and one network namespace. No call waits for the other end to
 // make its own. Functions return a negative errno on failure.
-#ifndef SHMWIN_MEMORY_FD_PASSING_H
-#define SHMWIN_MEMORY_FD_PASSING_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -14,5 +13,3 @@ int shmwin_fd_passing_send(uint64_t address, int fd);
 
 // Returns the descriptor that was left at the socket, or -EAGAIN if there is none yet.
 int shmwin_fd_passing_receive(int listener);
-
-#endif

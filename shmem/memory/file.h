@@ -1,6 +1,5 @@
 // Nameless files of shared memory. Functions return a negative errno on failure; see failure.h.
-#ifndef SHMWIN_MEMORY_FILE_H
-#define SHMWIN_MEMORY_FILE_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -33,5 +32,3 @@ bool shmwin_file_copy(int fd, size_t start, size_t end, int to);
 
 // Gives the memory of a range back to the system.
 bool shmwin_file_erase(int fd, size_t start, size_t end);
-
-#endif

@@ -1,6 +1,5 @@
 // Where each rank's piece of a window lies in its file.
-#ifndef SHMWIN_MEMORY_LAYOUT_H
-#define SHMWIN_MEMORY_LAYOUT_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -31,5 +30,3 @@ int shmwin_lay_out(struct shmwin_layout_request request, struct shmwin_piece *pi
 
 size_t shmwin_page_size(void);
 size_t shmwin_huge_page_size(void);
-
-#endif

@@ -1,6 +1,5 @@
 // What the machine offers, probed once per process on first use. Thread-safe; cannot fail.
-#ifndef SHMWIN_MEMORY_MACHINE_H
-#define SHMWIN_MEMORY_MACHINE_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -38,5 +37,3 @@ static inline bool shmwin_bindings_meet(struct shmwin_binding a, struct shmwin_b
 {
     return (a.first <= b.first && b.last <= a.last) || (b.first <= a.first && a.last <= b.last);
 }
-
-#endif

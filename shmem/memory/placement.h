@@ -1,6 +1,5 @@
 // On which NUMA nodes, and in pages of which size, a window's memory lies. See docs/layout.md.
-#ifndef SHMWIN_MEMORY_PLACEMENT_H
-#define SHMWIN_MEMORY_PLACEMENT_H
+#pragma once
 
 #include "shmem/memory/budget.h"
 #include "shmem/memory/layout.h"
@@ -44,5 +43,3 @@ struct shmwin_page_plan shmwin_plan_pages(const struct shmwin_page_request *requ
 // out. Returns the bytes that this rank put into huge pages.
 size_t shmwin_place_pages(const struct shmwin_page_request *request,
                           const struct shmwin_page_plan *plan, size_t rank, char *base);
-
-#endif

@@ -1,7 +1,6 @@
 // This process's mappings of shared files: counted, and found by file or by address in O(log n).
 // All functions are thread-safe.
-#ifndef SHMWIN_MEMORY_SEGMENT_H
-#define SHMWIN_MEMORY_SEGMENT_H
+#pragma once
 
 #include "shmem/memory/file.h"
 
@@ -31,5 +30,3 @@ void shmwin_segment_hide_from_core(const struct shmwin_segment *segment);
 
 // The last release unmaps. NULL is allowed.
 void shmwin_segment_release(struct shmwin_segment *segment);
-
-#endif

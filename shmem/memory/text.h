@@ -1,6 +1,5 @@
 // Reads the small text files of /proc and /sys, without allocating.
-#ifndef SHMWIN_MEMORY_TEXT_H
-#define SHMWIN_MEMORY_TEXT_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -12,5 +11,3 @@ size_t shmwin_read_number(const char *path, size_t otherwise);
 
 // The number on the line that starts with `key`, or `otherwise`.
 size_t shmwin_number_after(const char *text, const char *key, size_t otherwise);
-
-#endif

@@ -1,13 +1,10 @@
 // The origin carries out its own messages, with process_vm_*, in place of a target that is away.
 // The caller consumes the lane and holds the outbox's mutex. After a failure the next message says
 // how much of it is done, and the rest is for the target.
-#ifndef SHMWIN_QUEUE_DRAIN_H
-#define SHMWIN_QUEUE_DRAIN_H
+#pragma once
 
-#include "shmem/queue/job.h"
+#include "shmem/queue/work.h"
 
 // Carries out the next message, which was posted to `queue`, and with it as many of the following
 // ones up to `end` as fit the same system calls.
 bool shmwin_drain(struct shmwin_lane *lane, const struct shmwin_queue *queue, uint32_t end);
-
-#endif

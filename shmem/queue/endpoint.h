@@ -4,8 +4,7 @@
 //
 // A peer that sends to it is its client. Behind the endpoint, its file has one more lane for each
 // client, who uses it only if all its own lanes wait for other peers and cannot be drained.
-#ifndef SHMWIN_QUEUE_ENDPOINT_H
-#define SHMWIN_QUEUE_ENDPOINT_H
+#pragma once
 
 #include "shmem/memory/segment.h"
 #include "shmem/queue/lane.h"
@@ -81,5 +80,3 @@ void shmwin_endpoint_close(void);
 
 // Makes the peer look at one of our lanes.
 void shmwin_endpoint_call(const struct shmwin_connection *connection, uint32_t lane);
-
-#endif

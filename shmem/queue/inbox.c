@@ -3,7 +3,7 @@
 #include "shmem/atomic/single.h"
 #include "shmem/data/copy.h"
 #include "shmem/data/transfer.h"
-#include "shmem/queue/device.h"
+#include "shmem/queue/device_work.h"
 #include "shmem/sync/fence.h"
 #include "shmem/sync/mutex.h"
 
@@ -56,9 +56,9 @@ SHMWIN_COLD static bool try_device(const struct shmwin_message *message,
     struct shmwin_rest rest;
     shmwin_message_rest(message, payload, &rest);
     shmwin_device_carry_out((const struct shmwin_stripes *)message->stripes,
-                            &(struct shmwin_queue_job){message->action, message->op, message->type,
-                                                       &rest.target, &rest.operand, &rest.result,
-                                                       rest.bytes, false});
+                            &(struct shmwin_queue_work){message->action, message->op, message->type,
+                                                        &rest.target, &rest.operand, &rest.result,
+                                                        rest.bytes, false});
     return true;
 }
 

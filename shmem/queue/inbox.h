@@ -1,6 +1,5 @@
 // The target's side of the queues: it answers calls, and watches those lanes while they are busy.
-#ifndef SHMWIN_QUEUE_INBOX_H
-#define SHMWIN_QUEUE_INBOX_H
+#pragma once
 
 #include "shmem/queue/endpoint.h"
 
@@ -14,5 +13,3 @@ void shmwin_inbox_let_go(void);
 
 void shmwin_inbox_forget(const struct shmwin_connection *connection);
 void shmwin_inbox_reset(void);
-
-#endif

@@ -3,8 +3,7 @@
 // Only the origin posts. Messages are carried out in order by whoever holds the lane's `consuming`
 // flag: usually the target, or the origin itself when the target is away. A drained lane may be
 // turned to another target. Zeroed state is valid.
-#ifndef SHMWIN_QUEUE_LANE_H
-#define SHMWIN_QUEUE_LANE_H
+#pragma once
 
 #include "shmem/data/cursor.h"
 #include "shmem/data/element.h"
@@ -25,7 +24,7 @@ enum { SHMWIN_UNWATCHED, SHMWIN_CALLED, SHMWIN_WATCHED, SHMWIN_POLLING_MASK = 3 
 
 struct shmwin_message {
     uint8_t action, op, type;
-    bool streams : 1;     // as its job
+    bool streams : 1;     // as its work
     bool is_in_burst : 1; // of small messages that the origin does not wait for
     uint16_t ring_line;   // where the payload starts, unless it fits the slot
     uint16_t steps;       // of the target's layout; 0 for one run at `address`
@@ -164,5 +163,3 @@ SHMWIN_INLINE uint64_t shmwin_polling(uint64_t endpoint_id, unsigned state)
 {
     return (endpoint_id & ~(uint64_t)SHMWIN_POLLING_MASK) | state;
 }
-
-#endif

@@ -346,15 +346,16 @@ bool shmwin_outbox_can_drain(const struct shmwin_queue *queue)
     return allowed;
 }
 
-size_t shmwin_outbox_bypass(const struct shmwin_queue *queue, const struct shmwin_queue_job *job)
+size_t shmwin_outbox_skip_lane(const struct shmwin_queue *queue,
+                               const struct shmwin_queue_work *work)
 {
-    bool puts = job->action == SHMWIN_PUT;
+    bool puts = work->action == SHMWIN_PUT;
     if (!shmwin_outbox_can_drain(queue))
         return 0;
     shmwin_outbox_flush(queue->stripes, queue, false);
     shmwin_mutex_lock(&mutex);
     size_t done = shmwin_vm_copy(&queue->connection->process, puts,
-                                 puts ? job->operand : job->result, job->target, job->bytes);
+                                 puts ? work->operand : work->result, work->target, work->bytes);
     shmwin_mutex_unlock(&mutex);
     return done;
 }

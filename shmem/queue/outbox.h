@@ -1,9 +1,8 @@
 // The origin's side of the queues: which lane goes where, what is pending on it, and the wait for
 // it.
-#ifndef SHMWIN_QUEUE_OUTBOX_H
-#define SHMWIN_QUEUE_OUTBOX_H
+#pragma once
 
-#include "shmem/queue/job.h"
+#include "shmem/queue/work.h"
 
 // Where a message's result goes: to a run, or through a cursor whose owner waits for it.
 struct shmwin_destination {
@@ -34,7 +33,8 @@ bool shmwin_outbox_can_drain(const struct shmwin_queue *queue);
 
 // A put or get with process_vm_*, behind all that is pending. Returns how many bytes it has moved,
 // and leaves the cursors as they are.
-size_t shmwin_outbox_bypass(const struct shmwin_queue *queue, const struct shmwin_queue_job *job);
+size_t shmwin_outbox_skip_lane(const struct shmwin_queue *queue,
+                               const struct shmwin_queue_work *work);
 
 // As shmwin_queue_flush.
 void shmwin_outbox_flush(const struct shmwin_stripes *stripes, const struct shmwin_queue *queue,
@@ -47,5 +47,3 @@ void shmwin_outbox_nudge(void);
 void shmwin_outbox_forget(const struct shmwin_connection *connection);
 
 void shmwin_outbox_reset(void);
-
-#endif

@@ -1,4 +1,4 @@
-// Cuts jobs into messages.
+// Cuts work into messages.
 #include "shmem/queue/queue.h"
 
 #include "shmem/data/copy.h"
@@ -11,8 +11,8 @@ enum {
     MOST_STEPS = 64,
     STEPS_PER_ELEMENT = 3, // a pair with a gap may take this many more to finish
     LEAST_CHUNK = 2048,
-    LEAST_CHUNKS = 4,    // into which a job is cut, so that both sides copy at once
-    BYPASS_BYTES = 4096, // from here on, an absent target is not worth a copy into the lane
+    LEAST_CHUNKS = 4,       // into which a work is cut, so that both sides copy at once
+    SKIP_LANE_BYTES = 4096, // from here on, an absent target is not worth a copy into the lane
     PROGRESS_PER_NUDGE = 128,
 };
 
@@ -65,15 +65,15 @@ static void pack(char *to, struct shmwin_cursor *from, size_t bytes, bool stream
     shmwin_transfer(&packed, from, bytes);
 }
 
-static void send(const struct shmwin_queue *queue, const struct shmwin_queue_job *job,
+static void send(const struct shmwin_queue *queue, const struct shmwin_queue_work *work,
                  const struct chunk *chunk, bool scattered_result)
 {
     bool is_run = chunk->length == 1 && chunk->steps[0].count == 1;
     struct shmwin_message message = {
-        .action = (uint8_t)job->action,
-        .op = (uint8_t)job->op,
-        .type = (uint8_t)job->type,
-        .streams = job->streams,
+        .action = (uint8_t)work->action,
+        .op = (uint8_t)work->op,
+        .type = (uint8_t)work->type,
+        .streams = work->streams,
         .steps = is_run ? 0 : (uint16_t)chunk->length,
         .bytes = (uint32_t)chunk->bytes,
         .stripes = queue->stripes_there,
@@ -81,67 +81,67 @@ static void send(const struct shmwin_queue *queue, const struct shmwin_queue_job
     };
     struct shmwin_destination destination = {0};
     if (scattered_result)
-        destination.cursor = job->result;
+        destination.cursor = work->result;
     else if (shmwin_message_fetches(&message))
-        destination.run = take_run(job->result, chunk->bytes);
+        destination.run = take_run(work->result, chunk->bytes);
 
     struct shmwin_draft draft = shmwin_outbox_draft(queue, message, destination);
     if (!is_run)
         memcpy(draft.payload.steps, chunk->steps, chunk->length * sizeof *chunk->steps);
     size_t operand_bytes = shmwin_message_operand_bytes(&message);
     if (operand_bytes)
-        pack(draft.payload.operand, job->operand, operand_bytes, job->streams);
+        pack(draft.payload.operand, work->operand, operand_bytes, work->streams);
     shmwin_outbox_post(draft.sender);
 }
 
-static size_t chunk_bytes(const struct shmwin_queue_job *job, bool away)
+static size_t chunk_bytes(const struct shmwin_queue_work *work, bool away)
 {
-    size_t bytes = away ? SHMWIN_LANE_CHUNK : shmwin_max(job->bytes / LEAST_CHUNKS, LEAST_CHUNK);
+    size_t bytes = away ? SHMWIN_LANE_CHUNK : shmwin_max(work->bytes / LEAST_CHUNKS, LEAST_CHUNK);
     bytes = shmwin_min(shmwin_round_up(bytes, SHMWIN_LINE), SHMWIN_LANE_CHUNK);
-    return bytes - bytes % shmwin_type_size(job->type);
+    return bytes - bytes % shmwin_type_size(work->type);
 }
 
-// Leaves in the job what the kernel would not move.
-static void bypass(const struct shmwin_queue *queue, struct shmwin_queue_job *job)
+// Leaves in the work what the kernel would not move.
+static void skip_lane(const struct shmwin_queue *queue, struct shmwin_queue_work *work)
 {
-    size_t done = shmwin_outbox_bypass(queue, job);
-    job->bytes -= done;
-    if (job->bytes) {
-        shmwin_cursor_skip(job->target, done);
-        shmwin_cursor_skip(job->action == SHMWIN_PUT ? job->operand : job->result, done);
+    size_t done = shmwin_outbox_skip_lane(queue, work);
+    work->bytes -= done;
+    if (work->bytes) {
+        shmwin_cursor_skip(work->target, done);
+        shmwin_cursor_skip(work->action == SHMWIN_PUT ? work->operand : work->result, done);
     }
 }
 
-void shmwin_queue_submit(const struct shmwin_queue *queue, const struct shmwin_queue_job *job)
+void shmwin_queue_submit(const struct shmwin_queue *queue, const struct shmwin_queue_work *work)
 {
-    struct shmwin_queue_job rest = *job;
-    bool may_bypass = job->action == SHMWIN_PUT || job->action == SHMWIN_GET;
-    bool fetches = job->action != SHMWIN_PUT && job->action != SHMWIN_UPDATE;
-    bool scattered_result = fetches && shmwin_cursor_run_length(job->result) < job->bytes;
+    struct shmwin_queue_work rest = *work;
+    bool may_skip_lane = work->action == SHMWIN_PUT || work->action == SHMWIN_GET;
+    bool fetches = work->action != SHMWIN_PUT && work->action != SHMWIN_UPDATE;
+    bool scattered_result = fetches && shmwin_cursor_run_length(work->result) < work->bytes;
     struct chunk chunk;
     for (; rest.bytes; rest.bytes -= chunk.bytes) {
         size_t most = rest.bytes;
         if (most > LEAST_CHUNK) {
             bool away = shmwin_outbox_finds_away(queue);
-            if (away && may_bypass && most >= BYPASS_BYTES) {
-                bypass(queue, &rest);
-                may_bypass = false;
+            if (away && may_skip_lane && most >= SKIP_LANE_BYTES) {
+                skip_lane(queue, &rest);
+                may_skip_lane = false;
             }
             if (!rest.bytes)
                 return;
-            most = shmwin_min(rest.bytes, chunk_bytes(job, away));
+            most = shmwin_min(rest.bytes, chunk_bytes(work, away));
         }
-        take_chunk(&chunk, job->target, most, shmwin_type_size(job->type));
-        send(queue, job, &chunk, scattered_result);
+        take_chunk(&chunk, work->target, most, shmwin_type_size(work->type));
+        send(queue, work, &chunk, scattered_result);
     }
     if (scattered_result)
         shmwin_outbox_flush(queue->stripes, queue, true);
 }
 
-void shmwin_queue_bypass(const struct shmwin_queue *queue, const struct shmwin_queue_job *job)
+void shmwin_queue_skip_lane(const struct shmwin_queue *queue, const struct shmwin_queue_work *work)
 {
-    struct shmwin_queue_job rest = *job;
-    bypass(queue, &rest);
+    struct shmwin_queue_work rest = *work;
+    skip_lane(queue, &rest);
     if (rest.bytes)
         shmwin_queue_submit(queue, &rest);
 }
@@ -149,14 +149,14 @@ void shmwin_queue_bypass(const struct shmwin_queue *queue, const struct shmwin_q
 void shmwin_queue_transfer(const struct shmwin_queue *queue, bool puts, struct shmwin_cursor *here,
                            struct shmwin_cursor *there, size_t bytes)
 {
-    struct shmwin_queue_job job = {.action = puts ? SHMWIN_PUT : SHMWIN_GET,
-                                   .op = SHMWIN_REPLACE,
-                                   .type = SHMWIN_U8,
-                                   .target = there,
-                                   .operand = here,
-                                   .result = here,
-                                   .bytes = bytes};
-    shmwin_queue_submit(queue, &job);
+    struct shmwin_queue_work work = {.action = puts ? SHMWIN_PUT : SHMWIN_GET,
+                                     .op = SHMWIN_REPLACE,
+                                     .type = SHMWIN_U8,
+                                     .target = there,
+                                     .operand = here,
+                                     .result = here,
+                                     .bytes = bytes};
+    shmwin_queue_submit(queue, &work);
 }
 
 void shmwin_queue_copy(const struct shmwin_queue *queue, bool puts, uintptr_t here, uintptr_t there,

@@ -2,16 +2,15 @@
 //
 // They take effect in the order of the calls. Operands are copied before a call returns. A result
 // that is one run arrives by the time of the next flush; any other before the call returns.
-#ifndef SHMWIN_QUEUE_QUEUE_H
-#define SHMWIN_QUEUE_QUEUE_H
+#pragma once
 
-#include "shmem/queue/job.h"
+#include "shmem/queue/work.h"
 
 // A put or get in one copy, by process_vm_* as far as the kernel will, and the rest as below.
-void shmwin_queue_bypass(const struct shmwin_queue *queue, const struct shmwin_queue_job *job);
+void shmwin_queue_skip_lane(const struct shmwin_queue *queue, const struct shmwin_queue_work *work);
 
 // An update advances the cursors; a put or get uses them up.
-void shmwin_queue_submit(const struct shmwin_queue *queue, const struct shmwin_queue_job *job);
+void shmwin_queue_submit(const struct shmwin_queue *queue, const struct shmwin_queue_work *work);
 
 // A put or get of one run.
 void shmwin_queue_copy(const struct shmwin_queue *queue, bool puts, uintptr_t here, uintptr_t there,
@@ -42,5 +41,3 @@ void shmwin_queue_resume(void);
 
 // Forgets all peers and pending operations, and closes the endpoint.
 void shmwin_queue_stop(void);
-
-#endif

@@ -1,6 +1,5 @@
 // Copies to and from another process with process_vm_*, many blocks to a system call.
-#ifndef SHMWIN_QUEUE_VM_H
-#define SHMWIN_QUEUE_VM_H
+#pragma once
 
 #include "shmem/data/cursor.h"
 
@@ -61,5 +60,3 @@ size_t shmwin_vm_end(struct shmwin_vm_batch *batch);
 // One whole batch. The cursors are left as they are.
 size_t shmwin_vm_copy(struct shmwin_process *process, bool writes, const struct shmwin_cursor *here,
                       const struct shmwin_cursor *there, size_t bytes);
-
-#endif

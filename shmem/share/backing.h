@@ -1,13 +1,12 @@
 // A sparse shared file whose offsets are this process's addresses. Any number of ranges of the
 // address space can live in it for one descriptor, and neighbouring ranges are neighbours in the
 // file. A forked child gets a private copy of them, as it does of ordinary memory.
-#ifndef SHMWIN_SHARE_BACKING_H
-#define SHMWIN_SHARE_BACKING_H
+#pragma once
 
 #include <pthread.h>
 #include <sys/queue.h>
 
-#include "shmem/share/place.h"
+#include "shmem/share/file_range.h"
 #include "shmem/share/snapshot.h"
 
 // Whole pages that live in the file. Ranges may overlap.
@@ -56,11 +55,9 @@ bool shmwin_backing_write(const struct shmwin_backing *backing, uintptr_t start,
 // Tells network libraries that other pages will back a range that is mapped from a backing file.
 void shmwin_backing_announce(uintptr_t start, uintptr_t end);
 
-static inline struct shmwin_place shmwin_backing_place(const struct shmwin_backing *backing,
-                                                       uintptr_t start, uintptr_t end)
+static inline struct shmwin_file_range shmwin_backing_range(const struct shmwin_backing *backing,
+                                                            uintptr_t start, uintptr_t end)
 {
-    return (struct shmwin_place){
+    return (struct shmwin_file_range){
         .file = backing->file, .offset = start, .start = start, .end = end};
 }
-
-#endif

@@ -2,8 +2,7 @@
 //
 // pthread_atfork runs a program's earlier handlers first. So `before` hides the memory from the
 // child, and a fault on it there runs `in_child` ahead of its turn.
-#ifndef SHMWIN_SHARE_FORK_H
-#define SHMWIN_SHARE_FORK_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -15,5 +14,3 @@ struct shmwin_fork_handlers {
 
 // Once, and the handlers must last.
 bool shmwin_fork_register(const struct shmwin_fork_handlers *handlers);
-
-#endif

@@ -1,6 +1,5 @@
 // Hands out the numbers from 0 to a chosen size, lowest free one first. Thread-safe.
-#ifndef SHMWIN_SHARE_ID_POOL_H
-#define SHMWIN_SHARE_ID_POOL_H
+#pragma once
 
 #include <pthread.h>
 
@@ -22,5 +21,3 @@ int shmwin_id_pool_take(struct shmwin_id_pool *pool, size_t *id);
 
 // Returns 0, or -EINVAL if `id` is not taken: given back twice, or beyond the pool.
 int shmwin_id_pool_give(struct shmwin_id_pool *pool, size_t id);
-
-#endif

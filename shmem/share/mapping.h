@@ -1,6 +1,5 @@
 // What the kernel says about this process's address space.
-#ifndef SHMWIN_SHARE_MAPPING_H
-#define SHMWIN_SHARE_MAPPING_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -45,5 +44,3 @@ bool shmwin_mapping_visit_used(uintptr_t start, uintptr_t end,
 
 // As mremap, by the system call: UCX before 1.14 hooks the function and drops `to`.
 void *shmwin_mremap(void *from, size_t bytes, size_t new_bytes, int flags, void *to);
-
-#endif

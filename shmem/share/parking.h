@@ -5,8 +5,7 @@
 // page of the old mapping is parked elsewhere, and later grows into the one that comes back.
 //
 // The caller keeps other threads out of these functions.
-#ifndef SHMWIN_SHARE_PARKING_H
-#define SHMWIN_SHARE_PARKING_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -27,5 +26,3 @@ char *shmwin_unpark(uintptr_t start, uintptr_t *end);
 
 // For a range whose old mapping is gone.
 void shmwin_park_forget(uintptr_t start, uintptr_t end);
-
-#endif

@@ -168,7 +168,8 @@ static struct block *find_block(size_t size)
 }
 
 // Arenas follow each other midway between the heap and the other mappings. So they make one mapping
-// here and few in a peer, and no other memory lies among them or takes their place during a fork.
+// here and few in a peer, and no other memory lies among them or takes their file range during a
+// fork.
 static void *next_address(void)
 {
     uintptr_t end = 0;
@@ -345,17 +346,17 @@ bool shmwin_pool_holds(const void *memory)
     return holds;
 }
 
-struct shmwin_place shmwin_pool_place(const void *base, size_t bytes)
+struct shmwin_file_range shmwin_pool_range(const void *base, size_t bytes)
 {
-    struct shmwin_place place = {0};
+    struct shmwin_file_range file_range = {0};
     uintptr_t start = (uintptr_t)base;
     if (bytes > MOST_BYTES || pool.backing.retired)
-        return place;
+        return file_range;
     pthread_mutex_lock(&pool.backing.mutex);
     if (shmwin_backing_find(&pool.backing, start, start + bytes))
-        place = shmwin_backing_place(&pool.backing, start, start + bytes);
+        file_range = shmwin_backing_range(&pool.backing, start, start + bytes);
     pthread_mutex_unlock(&pool.backing.mutex);
-    return place;
+    return file_range;
 }
 
 void shmwin_pool_visit(void (*visit)(void *memory, size_t bytes))

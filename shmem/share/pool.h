@@ -2,10 +2,9 @@
 // most. Pages are committed by their first touch and go back to the system when freed, but for a
 // reserve: half of what is in use, and what a program earns by reusing memory. A forked child gets
 // a private copy. Thread-safe.
-#ifndef SHMWIN_SHARE_POOL_H
-#define SHMWIN_SHARE_POOL_H
+#pragma once
 
-#include "shmem/share/place.h"
+#include "shmem/share/file_range.h"
 
 // `alignment` is a power of two; the result starts a cache line in any case. Returns NULL where
 // malloc would, and also if the memory cannot be made shareable.
@@ -18,13 +17,11 @@ bool shmwin_pool_holds(const void *memory);
 // The usable size of an allocation.
 size_t shmwin_pool_size_of(const void *memory);
 
-// The place of a range of the pool's memory, or a private one for any other range.
-struct shmwin_place shmwin_pool_place(const void *base, size_t bytes);
+// The file range of a range of the pool's memory, or a private one for any other range.
+struct shmwin_file_range shmwin_pool_range(const void *base, size_t bytes);
 
 // Calls `visit`, which must not use the pool, with each allocation and its usable size.
 void shmwin_pool_visit(void (*visit)(void *memory, size_t bytes));
 
 // Gives back all free pages, and the descriptor if nothing is allocated.
 void shmwin_pool_trim(void);
-
-#endif

@@ -186,19 +186,19 @@ int shmwin_regions_create(struct shmwin_regions *regions, struct shmwin_region_t
 }
 
 static void release_tree(const table_t *table, uint32_t node,
-                         void (*release)(const struct shmwin_place *))
+                         void (*release)(const struct shmwin_file_range *))
 {
     if (node == NONE)
         return;
     struct shmwin_region region;
     read_slot(slot_at(table, node), &region);
-    release(&region.place);
+    release(&region.file_range);
     release_tree(table, child_of(table, node, LOW), release);
     release_tree(table, child_of(table, node, HIGH), release);
 }
 
 void shmwin_regions_destroy(struct shmwin_regions *regions,
-                            void (*release)(const struct shmwin_place *))
+                            void (*release)(const struct shmwin_file_range *))
 {
     release_tree(regions->table, LOAD(regions->table->root), release);
     release_tree(regions->table, LOAD(regions->table->empty_root), release);

@@ -1,19 +1,18 @@
 // The regions that one process has attached to a dynamic window. Their table lies in shared memory.
 // The owner's threads change it; any process reads it without a lock and without writing.
-#ifndef SHMWIN_SHARE_REGIONS_H
-#define SHMWIN_SHARE_REGIONS_H
+#pragma once
 
 #include <stdatomic.h>
 
+#include "shmem/share/file_range.h"
 #include "shmem/share/id_pool.h"
-#include "shmem/share/place.h"
 
 #define SHMWIN_REGIONS_MOST (UINT32_C(1) << 24)
 
 struct shmwin_region {
     uintptr_t base;
     size_t bytes; // base + bytes must not wrap
-    struct shmwin_place place;
+    struct shmwin_file_range file_range;
 };
 
 // The head of a table. Zeroed memory is an empty table, and only the pages in use are touched.
@@ -38,9 +37,9 @@ size_t shmwin_regions_bytes(size_t most);
 int shmwin_regions_create(struct shmwin_regions *regions, struct shmwin_region_table *table,
                           size_t most);
 
-// Calls `release` on the place of each region that is still attached.
+// Calls `release` on the file range of each region that is still attached.
 void shmwin_regions_destroy(struct shmwin_regions *regions,
-                            void (*release)(const struct shmwin_place *));
+                            void (*release)(const struct shmwin_file_range *));
 
 // Returns 0, -EEXIST if the region overlaps an attached one, or -ENOSPC if the table is full.
 int shmwin_regions_attach(struct shmwin_regions *regions, const struct shmwin_region *region);
@@ -60,5 +59,3 @@ static inline uint64_t shmwin_regions_version(const struct shmwin_region_table *
     // Pairs with the release in shmwin_regions_detach.
     return atomic_load_explicit(&table->detaches, memory_order_acquire);
 }
-
-#endif

@@ -1,6 +1,6 @@
-// Each open place is a range of a backing file. Which pages have moved is asked of the kernel every
-// time: programs do free memory before its window, and the addresses may then belong to something
-// else.
+// Each open file range is a range of a backing file. Which pages have moved is asked of the kernel
+// every time: programs do free memory before its window, and the addresses may then belong to
+// something else.
 #include "shmem/share/remap.h"
 
 #include <sys/mman.h>
@@ -19,7 +19,7 @@
 enum { MOST_MAPPINGS = 16384, MOST_STRAYS = 1024 };
 
 static struct shmwin_backing backing;
-static size_t open_places;
+static size_t open_ranges;
 static size_t strays, mappings_before_strays;
 
 __attribute__((constructor)) static void init_remap(void)
@@ -186,7 +186,7 @@ static bool may_write_file(uintptr_t end)
 
 static bool hold(uintptr_t start, uintptr_t end, bool is_alone)
 {
-    if (open_places == SHMWIN_REMAP_MOST || !may_write_file(end))
+    if (open_ranges == SHMWIN_REMAP_MOST || !may_write_file(end))
         return false;
     struct shmwin_backed_range *range = shmwin_backing_add(&backing, start, end);
     if (!range)
@@ -195,56 +195,56 @@ static bool hold(uintptr_t start, uintptr_t end, bool is_alone)
         drop_range(range);
         return false;
     }
-    open_places++;
+    open_ranges++;
     return true;
 }
 
-struct shmwin_place shmwin_remap_open(const void *base, size_t bytes, bool is_alone)
+struct shmwin_file_range shmwin_remap_open(const void *base, size_t bytes, bool is_alone)
 {
-    struct shmwin_place place = {0};
+    struct shmwin_file_range file_range = {0};
     size_t page = shmwin_page_size();
     uintptr_t start = shmwin_round_up((uintptr_t)base, page);
     uintptr_t end = ((uintptr_t)base + bytes) & ~(page - 1);
     if (start >= end)
-        return place;
+        return file_range;
     pthread_mutex_lock(&backing.mutex);
     if (hold(start, end, is_alone))
-        place = shmwin_backing_place(&backing, start, end);
+        file_range = shmwin_backing_range(&backing, start, end);
     pthread_mutex_unlock(&backing.mutex);
-    return place;
+    return file_range;
 }
 
-static struct shmwin_backed_range *range_of(const struct shmwin_place *place)
+static struct shmwin_backed_range *range_of(const struct shmwin_file_range *file_range)
 {
-    if (place->file.id != backing.file.id)
+    if (file_range->file.id != backing.file.id)
         return NULL;
     struct shmwin_backed_range *range = LIST_FIRST(&backing.ranges);
-    while (range && (range->start != place->start || range->end != place->end))
+    while (range && (range->start != file_range->start || range->end != file_range->end))
         range = LIST_NEXT(range, link);
     return range;
 }
 
-bool shmwin_remap_made(const struct shmwin_place *place)
+bool shmwin_remap_made(const struct shmwin_file_range *file_range)
 {
     pthread_mutex_lock(&backing.mutex);
-    bool made = !shmwin_place_is_private(place) && place->file.id == backing.file.id;
+    bool made = !shmwin_range_is_private(file_range) && file_range->file.id == backing.file.id;
     pthread_mutex_unlock(&backing.mutex);
     return made;
 }
 
-void shmwin_remap_close(const struct shmwin_place *place, bool moves_back)
+void shmwin_remap_close(const struct shmwin_file_range *file_range, bool moves_back)
 {
-    if (shmwin_place_is_private(place))
+    if (shmwin_range_is_private(file_range))
         return;
     pthread_mutex_lock(&backing.mutex);
-    struct shmwin_backed_range *range = range_of(place);
+    struct shmwin_backed_range *range = range_of(file_range);
     if (range && moves_back) {
         drop_range(range);
     } else if (range) {
         shmwin_backing_remove(range);
         backing.has_leftovers = true;
     }
-    open_places -= range != NULL;
+    open_ranges -= range != NULL;
     pthread_mutex_unlock(&backing.mutex);
 }
 

@@ -1,31 +1,28 @@
 // Makes ordinary memory mappable by peers, by moving its pages to a shared file at the same
 // addresses. Other threads may read it meanwhile, but what a thread, a device or another process
 // writes to it during either move may be lost. Thread-safe.
-#ifndef SHMWIN_SHARE_REMAP_H
-#define SHMWIN_SHARE_REMAP_H
+#pragma once
 
-#include "shmem/share/place.h"
+#include "shmem/share/file_range.h"
 
-// Each open place splits a mapping in three, and a process has only so many.
+// Each open file range splits a mapping in three, and a process has only so many.
 enum { SHMWIN_REMAP_MOST = 1024 };
 
-// Returns the place of the whole pages inside the region. It is private, and nothing has changed,
-// if there are none, if they are not all private anonymous memory outside any stack, or if a limit
-// is in the way. Pages that were never touched stay so. Regions may overlap.
+// Returns the file range of the whole pages inside the region. It is private, and nothing has
+// changed, if there are none, if they are not all private anonymous memory outside any stack, or if
+// a limit is in the way. Pages that were never touched stay so. Regions may overlap.
 //
 // `is_alone` says that no other thread reads the region. Only then, or if its first page is zero,
 // do the pages come back as part of their old mapping: see parking.h.
-struct shmwin_place shmwin_remap_open(const void *base, size_t bytes, bool is_alone);
+struct shmwin_file_range shmwin_remap_open(const void *base, size_t bytes, bool is_alone);
 
-// Whether an open place came from shmwin_remap_open.
-bool shmwin_remap_made(const struct shmwin_place *place);
+// Whether an open file range came from shmwin_remap_open.
+bool shmwin_remap_made(const struct shmwin_file_range *file_range);
 
-// Makes the place's pages ordinary again, but for those that another open place covers. Does
-// nothing for a place that did not come from shmwin_remap_open.
-// Unless it `moves_back`, they stay in the file, where they work as before.
-void shmwin_remap_close(const struct shmwin_place *place, bool moves_back);
+// Makes the file range's pages ordinary again, but for those that another open file range covers.
+// Does nothing for a file range that did not come from shmwin_remap_open. Unless it `moves_back`,
+// they stay in the file, where they work as before.
+void shmwin_remap_close(const struct shmwin_file_range *file_range, bool moves_back);
 
-// Closes the file's descriptor if no place is open.
+// Closes the file's descriptor if no file range is open.
 void shmwin_remap_trim(void);
-
-#endif

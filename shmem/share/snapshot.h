@@ -3,8 +3,7 @@
 // The parent makes the copy, since it may write again as soon as the child exists. Where it cannot,
 // it says so on stderr; the child's stores are then still its own, but it sees the parent's later
 // ones.
-#ifndef SHMWIN_SHARE_SNAPSHOT_H
-#define SHMWIN_SHARE_SNAPSHOT_H
+#pragma once
 
 #include "shmem/memory/file.h"
 #include "shmem/share/mapping.h"
@@ -34,5 +33,3 @@ void shmwin_snapshot_adopt(struct shmwin_snapshot *snapshot, int fd);
 
 // Replaces the range by a copy-on-write mapping of the file.
 bool shmwin_map_privately(int fd, uintptr_t start, uintptr_t end, size_t offset);
-
-#endif

@@ -8,7 +8,7 @@ enum { TIERS = 3 };
 
 // A rank, or a finished subtree.
 struct member {
-    int place[TIERS]; // package, NUMA node, cache
+    int position[TIERS]; // package, NUMA node, cache
     int first_rank;
     bool holds_caller;
 };
@@ -25,12 +25,12 @@ size_t shmwin_barrier_bytes(int ranks)
     return (size_t)ranks * sizeof(struct shmwin_barrier_node);
 }
 
-static int by_place(const void *left, const void *right)
+static int by_position(const void *left, const void *right)
 {
     const struct member *a = left, *b = right;
     for (int tier = 0; tier < TIERS; tier++)
-        if (a->place[tier] != b->place[tier])
-            return a->place[tier] < b->place[tier] ? -1 : 1;
+        if (a->position[tier] != b->position[tier])
+            return a->position[tier] < b->position[tier] ? -1 : 1;
     return a->first_rank - b->first_rank;
 }
 
@@ -39,7 +39,7 @@ static size_t count_neighbours(const struct tree *tree, size_t first, size_t tie
     const struct member *members = tree->members;
     size_t end = first + 1;
     while (end < tree->count &&
-           !memcmp(members[end].place, members[first].place, tiers * sizeof(int)))
+           !memcmp(members[end].position, members[first].position, tiers * sizeof(int)))
         end++;
     return end - first;
 }
@@ -58,7 +58,8 @@ static struct member join(struct tree *tree, const struct member *members, size_
     return joined;
 }
 
-// Adds one level over members that agree in their first `tiers` places. False if there were none.
+// Adds one level over members that agree in their first `tiers` positions. False if there were
+// none.
 static bool add_level(struct tree *tree, size_t tiers)
 {
     size_t next = 0, kept = 0;
@@ -86,11 +87,11 @@ int shmwin_barrier_init(struct shmwin_barrier *barrier, void *shared,
         return -ENOMEM;
     for (int i = 0; i < ranks; i++)
         tree.members[i] = (struct member){
-            .place = {localities[i].package, localities[i].numa, localities[i].cache},
+            .position = {localities[i].package, localities[i].numa, localities[i].cache},
             .first_rank = i,
             .holds_caller = i == rank,
         };
-    qsort(tree.members, tree.count, sizeof *tree.members, by_place);
+    qsort(tree.members, tree.count, sizeof *tree.members, by_position);
     for (size_t tiers = TIERS; tree.count > 1;)
         if (!add_level(&tree, tiers))
             tiers--;

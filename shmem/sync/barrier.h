@@ -3,8 +3,7 @@
 // Every node is a counter that only grows, so zeroed state is valid and nothing is ever reset. The
 // last to arrive at a node goes on to its parent, and on the way back adds one more to release the
 // others. At the root, the last arrival itself is the release.
-#ifndef SHMWIN_SYNC_BARRIER_H
-#define SHMWIN_SYNC_BARRIER_H
+#pragma once
 
 #include "shmem/memory/machine.h"
 #include "shmem/sync/wait.h"
@@ -37,5 +36,3 @@ int shmwin_barrier_init(struct shmwin_barrier *barrier, void *shared,
 
 // Releases the caller's stores and acquires everyone else's.
 void shmwin_barrier_pass(struct shmwin_barrier *barrier);
-
-#endif

@@ -1,6 +1,5 @@
 // The fences and hints to the CPU that C11 cannot spell cheaply.
-#ifndef SHMWIN_SYNC_FENCE_H
-#define SHMWIN_SYNC_FENCE_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -45,5 +44,3 @@ SHMWIN_INLINE void shmwin_pause(void)
     __asm__ volatile("isb" ::: "memory"); // `yield` takes no time on most cores
 #endif
 }
-
-#endif

@@ -6,8 +6,7 @@
 // restores the bias. The shared lock on all ranks is a mark on one more lock, the gate, which every
 // writer checks. Nobody holds anything while waiting: an attempt either succeeds or is undone.
 // Zeroed state is valid.
-#ifndef SHMWIN_SYNC_LOCK_H
-#define SHMWIN_SYNC_LOCK_H
+#pragma once
 
 #include "shmem/sync/fence.h"
 #include "shmem/sync/reservation.h"
@@ -141,5 +140,3 @@ SHMWIN_INLINE void shmwin_unlock_all(const struct shmwin_locks *locks)
 {
     shmwin_unlock(locks, locks->ranks, SHMWIN_HOLD_MARK);
 }
-
-#endif

@@ -1,6 +1,5 @@
 // A mutex among the threads of one process, which costs nothing while the host runs no threads.
-#ifndef SHMWIN_SYNC_MUTEX_H
-#define SHMWIN_SYNC_MUTEX_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -25,5 +24,3 @@ SHMWIN_INLINE void shmwin_mutex_unlock(pthread_mutex_t *mutex)
     if (SHMWIN_UNLIKELY(*shmwin_threads_in_use))
         pthread_mutex_unlock(mutex);
 }
-
-#endif

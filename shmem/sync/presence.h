@@ -1,7 +1,6 @@
 // What each rank of a window shows the others of itself. Only the rank writes its line. Zeroed
 // state is valid.
-#ifndef SHMEM_SYNC_PRESENCE_H
-#define SHMEM_SYNC_PRESENCE_H
+#pragma once
 
 #include "shmem/sync/wait.h"
 
@@ -40,5 +39,3 @@ SHMWIN_INLINE bool shmwin_presence_lags(const struct shmwin_presence *other,
     return (int32_t)(atomic_load_explicit(&other->fences, memory_order_acquire) -
                      atomic_load_explicit(&own->fences, memory_order_relaxed)) < 0;
 }
-
-#endif

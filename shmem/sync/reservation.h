@@ -3,8 +3,7 @@
 // A reservation is the time at which the oldest waiter began. Others give way to it for half
 // of every doubling of its age: the pauses soon outlast any holder, and between them a newcomer on
 // whom a holder depends gets in.
-#ifndef SHMWIN_SYNC_RESERVATION_H
-#define SHMWIN_SYNC_RESERVATION_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -26,5 +25,3 @@ bool shmwin_reservation_blocks(const struct shmwin_reservation *reservation, uin
 
 void shmwin_reservation_make(struct shmwin_reservation *reservation, uint64_t since);
 void shmwin_reservation_drop(struct shmwin_reservation *reservation, uint64_t since);
-
-#endif

@@ -3,8 +3,7 @@
 // A target's post flips its bit in the origin's mailbox. It cannot post again before that origin
 // has completed, so one bit is enough. An origin's completion adds to a count in the target's
 // mailbox.
-#ifndef SHMWIN_SYNC_SIGNAL_H
-#define SHMWIN_SYNC_SIGNAL_H
+#pragma once
 
 #include "shmem/sync/wait.h"
 
@@ -41,5 +40,3 @@ bool shmwin_signal_is_owed_by(const struct shmwin_signals *signals, int origin);
 // Whether all that were posted to have completed; if so, their stores are acquired.
 bool shmwin_signal_all_completed(const struct shmwin_signals *signals);
 void shmwin_signal_await_completions(const struct shmwin_signals *signals);
-
-#endif

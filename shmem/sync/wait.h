@@ -3,8 +3,7 @@
 //     struct shmwin_waiter waiter = {0};
 //     while (!condition)
 //         shmwin_wait(&waiter, bell);
-#ifndef SHMWIN_SYNC_WAIT_H
-#define SHMWIN_SYNC_WAIT_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -82,5 +81,3 @@ SHMWIN_INLINE void shmwin_bell_ring(struct shmwin_bell *bell)
     if (shmwin_bell_is_armed(bell))
         shmwin_bell_wake(bell);
 }
-
-#endif

@@ -1,6 +1,5 @@
 // Ends the benchmark: a time is worth nothing once anything is wrong.
-#ifndef SHMWIN_TESTS_BENCH_FAIL_H
-#define SHMWIN_TESTS_BENCH_FAIL_H
+#pragma once
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,5 +16,3 @@ static inline void *allocated(void *memory)
         fail("cannot allocate", "out of memory");
     return memory;
 }
-
-#endif

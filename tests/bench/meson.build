@@ -12,7 +12,7 @@ test(
   find_program('bench.py'),
   args: [meson.project_build_root(), '--quick', '--plot', meson.current_build_dir() / 'sweep.svg'],
   env: {'MPIRUN': mpirun.full_path()},
-  depends: [rmabench, osc_plugin, mpool_plugin, bypass_library],
+  depends: [rmabench, plugins, bypass_library],
   suite: ['examples', 'thorough'],
   is_parallel: false,
   timeout: 300,

@@ -1,6 +1,5 @@
 // What memory holds before and after a measurement, worked out without MPI.
-#ifndef SHMWIN_TESTS_BENCH_MODEL_H
-#define SHMWIN_TESTS_BENCH_MODEL_H
+#pragma once
 
 #include "tests/bench/operation.h"
 
@@ -12,5 +11,3 @@ void model_fill(char *memory, enum side side, enum effect effect, const struct s
 // Whether the span, gaps included, is right after so many repetitions.
 bool model_agrees(const char *memory, enum side side, enum effect effect, const struct shape *shape,
                   long repetitions);
-
-#endif

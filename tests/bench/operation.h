@@ -1,6 +1,5 @@
 // The loops that are timed.
-#ifndef SHMWIN_TESTS_BENCH_OPERATION_H
-#define SHMWIN_TESTS_BENCH_OPERATION_H
+#pragma once
 
 #include "tests/bench/shape.h"
 #include "tests/bench/window.h"
@@ -29,5 +28,3 @@ struct operation {
 };
 
 const struct operation *operation_named(const char *name);
-
-#endif

@@ -5,8 +5,7 @@
 //   patch:EDGE:GRID            EDGE x EDGE doubles of a GRID x GRID matrix
 //   face:DEPTH:EDGE            DEPTH doubles of each row of a cube, on the origin's side too
 //   scatter:BLOCKS:AMONG       single doubles in no order; AMONG is a prime, so none repeats
-#ifndef SHMWIN_TESTS_BENCH_SHAPE_H
-#define SHMWIN_TESTS_BENCH_SHAPE_H
+#pragma once
 
 #include <mpi.h>
 #include <stddef.h>
@@ -37,5 +36,3 @@ struct extent shape_packed(const struct shape *shape);
 // The blocks where they lie in the target.
 struct extent shape_build(const struct shape *shape);
 void shape_free(const struct shape *shape, struct extent *built);
-
-#endif

@@ -8,7 +8,7 @@ from catalogue import Row
 
 HERE = Path(__file__).resolve().parent
 PROGRAM = Path("tests/bench/rmabench")
-BYPASS = Path("osc_sm/bypass/libshmwin_bypass.so")
+BYPASS = Path("osc_sm/windows/bypass/libshmwin_bypass.so")
 # conda-forge's packages. Intel MPI runs programs that were built for MPICH.
 PEERS = {"Open MPI 5": "openmpi=5", "MPICH": "mpich=5", "Intel MPI": "impi_rt"}
 

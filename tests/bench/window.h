@@ -1,6 +1,5 @@
 // Windows of every kind, behind one pair of calls.
-#ifndef SHMWIN_TESTS_BENCH_WINDOW_H
-#define SHMWIN_TESTS_BENCH_WINDOW_H
+#pragma once
 
 #include <mpi.h>
 #include <stdbool.h>
@@ -26,5 +25,3 @@ void window_close(struct window *window);
 MPI_Aint window_start(const struct window *window, int rank);
 
 bool window_is_shmwin(const struct window *window);
-
-#endif

@@ -1,6 +1,5 @@
 // Signals between ranks that are outside MPI, through a shared window.
-#ifndef SHMWIN_TESTS_HARM_COUNTER_H
-#define SHMWIN_TESTS_HARM_COUNTER_H
+#pragma once
 
 #include <stdatomic.h>
 #include <unistd.h>
@@ -21,5 +20,3 @@ static inline void counter_await(const _Atomic int *counter, int least)
     while (*counter < least)
         usleep(1000);
 }
-
-#endif

@@ -29,7 +29,7 @@ if gfortran.found()
   jobs += {'no pool for coarrays': ['1', 'OMPI_MCA_osc_shmwin_pool=auto', coarray]}
 endif
 foreach name, arguments : jobs
-  test(name, launch, args: arguments, env: launch_env, depends: [osc_plugin, mpool_plugin],
+  test(name, launch, args: arguments, env: launch_env, depends: plugins,
        suite: 'harm', is_parallel: false, timeout: 180)
 endforeach
 

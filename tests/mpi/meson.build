@@ -92,7 +92,7 @@ foreach name, runs : conformance
     test('@0@ on @1@'.format(name, run), launch,
       args: [parts[0], parts.length() > 1 ? variants[parts[1]] : [], programs[name]],
       env: launch_env,
-      depends: [osc_plugin, mpool_plugin, bypass_library],
+      depends: [plugins, bypass_library],
       suite: is_thorough ? ['mpi', 'thorough'] : 'mpi',
       is_parallel: false,
       timeout: 180,

@@ -1,11 +1,8 @@
 // An opening fence that waits for nobody, as the standard allows. Open MPI's network components
 // make a barrier there, which would hide a missing guard.
-#ifndef TESTS_NODES_LAZY_FENCE_H
-#define TESTS_NODES_LAZY_FENCE_H
+#pragma once
 
 #include <mpi.h>
 
 // Collective. Returns how many barriers it has left out.
 int open_by_lazy_fence(MPI_Win win);
-
-#endif

@@ -13,7 +13,7 @@ jobs = {
   'spanning 3 + 1': ['1112', spans, spanning],
 }
 foreach name, arguments : jobs
-  test(name, hosts, args: arguments, env: launch_env, depends: [osc_plugin, mpool_plugin],
+  test(name, hosts, args: arguments, env: launch_env, depends: plugins,
        suite: 'nodes', is_parallel: false, timeout: 180)
 endforeach
 if ompi_version.version_compare('<5') # rdma over TCP itself loses an update now and then

@@ -11,7 +11,7 @@ from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[1]
 WITNESS = Path("tests/outside/witness.so")
-COMMAND = Path("osc_sm/command/shmwin")
+COMMAND = Path("osc_sm/tools/command/shmwin")
 TIMED_OUT = (124, 137)
 RACED = 66
 TIMED_RUNS = 3
@@ -54,7 +54,7 @@ def problem_of(case: Case, status: int, output: str, strangers: set[str]) -> str
 
 
 def hosts_launcher(case: Case, server: str, build: Path) -> list[str]:
-    plugins = f"SHMWIN_PLUGIN_PATH={build}/osc_sm:{build}/osc_sm/mpool"
+    plugins = f"SHMWIN_PLUGIN_PATH={build}/osc_sm"
     mpirun = f"SHMWIN_MPIRUN={os.environ.get('MPIRUN', 'mpirun')}"
     settings = {
         "shmwin": ["OMPI_MCA_osc_shmwin_span_nodes=true"],

@@ -1,6 +1,5 @@
 // A created window on given memory, and a put around the ring that proves it works.
-#ifndef SHMWIN_TESTS_POOL_EXCHANGE_H
-#define SHMWIN_TESTS_POOL_EXCHANGE_H
+#pragma once
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,5 +41,3 @@ static inline MPI_Aint address_on_next_rank(const void *memory)
                          MPI_STATUS_IGNORE);
     return address;
 }
-
-#endif

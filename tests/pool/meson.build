@@ -21,6 +21,6 @@ if 'sessions' in pool_programs
   pool_runs += {'pool_in_sessions': ['2', variants['over TCP'], pool_programs['sessions']]}
 endif
 foreach name, args : pool_runs
-  test(name, launch, args: args, env: launch_env, depends: [osc_plugin, mpool_plugin],
+  test(name, launch, args: args, env: launch_env, depends: plugins,
        suite: 'pool', timeout: 120)
 endforeach

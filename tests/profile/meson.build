@@ -1,4 +1,4 @@
 foreach name : ['causes', 'stuck']
   test(name, find_program(name + '.py'), args: shmwin_command, suite: 'profile',
-       depends: [osc_plugin, mpool_plugin], is_parallel: false, timeout: 180)
+       depends: plugins, is_parallel: false, timeout: 180)
 endforeach

@@ -1,7 +1,7 @@
 races_env = {'PYTHONPATH': meson.project_source_root() / 'tests/profile'}
 foreach name : ['twins', 'generated', 'languages']
   test(name, find_program(name + '.py'), args: shmwin_command, env: races_env, suite: 'races',
-       depends: [osc_plugin, mpool_plugin, check_libraries], is_parallel: false, timeout: 180)
+       depends: [plugins, check_libraries], is_parallel: false, timeout: 180)
 endforeach
 
 # Valid programs raise no alarm. The cases that are left out race on purpose.

@@ -1,6 +1,5 @@
 // The reductions as the MPI standard defines them, on packed elements, written apart from shmem/.
-#ifndef SHMWIN_TESTS_CORE_DATA_REFERENCE_H
-#define SHMWIN_TESTS_CORE_DATA_REFERENCE_H
+#pragma once
 
 #include "shmem/data/element.h"
 #include "tests/core/support/support.h"
@@ -17,5 +16,3 @@ void reference_combine(enum shmwin_op op, enum shmwin_type type, void *target, c
 
 // By value: long double has bytes that mean nothing.
 bool reference_equal(enum shmwin_type type, const void *a, const void *b);
-
-#endif

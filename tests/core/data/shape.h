@@ -1,6 +1,5 @@
 // Random nested layouts, each built twice: as a plan, and as the plain list of its bytes' offsets.
-#ifndef SHMWIN_TESTS_CORE_DATA_SHAPE_H
-#define SHMWIN_TESTS_CORE_DATA_SHAPE_H
+#pragma once
 
 #include "shmem/data/cursor.h"
 #include "tests/core/support/support.h"
@@ -33,5 +32,3 @@ void shape_cursor(const struct shape *shape, struct shmwin_cursor *cursor);
 
 // Where the shape's i-th byte is in `memory` and `expected`.
 size_t shape_index(const struct shape *shape, size_t i);
-
-#endif

@@ -62,8 +62,8 @@ static void originate(struct stage *stage, struct shmwin_board *board, uint64_t 
         assert_int_equal(mprotect((char *)private + at, 1, PROT_NONE), 0);
     const uint64_t *operands =
         stage->setting == MAPPED || stage->setting == CROWDED ? readable : private;
-    struct shmwin_whereabouts where = {1, shmwin_place_in_segment(operands, BYTES),
-                                       shmwin_place_in_segment(sums, BYTES), 0};
+    struct shmwin_whereabouts where = {1, shmwin_range_in_segment(operands, BYTES),
+                                       shmwin_range_in_segment(sums, BYTES), 0};
     struct shmwin_worker worker = {work_on_readable, readable, 1};
     size_t rounds = 0;
     bool expects_help = stage->setting <= PRIVATE;

@@ -1,6 +1,5 @@
 // What the kernel says about the calling process.
-#ifndef SHMWIN_TESTS_CORE_MEMORY_PROCESS_H
-#define SHMWIN_TESTS_CORE_MEMORY_PROCESS_H
+#pragma once
 
 #include "tests/core/support/support.h"
 
@@ -62,5 +61,3 @@ static inline rlim_t set_soft_limit(int resource, rlim_t value)
     assert_int_equal(setrlimit(resource, &limit), 0);
     return old;
 }
-
-#endif

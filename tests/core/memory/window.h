@@ -1,6 +1,5 @@
 // A window's memory, made as the plug-in makes it, for the tests of placement.
-#ifndef SHMWIN_TESTS_CORE_MEMORY_WINDOW_H
-#define SHMWIN_TESTS_CORE_MEMORY_WINDOW_H
+#pragma once
 
 #include "shmem/memory/placement.h"
 #include "shmem/memory/segment.h"
@@ -32,5 +31,3 @@ size_t window_place(const struct window *window);
 
 // How much of this process's shared memory the kernel has mapped as huge pages.
 size_t bytes_mapped_huge(void);
-
-#endif

@@ -1,4 +1,4 @@
 core_tests += {
-  'queue_jobs': files('jobs.c', 'world.c'),
+  'queue_jobs': files('work.c', 'world.c'),
   'queue_traffic': files('traffic.c', 'world.c'),
 }

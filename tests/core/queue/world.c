@@ -137,12 +137,12 @@ void world_submit(struct world *world, int target, enum shmwin_action action, si
     shmwin_cursor_run(&targets, world->bases[target] + first * sizeof(uint64_t), bytes);
     shmwin_cursor_run(&operands, (uintptr_t)operand, action == SHMWIN_SWAP ? 2 * bytes : bytes);
     shmwin_cursor_run(&results, (uintptr_t)result, bytes);
-    struct shmwin_queue_job job = {.action = action,
-                                   .op = sums ? SHMWIN_SUM : SHMWIN_REPLACE,
-                                   .type = copies ? SHMWIN_U8 : SHMWIN_U64,
-                                   .target = &targets,
-                                   .operand = &operands,
-                                   .result = &results,
-                                   .bytes = bytes};
-    shmwin_queue_submit(&world->queues[target], &job);
+    struct shmwin_queue_work work = {.action = action,
+                                     .op = sums ? SHMWIN_SUM : SHMWIN_REPLACE,
+                                     .type = copies ? SHMWIN_U8 : SHMWIN_U64,
+                                     .target = &targets,
+                                     .operand = &operands,
+                                     .result = &results,
+                                     .bytes = bytes};
+    shmwin_queue_submit(&world->queues[target], &work);
 }

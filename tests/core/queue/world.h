@@ -1,6 +1,5 @@
 // Processes with private memory and linked endpoints, as the ranks of a created window have them.
-#ifndef SHMWIN_TESTS_CORE_QUEUE_WORLD_H
-#define SHMWIN_TESTS_CORE_QUEUE_WORLD_H
+#pragma once
 
 #include "tests/core/support/support.h"
 
@@ -38,11 +37,9 @@ struct world {
     uint64_t (*expected)[WORLD_WORDS];
 };
 
-// Runs `work` on every rank. Skips the test if ranks are AWAY and process_vm_* is not to be had.
+// Runs `worker` on every rank. Skips the test if ranks are AWAY and process_vm_* is not to be had.
 void world_run(void **state, int size, void (*work)(struct world *));
 
-// Submits a job on 64-bit words in which every side is one run. Its updates are sums.
+// Submits a work on 64-bit words in which every side is one run. Its updates are sums.
 void world_submit(struct world *world, int target, enum shmwin_action action, size_t first,
                   size_t words, const uint64_t *operand, uint64_t *result);
-
-#endif

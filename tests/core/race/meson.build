@@ -1,1 +1,3 @@
-core_tests += {'shadow': files('shadow.c')}
+if with_mpi
+  core_tests += {'shadow': [files('shadow.c'), race_sources]}
+endif

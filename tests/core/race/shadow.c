@@ -1,5 +1,5 @@
 // The shadow against a plain table of bytes, and when it runs out of room.
-#include "shmem/race/shadow.h"
+#include "osc_sm/tools/race/shadow.h"
 #include "tests/core/support/support.h"
 
 enum { CELLS = 8, BYTES = CELLS * SHMWIN_CELL_BYTES };

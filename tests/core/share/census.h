@@ -1,6 +1,5 @@
 // What the process holds of shmwin's files, as the kernel sees it.
-#ifndef SHMWIN_TESTS_CORE_SHARE_CENSUS_H
-#define SHMWIN_TESTS_CORE_SHARE_CENSUS_H
+#pragma once
 
 #include "shmem/base.h"
 
@@ -14,5 +13,3 @@ size_t census_file_bytes(void);
 
 // Whether the address lies in a mapping of one of the files.
 bool census_is_shared(const void *address);
-
-#endif

@@ -1,6 +1,5 @@
 // What the tests of shared ranges have in common.
-#ifndef SHMWIN_TESTS_CORE_SHARE_COMMON_H
-#define SHMWIN_TESTS_CORE_SHARE_COMMON_H
+#pragma once
 
 #include <stdlib.h>
 #include <string.h>
@@ -90,5 +89,3 @@ static inline void assert_fork_separates(char *memory, size_t bytes, void (*in_c
     close(written[0]);
     close(written[1]);
 }
-
-#endif

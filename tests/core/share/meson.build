@@ -4,5 +4,5 @@ core_tests += {
   'regions': files('regions.c'),
   'pool': files('pool.c') + census_sources,
   'remap': files('remap.c') + census_sources,
-  'place': files('place.c') + census_sources,
+  'file_range': files('file_range.c') + census_sources,
 }

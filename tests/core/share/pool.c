@@ -83,7 +83,7 @@ static void sizes_around_an_arena_fit(void)
     for (size_t bytes = 32 * MIB - 160; bytes <= 32 * MIB + 16; bytes += 8) {
         char *memory = allocate(bytes);
         memory[0] = memory[bytes - 1] = 'x';
-        assert_int_equal(shmwin_pool_place(memory, bytes).end, (uintptr_t)memory + bytes);
+        assert_int_equal(shmwin_pool_range(memory, bytes).end, (uintptr_t)memory + bytes);
         shmwin_pool_free(memory);
         assert_trims_to_nothing();
     }
@@ -161,13 +161,13 @@ static void a_file_size_limit_raises_no_signal(void)
 static void only_pool_memory_has_a_place(void)
 {
     char *memory = allocate(1000);
-    struct shmwin_place place = shmwin_pool_place(memory + 10, 20);
-    assert_int_equal(place.start, (uintptr_t)memory + 10);
-    assert_int_equal(place.end, (uintptr_t)memory + 30);
-    place = shmwin_pool_place(memory, 1024 * MIB);
-    assert_true(shmwin_place_is_private(&place));
-    place = shmwin_pool_place(&place, sizeof place);
-    assert_true(shmwin_place_is_private(&place));
+    struct shmwin_file_range file_range = shmwin_pool_range(memory + 10, 20);
+    assert_int_equal(file_range.start, (uintptr_t)memory + 10);
+    assert_int_equal(file_range.end, (uintptr_t)memory + 30);
+    file_range = shmwin_pool_range(memory, 1024 * MIB);
+    assert_true(shmwin_range_is_private(&file_range));
+    file_range = shmwin_pool_range(&file_range, sizeof file_range);
+    assert_true(shmwin_range_is_private(&file_range));
 }
 
 static uintptr_t visited_sum;
@@ -189,8 +189,8 @@ static void a_visit_meets_each_live_block(void)
 
 static void use_pool_in_child(char *memory)
 {
-    struct shmwin_place place = shmwin_pool_place(memory, 1);
-    assert_true(shmwin_place_is_private(&place));
+    struct shmwin_file_range file_range = shmwin_pool_range(memory, 1);
+    assert_true(shmwin_range_is_private(&file_range));
     assert_null(shmwin_pool_alloc(1, 1));
     shmwin_pool_free(memory);
     shmwin_pool_trim();

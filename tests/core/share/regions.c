@@ -12,8 +12,9 @@ static size_t released;
 // Every field follows from the base and size, so a torn copy shows.
 static struct shmwin_region region_at(uintptr_t base, size_t bytes)
 {
-    struct shmwin_place place = {{base * 31 + bytes, (int32_t)base, 3}, ~base, base, base + bytes};
-    return (struct shmwin_region){base, bytes, place};
+    struct shmwin_file_range file_range = {
+        {base * 31 + bytes, (int32_t)base, 3}, ~base, base, base + bytes};
+    return (struct shmwin_region){base, bytes, file_range};
 }
 
 static void assert_whole(const struct shmwin_region *region, uintptr_t base, size_t bytes)
@@ -48,9 +49,9 @@ static bool is_attached(uintptr_t address)
     return shmwin_regions_find(regions.table, address, &region);
 }
 
-static void count_release(const struct shmwin_place *place)
+static void count_release(const struct shmwin_file_range *file_range)
 {
-    released += 1 + place->end - place->start;
+    released += 1 + file_range->end - file_range->start;
 }
 
 static int open_table(void **state)

@@ -9,18 +9,18 @@
 
 enum { LARGEST_PAGE = 1 << 16 };
 
-static struct shmwin_place open_shared(const char *base, size_t bytes)
+static struct shmwin_file_range open_shared(const char *base, size_t bytes)
 {
-    struct shmwin_place place = shmwin_remap_open(base, bytes, false);
-    assert_false(shmwin_place_is_private(&place));
-    return place;
+    struct shmwin_file_range file_range = shmwin_remap_open(base, bytes, false);
+    assert_false(shmwin_range_is_private(&file_range));
+    return file_range;
 }
 
 static void assert_refused(const void *base, size_t bytes)
 {
-    struct shmwin_place place = shmwin_remap_open(base, bytes, false);
-    assert_true(shmwin_place_is_private(&place));
-    shmwin_remap_close(&place, true);
+    struct shmwin_file_range file_range = shmwin_remap_open(base, bytes, false);
+    assert_true(shmwin_range_is_private(&file_range));
+    shmwin_remap_close(&file_range, true);
 }
 
 static void assert_nothing_left(void)
@@ -38,15 +38,15 @@ static void whole_pages_move_and_come_back(void)
     for (size_t at = 0; at < bytes; at += sizeof at)
         memcpy(memory + at, &at, sizeof at);
 
-    struct shmwin_place place = open_shared(memory + 1, bytes - 2);
-    assert_int_equal(place.start, (uintptr_t)memory + PAGE);
-    assert_int_equal(place.end, (uintptr_t)memory + bytes - PAGE);
+    struct shmwin_file_range file_range = open_shared(memory + 1, bytes - 2);
+    assert_int_equal(file_range.start, (uintptr_t)memory + PAGE);
+    assert_int_equal(file_range.end, (uintptr_t)memory + bytes - PAGE);
     assert_false(census_is_shared(memory) || census_is_shared(memory + bytes - 1));
     assert_int_equal(census_mappings(), 1);
     for (size_t at = 0; at < bytes; at += sizeof at)
         *(size_t *)(memory + at) += 1;
 
-    shmwin_remap_close(&place, true);
+    shmwin_remap_close(&file_range, true);
     assert_nothing_left();
     size_t wrong = 0;
     for (size_t at = 0; at < bytes; at += sizeof at)
@@ -65,9 +65,9 @@ static void heap_and_zeroed_static_memory_move(void)
     char *heap = malloc(bytes);
     char *regions[] = {heap, room + LARGEST_PAGE};
     for (size_t i = 0; i < SHMWIN_COUNT_OF(regions); i++) {
-        struct shmwin_place place = open_shared(memset(regions[i], 7, bytes), bytes);
+        struct shmwin_file_range file_range = open_shared(memset(regions[i], 7, bytes), bytes);
         assert_true(census_is_shared(regions[i] + PAGE));
-        shmwin_remap_close(&place, true);
+        shmwin_remap_close(&file_range, true);
         assert_true(is_filled(regions[i], 7, bytes));
     }
     free(heap);
@@ -90,10 +90,10 @@ static void untouched_pages_stay_so(void)
     char *memory = map_private(bytes);
     memory[0] = 1;
     memory[bytes - 1] = 2;
-    struct shmwin_place place = open_shared(memory, bytes);
+    struct shmwin_file_range file_range = open_shared(memory, bytes);
     memory[700 * MIB] = 3;
     assert_in_range(census_file_bytes(), 1, 8 * MIB);
-    shmwin_remap_close(&place, true);
+    shmwin_remap_close(&file_range, true);
     assert_in_range(resident_bytes(memory, bytes), 1, 8 * MIB);
     assert_true(memory[0] == 1 && memory[bytes - 1] == 2 && memory[700 * MIB] == 3);
 }
@@ -101,34 +101,36 @@ static void untouched_pages_stay_so(void)
 static void overlapping_places_hold_their_pages(void)
 {
     enum { PAGES = 24, PLACES = 5 };
-    struct shmwin_place places[PLACES] = {0};
+    struct shmwin_file_range file_ranges[PLACES] = {0};
     char *memory = memset(map_private(PAGES * PAGE), 0, PAGES * PAGE);
     struct rng rng = {3};
     for (int step = 0; step < 120; step++) {
-        struct shmwin_place *place = &places[rng_below(&rng, PLACES)];
+        struct shmwin_file_range *file_range = &file_ranges[rng_below(&rng, PLACES)];
         size_t first = rng_below(&rng, PAGES);
-        shmwin_remap_close(place, true);
-        *place = open_shared(memory + first * PAGE, (1 + rng_below(&rng, PAGES - first)) * PAGE);
+        shmwin_remap_close(file_range, true);
+        *file_range =
+            open_shared(memory + first * PAGE, (1 + rng_below(&rng, PAGES - first)) * PAGE);
         for (char *page = memory; page < memory + PAGES * PAGE; page += PAGE) {
             bool held = false;
             for (int i = 0; i < PLACES; i++)
-                held |= places[i].start <= (uintptr_t)page && (uintptr_t)page < places[i].end;
+                held |=
+                    file_ranges[i].start <= (uintptr_t)page && (uintptr_t)page < file_ranges[i].end;
             assert_int_equal(census_is_shared(page), held);
         }
         assert_true(is_filled(memory, step, PAGES * PAGE));
         memset(memory, step + 1, PAGES * PAGE);
     }
     for (int i = 0; i < PLACES; i++)
-        shmwin_remap_close(&places[i], true);
+        shmwin_remap_close(&file_ranges[i], true);
     assert_nothing_left();
 }
 
 static void a_place_of_another_file_closes_nothing(void)
 {
     char *memory = map_private(PAGE);
-    struct shmwin_place place = open_shared(memory, PAGE);
-    place.file.id++;
-    shmwin_remap_close(&place, true);
+    struct shmwin_file_range file_range = open_shared(memory, PAGE);
+    file_range.file.id++;
+    shmwin_remap_close(&file_range, true);
     assert_true(census_is_shared(memory));
 }
 
@@ -191,13 +193,13 @@ static void one_unfit_page_keeps_the_region_private(void)
 static void limits_keep_the_region_private(void)
 {
     char *memory = memset(map_private(2 * PAGE), 9, 2 * PAGE);
-    struct shmwin_place first = open_shared(memory, PAGE);
+    struct shmwin_file_range first = open_shared(memory, PAGE);
     const int resources[] = {RLIMIT_NOFILE, RLIMIT_FSIZE};
     for (size_t i = 0; i < SHMWIN_COUNT_OF(resources); i++) {
         rlim_t usual = set_limit(resources[i], 0);
-        struct shmwin_place second = shmwin_remap_open(memory + PAGE, PAGE, false);
+        struct shmwin_file_range second = shmwin_remap_open(memory + PAGE, PAGE, false);
         set_limit(resources[i], usual);
-        assert_true(shmwin_place_is_private(&second));
+        assert_true(shmwin_range_is_private(&second));
     }
     for (int i = 1; i < SHMWIN_REMAP_MOST; i++)
         open_shared(memory, PAGE);
@@ -212,10 +214,10 @@ static void a_crowded_address_space_gets_no_more_mappings(void)
     enum { PAGES = 20000 };
     char *memory = map_private((PAGES + 1) * PAGE);
     char *last = memory + PAGES * PAGE;
-    struct shmwin_place place = open_shared(last, PAGE);
+    struct shmwin_file_range file_range = open_shared(last, PAGE);
     for (char *page = memory; page < last; page += 2 * PAGE)
         assert_int_equal(mprotect(page, PAGE, PROT_READ), 0);
-    shmwin_remap_close(&place, true);
+    shmwin_remap_close(&file_range, true);
     assert_refused(last, PAGE);
     assert_nothing_left();
 }
@@ -230,10 +232,10 @@ static void replace_by_new_memory(char *memory, size_t bytes)
 static void memory_freed_before_its_place_is_left_alone(void)
 {
     char *memory = memset(map_private(2 * PAGE), 1, 2 * PAGE);
-    struct shmwin_place stale = open_shared(memory, 2 * PAGE);
+    struct shmwin_file_range stale = open_shared(memory, 2 * PAGE);
     replace_by_new_memory(memory, 2 * PAGE);
     memory[0] = 2;
-    struct shmwin_place fresh = open_shared(memory, 2 * PAGE);
+    struct shmwin_file_range fresh = open_shared(memory, 2 * PAGE);
     assert_true(census_is_shared(memory) && memory[0] == 2 && memory[PAGE] == 0);
     shmwin_remap_close(&fresh, true);
 
@@ -258,12 +260,12 @@ __attribute__((no_sanitize("thread"))) static void *read_while_moving(void *memo
 static void a_reader_never_sees_a_move(void)
 {
     char *memory = memset(map_private(MIB), 5, MIB);
-    struct shmwin_place place = open_shared(memory, MIB);
+    struct shmwin_file_range file_range = open_shared(memory, MIB);
     pthread_t reader;
     assert_int_equal(pthread_create(&reader, NULL, read_while_moving, memory), 0);
     for (int round = 0; round < 50; round++) {
-        shmwin_remap_close(&place, true);
-        place = open_shared(memory, MIB);
+        shmwin_remap_close(&file_range, true);
+        file_range = open_shared(memory, MIB);
     }
     moving = false;
     void *wrong = NULL;
@@ -279,8 +281,8 @@ static void assert_private(char *memory)
 static void a_forked_child_has_its_own_copy(void)
 {
     char *memory = map_private(MIB);
-    struct shmwin_place all = open_shared(memory, MIB);
-    struct shmwin_place half = open_shared(memory, MIB / 2);
+    struct shmwin_file_range all = open_shared(memory, MIB);
+    struct shmwin_file_range half = open_shared(memory, MIB / 2);
     assert_fork_separates(memory, MIB, assert_private);
     shmwin_remap_close(&all, true);
     shmwin_remap_close(&half, true);

@@ -1,6 +1,5 @@
 // Seeded random numbers (SplitMix64): `struct rng rng = {seed};`, where any seed will do.
-#ifndef SHMWIN_TESTS_CORE_RANDOM_H
-#define SHMWIN_TESTS_CORE_RANDOM_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -28,5 +27,3 @@ static inline void rng_fill(struct rng *rng, void *memory, size_t bytes)
     for (size_t i = 0; i < bytes; i++)
         ((unsigned char *)memory)[i] = (unsigned char)rng_next(rng);
 }
-
-#endif

@@ -1,6 +1,5 @@
 // What the core's tests share: cmocka, teams of real processes and seeded random numbers.
-#ifndef SHMWIN_TESTS_CORE_SUPPORT_H
-#define SHMWIN_TESTS_CORE_SUPPORT_H
+#pragma once
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -13,5 +12,3 @@
 #include "tests/core/support/random.h"
 #include "tests/core/support/team.h"
 #include "tests/core/support/verdict.h"
-
-#endif

@@ -1,6 +1,5 @@
 // Runs a function in several forked processes, with a time limit.
-#ifndef SHMWIN_TESTS_CORE_TEAM_H
-#define SHMWIN_TESTS_CORE_TEAM_H
+#pragma once
 
 #include <stddef.h>
 
@@ -18,5 +17,3 @@ void team_run(int size, team_body *body, void *context);
 
 // Waits for all processes of the caller's team. It uses none of the code under test.
 void team_barrier(void);
-
-#endif

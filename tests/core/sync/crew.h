@@ -1,6 +1,5 @@
 // Runs one test body on processes, as ranks are, and on threads, which ThreadSanitizer can check.
-#ifndef SHMWIN_TESTS_CORE_SYNC_CREW_H
-#define SHMWIN_TESTS_CORE_SYNC_CREW_H
+#pragma once
 
 #include "tests/core/support/support.h"
 
@@ -21,5 +20,3 @@ void crew_run(void **state, int size, team_body *body, void *context);
 #define AWAIT(condition) \
     while (!(condition)) \
     sched_yield()
-
-#endif

@@ -1,7 +1,6 @@
 // Opening a window where that may fail. The steps are separate so that a test can make life hard
 // for some of them only.
-#ifndef SHMWIN_TESTS_FAULTS_ATTEMPT_H
-#define SHMWIN_TESTS_FAULTS_ATTEMPT_H
+#pragma once
 
 #include "tests/mpi/support/window.h"
 
@@ -33,5 +32,3 @@ bool on_any_rank(MPI_Comm comm, bool condition);
 
 // Local. The next window cannot take over the segment of the last, and so needs all its resources.
 void attempt_displace_spare(void);
-
-#endif

@@ -1,6 +1,5 @@
 // The resources that this process holds, to find leaks.
-#ifndef SHMWIN_TESTS_FAULTS_CENSUS_H
-#define SHMWIN_TESTS_FAULTS_CENSUS_H
+#pragma once
 
 struct census {
     long descriptors;
@@ -12,5 +11,3 @@ struct census census_take(void);
 
 // The number that follows `key` at the start of a line, in a file such as /proc/meminfo.
 long census_read(const char *path, const char *key);
-
-#endif

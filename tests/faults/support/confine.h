@@ -1,6 +1,5 @@
 // Restrictions that containers and hardened systems put on a process. None can be undone.
-#ifndef SHMWIN_TESTS_FAULTS_CONFINE_H
-#define SHMWIN_TESTS_FAULTS_CONFINE_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -12,5 +11,3 @@ void confine_hide(void);
 
 // Continues under a user id that no account has. Needs root; returns whether it worked.
 bool confine_become_stranger(void);
-
-#endif

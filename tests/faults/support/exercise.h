@@ -1,6 +1,5 @@
 // What it takes to call a window working. All of these are collective.
-#ifndef SHMWIN_TESTS_FAULTS_EXERCISE_H
-#define SHMWIN_TESTS_FAULTS_EXERCISE_H
+#pragma once
 
 #include "tests/mpi/support/window.h"
 
@@ -13,5 +12,3 @@ void exercise_absent_targets(const struct window *window);
 
 // Opens a window on MPI_COMM_WORLD, which shmwin must serve, exercises it and closes it.
 void exercise_new_window(const struct kind *kind, size_t bytes);
-
-#endif

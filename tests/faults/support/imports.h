@@ -1,6 +1,5 @@
 // The dynamic imports of the plug-ins that this process has loaded.
-#ifndef SHMWIN_TESTS_FAULTS_IMPORTS_H
-#define SHMWIN_TESTS_FAULTS_IMPORTS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -9,5 +8,3 @@ typedef uintptr_t import_chooser(const char *name);
 
 // Returns the number of plug-ins found.
 int imports_redirect(import_chooser *choose);
-
-#endif

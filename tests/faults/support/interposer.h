@@ -1,7 +1,6 @@
 // Makes chosen library calls of the loaded plug-ins fail, by rewriting their import tables.
 // The binaries under test are the ones that users get, and Open MPI's own calls are not touched.
-#ifndef SHMWIN_TESTS_FAULTS_INTERPOSER_H
-#define SHMWIN_TESTS_FAULTS_INTERPOSER_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -25,5 +24,3 @@ void interposer_install(void);
 void interposer_arm(struct fault fault);
 struct tally interposer_disarm(void);
 const char *interposer_name(int function);
-
-#endif

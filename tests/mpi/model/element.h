@@ -1,7 +1,6 @@
 // The standard's predefined types and reductions, written from its tables with no help from Open
 // MPI or shmwin.
-#ifndef SHMWIN_TESTS_MPI_MODEL_ELEMENT_H
-#define SHMWIN_TESTS_MPI_MODEL_ELEMENT_H
+#pragma once
 
 #include <mpi.h>
 #include <stdbool.h>
@@ -55,5 +54,3 @@ void element_apply(const struct element *element, MPI_Op op, void *target, const
 // Copies expected over actual if they are equal as numbers. Bytes can be compared afterwards,
 // whatever the padding of a long double or the sign of a zero.
 void element_normalize(const struct element *element, void *actual, const void *expected);
-
-#endif

@@ -1,6 +1,5 @@
 // Random nested datatypes, each with its type map worked out from the standard's definitions.
-#ifndef SHMWIN_TESTS_MPI_MODEL_TYPEMAP_H
-#define SHMWIN_TESTS_MPI_MODEL_TYPEMAP_H
+#pragma once
 
 #include "tests/mpi/model/element.h"
 
@@ -28,5 +27,3 @@ struct typemap typemap_draw(struct typemap_wish wish, struct rng *rng);
 // Frees the datatype alone, as a program may once a call has returned.
 void typemap_free_type(struct typemap *map);
 void typemap_free(struct typemap *map);
-
-#endif

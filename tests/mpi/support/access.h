@@ -1,6 +1,5 @@
 // The ten communication calls as data, so that a test can loop over them.
-#ifndef SHMWIN_TESTS_MPI_SUPPORT_ACCESS_H
-#define SHMWIN_TESTS_MPI_SUPPORT_ACCESS_H
+#pragma once
 
 #include <mpi.h>
 #include <stdbool.h>
@@ -54,5 +53,3 @@ struct access access_of(enum call call, void *origin, void *result, int count, M
 
 // Makes the call, waits for its request if it has one, and returns its error code.
 int access_issue(const struct access *access, MPI_Win win);
-
-#endif

@@ -1,6 +1,5 @@
 // Memory for created and dynamic windows, between two margins that nothing may write.
-#ifndef SHMWIN_TESTS_MPI_SUPPORT_BUFFER_H
-#define SHMWIN_TESTS_MPI_SUPPORT_BUFFER_H
+#pragma once
 
 #include <mpi.h>
 #include <stddef.h>
@@ -27,5 +26,3 @@ void buffer_close(struct buffer *buffer);
 
 // Calls body with room for MEMORY_STACK in a frame below it.
 void buffer_lend_stack(void (*body)(const struct kind *), const struct kind *kind);
-
-#endif

@@ -1,11 +1,8 @@
 // Catches what this process writes to stderr.
-#ifndef SHMWIN_TESTS_MPI_SUPPORT_CAPTURE_H
-#define SHMWIN_TESTS_MPI_SUPPORT_CAPTURE_H
+#pragma once
 
 // No check may run between the two, since its message would be lost.
 void capture_begin(void);
 
 // The text lasts until the next capture.
 const char *capture_end(void);
-
-#endif

@@ -1,7 +1,6 @@
 // Assertions for programs that run under mpirun. A failed one prints where the rank was and ends
 // the job.
-#ifndef SHMWIN_TESTS_MPI_SUPPORT_CHECK_H
-#define SHMWIN_TESTS_MPI_SUPPORT_CHECK_H
+#pragma once
 
 #include <mpi.h>
 #include <stdbool.h>
@@ -44,5 +43,3 @@ void check_bytes(const char *file, int line, const char *what, const void *actua
 void check_filled(const char *file, int line, const char *what, const void *actual,
                   unsigned char byte, size_t bytes);
 void check_class(const char *file, int line, const char *what, int code, int expected);
-
-#endif

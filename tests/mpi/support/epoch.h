@@ -1,6 +1,5 @@
 // The modes of synchronisation as data, so that a test can loop over them.
-#ifndef SHMWIN_TESTS_MPI_SUPPORT_EPOCH_H
-#define SHMWIN_TESTS_MPI_SUPPORT_EPOCH_H
+#pragma once
 
 #include "tests/mpi/support/window.h"
 
@@ -23,5 +22,3 @@ int unlock_in_mode(const struct window *window, enum mode mode, int target);
 // MPI_Win_post and MPI_Win_start for ranks of MPI_COMM_WORLD. The group is freed at once.
 int post_to(int count, const int *ranks, int assertion, MPI_Win win);
 int start_on(int count, const int *ranks, int assertion, MPI_Win win);
-
-#endif

@@ -1,6 +1,5 @@
 // Info objects in one line, and the proof that shmwin serves a window.
-#ifndef SHMWIN_TESTS_MPI_SUPPORT_HINTS_H
-#define SHMWIN_TESTS_MPI_SUPPORT_HINTS_H
+#pragma once
 
 #include "tests/mpi/support/check.h"
 
@@ -24,5 +23,3 @@ struct hint hint_of_info(MPI_Info info, const char *key);
 struct hint hint_of_window(MPI_Win win, const char *key);
 
 void check_hint(const char *file, int line, MPI_Win win, const char *key, const char *expected);
-
-#endif

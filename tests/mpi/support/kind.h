@@ -1,6 +1,5 @@
 // The kinds of window: each flavor on each sort of memory that shmwin reaches in its own way.
-#ifndef SHMWIN_TESTS_MPI_SUPPORT_KIND_H
-#define SHMWIN_TESTS_MPI_SUPPORT_KIND_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -33,5 +32,3 @@ bool kind_is_private(const struct kind *kind);
 
 // Whether a window is limited to BORROWED_BYTES, and to one at a time: stack and static memory.
 bool kind_is_scarce(const struct kind *kind);
-
-#endif

@@ -1,6 +1,5 @@
 // Ways to arrange who runs when. Time only makes a fault likely to show; no verdict depends on it.
-#ifndef SHMWIN_TESTS_MPI_SUPPORT_PACE_H
-#define SHMWIN_TESTS_MPI_SUPPORT_PACE_H
+#pragma once
 
 #include <mpi.h>
 #include <stdbool.h>
@@ -43,5 +42,3 @@ static inline int64_t sum_of_all(int64_t own)
     MPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
     return own;
 }
-
-#endif

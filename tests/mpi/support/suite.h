@@ -1,8 +1,7 @@
 // The frame of a test program: start MPI, run cases, finish. Two variables narrow a run:
 //   SHMWIN_TEST_CASE  a shell pattern for the names of the cases
 //   SHMWIN_TEST_KIND  a shell pattern for the names of the kinds of window, or "private"
-#ifndef SHMWIN_TESTS_MPI_SUPPORT_SUITE_H
-#define SHMWIN_TESTS_MPI_SUPPORT_SUITE_H
+#pragma once
 
 #include "tests/mpi/support/window.h"
 
@@ -20,5 +19,3 @@ void suite_run_on_kinds(const char *name, void (*test)(const struct kind *));
 
 // Returns main's exit status, which is a failure if no case ran.
 int suite_finish(void);
-
-#endif

@@ -1,6 +1,5 @@
 // An MPI_T performance variable, counted from its start.
-#ifndef TESTS_MPI_SUPPORT_VARIABLE_H
-#define TESTS_MPI_SUPPORT_VARIABLE_H
+#pragma once
 
 #include <mpi.h>
 
@@ -12,5 +11,3 @@ struct variable {
 struct variable variable_start(const char *name, int variable_class);
 unsigned long long variable_read(struct variable variable);
 void variable_stop(struct variable variable);
-
-#endif

@@ -1,6 +1,5 @@
 // A window of any kind behind one interface, so that one test serves them all.
-#ifndef SHMWIN_TESTS_MPI_SUPPORT_WINDOW_H
-#define SHMWIN_TESTS_MPI_SUPPORT_WINDOW_H
+#pragma once
 
 #include "tests/mpi/support/buffer.h"
 #include "tests/mpi/support/hints.h"
@@ -32,5 +31,3 @@ static inline MPI_Aint window_at(const struct window *window, int rank, size_t o
 {
     return window->starts[rank] + (MPI_Aint)offset;
 }
-
-#endif

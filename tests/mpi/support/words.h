@@ -1,6 +1,5 @@
 // A window seen as an array of 64-bit words on each rank.
-#ifndef SHMWIN_TESTS_MPI_SUPPORT_WORDS_H
-#define SHMWIN_TESTS_MPI_SUPPORT_WORDS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -86,5 +85,3 @@ static inline int64_t word_swap(const struct window *window, int rank, int index
     MPI_Win_flush(rank, window->win);
     return old;
 }
-
-#endif

@@ -1,0 +1,85 @@
+#include "osc_sm/alloc_mem/export.h"
+
+#include "osc_sm/alloc_mem/foreign.h"
+#include "osc_sm/runtime/host/mpool.h"
+#include "shmem/large/helper.h"
+#include "shmem/memory/text.h"
+#include "shmem/queue/queue.h"
+#include "shmem/share/remap.h"
+
+static const struct shmwin_mpool *mpool;
+static size_t hosts_threads;
+
+static size_t count_threads(void)
+{
+    char status[4096];
+    shmwin_read_text("/proc/self/status", status, sizeof status);
+    return shmwin_number_after(status, "Threads:", 0);
+}
+
+// Many programs ask for one thread and start more.
+static bool is_only_thread(void)
+{
+    return shmwin_host_is_single_threaded() && hosts_threads && count_threads() == hosts_threads;
+}
+
+void shmwin_export_start(enum shmwin_pool_use use)
+{
+    hosts_threads = count_threads();
+    mpool = use == SHMWIN_POOL_NEVER ? NULL : &shmwin_mpool;
+    if (mpool)
+        mpool->start(use == SHMWIN_POOL_ON_DEMAND);
+}
+
+void shmwin_export_stop(void)
+{
+    if (mpool)
+        mpool->stop();
+    mpool = NULL;
+    shmwin_remap_trim();
+}
+
+struct shmwin_file_range shmwin_export_find(const void *base, size_t bytes)
+{
+    struct shmwin_file_range file_range =
+        mpool ? mpool->file_range(base, bytes) : (struct shmwin_file_range){0};
+    return shmwin_range_is_private(&file_range) ? shmwin_range_in_segment(base, bytes) : file_range;
+}
+
+// Another window may expose the same pages.
+static void suspend_peers(void)
+{
+    shmwin_help_suspend();
+    shmwin_queue_suspend();
+}
+
+static void resume_peers(void)
+{
+    shmwin_queue_resume();
+    shmwin_help_resume();
+}
+
+struct shmwin_file_range shmwin_export_open(const void *base, size_t bytes, bool may_remap)
+{
+    if (bytes == 0)
+        return (struct shmwin_file_range){0};
+    if (mpool)
+        mpool->note_window();
+    struct shmwin_file_range file_range = shmwin_export_find(base, bytes);
+    if (shmwin_range_is_private(&file_range) && may_remap &&
+        !shmwin_foreign_overlaps((uintptr_t)base, (uintptr_t)base + bytes)) {
+        suspend_peers();
+        file_range = shmwin_remap_open(base, bytes, is_only_thread());
+        resume_peers();
+    }
+    return file_range;
+}
+
+void shmwin_export_close(const struct shmwin_file_range *file_range)
+{
+    if (!shmwin_remap_made(file_range))
+        return;
+    suspend_peers();
+    shmwin_remap_close(file_range, !shmwin_foreign_overlaps(file_range->start, file_range->end));
+    resume_peers();
+}

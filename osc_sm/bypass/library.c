@@ -1,6 +1,0 @@
-// libshmwin_bypass.so.
-#include "osc_sm/bypass/calls.h"
-
-#define CALLS SHMWIN_BYPASS_CALLS
-#define CONNECTOR shmwin_bypass_connect
-#include "osc_sm/preload/jumps.h"

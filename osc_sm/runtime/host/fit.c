@@ -1,0 +1,68 @@
+#include "osc_sm/runtime/host/fit.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "osc_sm/runtime/host/window.h"
+
+#include <ompi/group/group.h>
+#include <opal/mca/base/base.h>
+#include <opal/mca/mpool/base/mpool_base_tree.h>
+
+#define TEXT_OF(number) #number
+#define SERIES(major, minor) "Open MPI v" TEXT_OF(major) "." TEXT_OF(minor) "."
+
+static const char series[] = SERIES(OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION);
+
+bool shmwin_host_speaks_for_job(void)
+{
+    const char *rank = getenv("PMIX_RANK");
+    return !rank || !strcmp(rank, "0");
+}
+
+bool shmwin_host_step_aside(const char *reason)
+{
+    char running[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+    PMPI_Get_library_version(running, &length);
+    if (shmwin_host_speaks_for_job())
+        fprintf(stderr,
+                "shmwin: built for %sx but loaded into %.*s%s, so it steps aside; "
+                "rebuild it with this Open MPI on PATH\n",
+                series, (int)strcspn(running, ","), running, reason);
+    return false;
+}
+
+// A debug build, for one, has more in every object.
+static bool sizes_fit(void)
+{
+#define FITS(type) (OBJ_CLASS(type)->cls_sizeof == sizeof(type))
+    return FITS(opal_object_t) && FITS(opal_infosubscriber_t) && FITS(opal_info_t) &&
+           FITS(ompi_win_t) && FITS(mca_base_component_list_item_t) &&
+           FITS(mca_mpool_base_tree_item_t) &&
+           (OMPI_MAJOR_VERSION >= 5 || (FITS(ompi_group_t) && FITS(opal_proc_t)));
+}
+
+// There, MPI's calls take other handles than the host's components do.
+static bool uses_standard_abi(void)
+{
+    Dl_info library;
+    return dladdr(dlsym(RTLD_DEFAULT, "PMPI_Allgather"), &library) &&
+           strstr(library.dli_fname, "libmpi_abi");
+}
+
+bool shmwin_host_fits(const char *component)
+{
+    char running[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+    PMPI_Get_library_version(running, &length);
+    const char *misfit = strncmp(running, series, strlen(series)) != 0 ? ""
+                         : uses_standard_abi()                         ? " through the standard ABI"
+                         : !sizes_fit() ? ", whose structs have other sizes"
+                                        : NULL;
+    if (misfit && !strcmp(component, "osc"))
+        shmwin_host_step_aside(misfit);
+    return !misfit;
+}

@@ -1,0 +1,3 @@
+foreach part : ['host', 'config']
+  subdir(part)
+endforeach

@@ -1,0 +1,93 @@
+// A window that is being checked. Its shared state is the annex of its segment. Each of its bytes
+// has a key, the same for all ranks. All but the first function are called with the checker's
+// mutex.
+#pragma once
+
+#include "osc_sm/tools/check/order.h"
+#include "osc_sm/tools/journal/format.h"
+#include "osc_sm/windows/window/window.h"
+
+// The clocks that each rank of a window has, and then those that the window has once.
+enum shmwin_edge {
+    SHMWIN_EDGE_FENCE, // two of them, which alternate
+    SHMWIN_EDGE_POST = SHMWIN_EDGE_FENCE + 2,
+    SHMWIN_EDGE_COMPLETE,
+    SHMWIN_EDGE_WRITERS, // the holders of its lock
+    SHMWIN_EDGE_READERS,
+    SHMWIN_EDGE_INBOUND, // who has written a word that it may poll
+    SHMWIN_EDGE_WORDS,   // who has accumulated one element there
+    SHMWIN_EDGE_ARRAYS,  // or several
+    SHMWIN_EDGES_OF_RANK,
+    SHMWIN_EDGE_ANY_WRITER = SHMWIN_EDGES_OF_RANK,
+    SHMWIN_EDGE_ALL_READERS,
+    SHMWIN_EDGE_FREE,
+    SHMWIN_EDGE_MEMORY, // of MPI_Win_sync, where loads and stores are not seen
+    SHMWIN_EDGE_WORD,   // the first of many, to which words hash
+};
+
+// The sites of what a rank has asserted; 0 if it has not.
+struct shmwin_assertions {
+    _Atomic uint32_t no_put[3]; // by the edges of fence and post
+    _Atomic uint32_t post;      // the site of the last one
+};
+
+struct shmwin_pending_list {
+    struct shmwin_pending *entries;
+    size_t count, room;
+    uint64_t ended_locally; // all before this ticket
+};
+
+struct shmwin_watched_target {
+    uint64_t key; // of its offset 0
+    int job_rank;
+    struct shmwin_access hold; // of its lock, while that is pending
+    struct shmwin_pending_list pending;
+};
+
+struct shmwin_watched {
+    struct shmwin_shadow shadow, holds;
+    struct shmwin_window *window;
+    uint64_t serial;
+    char *clocks;
+    struct shmwin_assertions *assertions;
+    struct shmwin_watched_target *targets;
+    struct shmwin_access hold_all;
+    uint32_t fences;
+    bool has_shared_lock;
+    struct shmwin_span hull; // of its addresses in this process
+    LIST_ENTRY(shmwin_watched) link;
+};
+
+extern LIST_HEAD(shmwin_watched_list, shmwin_watched) shmwin_all_watched;
+
+// For a window that knows its ranks' sizes. 0 if it is not to be checked, on all ranks alike.
+size_t shmwin_annex_bytes(const struct shmwin_window *window);
+
+// False if there is no memory.
+bool shmwin_watch(struct shmwin_watched *watched, struct shmwin_window *window);
+void shmwin_unwatch(struct shmwin_watched *watched);
+
+shmwin_shared_clock *shmwin_edge_of(const struct shmwin_watched *watched, unsigned edge, int rank);
+shmwin_shared_clock *shmwin_edge_of_word(const struct shmwin_watched *watched, uint64_t key);
+
+// Whether the program's accesses to these addresses come to us: by 1 or -1.
+void shmwin_count_zones(uintptr_t start, size_t bytes, int change);
+
+// Calls `visit` for each part of a strip of this process's addresses that lies in a window, with
+// its keys.
+typedef void shmwin_key_visitor(struct shmwin_watched *watched, struct shmwin_strip keys,
+                                void *context);
+void shmwin_visit_windows(struct shmwin_strip strip, shmwin_key_visitor *visit, void *context);
+
+static inline struct shmwin_span shmwin_strip_span(struct shmwin_strip strip)
+{
+    struct shmwin_span span = {(ptrdiff_t)strip.at, (ptrdiff_t)(strip.at + strip.size)};
+    shmwin_span_repeat(&span, strip.count, strip.stride);
+    return span;
+}
+
+static inline struct shmwin_access shmwin_access_by_us(enum shmwin_touch kind, uint32_t site)
+{
+    return (struct shmwin_access){
+        .kind = (uint8_t)kind, .rank = (uint16_t)shmwin_own_clock.rank, .site = (uint16_t)site};
+}

@@ -1,0 +1,195 @@
+#include "osc_sm/tools/command/advice.h"
+
+#include "osc_sm/tools/command/text.h"
+
+#include <stdlib.h>
+
+enum {
+    LEAST_PERCENT = 10,
+    LEAST_NS = 20 * 1000 * 1000,
+    TINY_BYTES = 64,
+    MANY_CALLS = 10000,
+    MANY_WINDOWS = 10,
+    // Moving a window's pages there and back, with a wide margin.
+    REMAP_NS = 2 * 1000 * 1000,
+    REMAP_NS_PER_BYTE = 8,
+};
+
+// The calls on one window that are of some kinds.
+struct share {
+    uint64_t calls, ns, queued_calls, queued_ns, waited_ns;
+    const struct shmwin_call_total *top; // the costliest
+};
+
+static struct share share_of(const struct shmwin_totals *totals,
+                             const struct shmwin_window_total *window, unsigned kinds)
+{
+    struct share share = {0};
+    for (const struct shmwin_call_total *call = totals->calls;
+         call < totals->calls + totals->call_count; call++) {
+        if (call->window != window || !(kinds >> call->sum.kind & 1))
+            continue;
+        share.top = share.top ? share.top : call;
+        share.calls += call->sum.calls;
+        share.ns += call->sum.ns;
+        share.queued_calls += call->sum.queued_calls;
+        share.queued_ns += call->sum.queued_ns;
+        share.waited_ns += call->sum.waited_ns;
+    }
+    return share;
+}
+
+static bool matters(const struct shmwin_totals *totals, uint64_t ns)
+{
+    return ns >= LEAST_NS && ns * 100 >= totals->run_ns * LEAST_PERCENT;
+}
+
+static const char *title(const struct shmwin_window_total *window)
+{
+    return shmwin_window_title(window->sum.name, window->place);
+}
+
+static bool find_tiny(const struct shmwin_totals *totals, const struct shmwin_window_total *window,
+                      struct shmwin_advice *advice)
+{
+    struct share moves = share_of(totals, window, 1 << SHMWIN_ROW_MOVE),
+                 flushes = share_of(totals, window, 1 << SHMWIN_ROW_FLUSH);
+    if (!moves.top || moves.top->sum.calls < MANY_CALLS ||
+        shmwin_usual_bytes(&moves.top->sum) > TINY_BYTES || 2 * flushes.calls < moves.calls ||
+        !matters(totals, moves.ns + flushes.ns))
+        return false;
+    *advice = (struct shmwin_advice){
+        "tiny_operations",
+        moves.top->place,
+        shmwin_text("many tiny operations: %s calls of %s move %s each, and are flushed one by one",
+                    shmwin_text_count((double)moves.top->sum.calls), moves.top->sum.call,
+                    shmwin_text_bytes((double)shmwin_usual_bytes(&moves.top->sum))),
+        "move many elements with one call, or flush once after many calls",
+        "no buffer may be reused, and no result read, before that flush",
+        SHMWIN_NOBODY,
+        moves.ns + flushes.ns};
+    return true;
+}
+
+static bool find_contention(const struct shmwin_totals *totals,
+                            const struct shmwin_window_total *window, struct shmwin_advice *advice)
+{
+    struct share locks = share_of(totals, window, 1 << SHMWIN_ROW_LOCK);
+    if (!locks.top || locks.top->culprit < 0 || !matters(totals, locks.waited_ns))
+        return false;
+    *advice = (struct shmwin_advice){
+        "contended_lock",
+        locks.top->place,
+        shmwin_text("a contended lock in the window %s, mostly held by rank %d", title(window),
+                    locks.top->culprit),
+        "do less between lock and unlock, or use shared locks with accumulates",
+        "a shared lock protects only single elements of accumulates",
+        locks.top->culprit,
+        locks.waited_ns};
+    return true;
+}
+
+// Where all are late in turn, the waiting is noise that no rank can mend.
+static bool find_lateness(const struct shmwin_totals *totals,
+                          const struct shmwin_window_total *window, struct shmwin_advice *advice)
+{
+    struct share meetings = share_of(totals, window, 1 << SHMWIN_ROW_MEET);
+    const struct shmwin_call_total *top = meetings.top;
+    if (!top || top->culprit < 0 || !matters(totals, meetings.waited_ns / 2) ||
+        (top->culprit_ns * 6 < top->sum.waited_ns * 5 &&
+         top->culprit_ns * window->ranks < top->sum.waited_ns * 3))
+        return false;
+    *advice = (struct shmwin_advice){
+        "late_rank",
+        top->place,
+        shmwin_text("a late rank: in %s the others wait for rank %d", top->sum.call, top->culprit),
+        shmwin_text("give rank %d less work before this call, or a core of its own", top->culprit),
+        "none; no setting of shmwin shortens this wait",
+        top->culprit,
+        meetings.waited_ns};
+    return true;
+}
+
+static bool find_churn(const struct shmwin_totals *totals, const struct shmwin_window_total *window,
+                       struct shmwin_advice *advice)
+{
+    struct share life = share_of(totals, window, 1 << SHMWIN_ROW_LIFE);
+    if (window->sum.opened < MANY_WINDOWS * window->ranks || !matters(totals, life.ns))
+        return false;
+    *advice =
+        (struct shmwin_advice){"window_per_step",
+                               window->place,
+                               shmwin_text("a window per step: each rank calls %s %lu times",
+                                           window->sum.call, window->sum.opened / window->ranks),
+                               "create the window once, and keep it",
+                               "its memory stays in use, and keeps its contents from step to step",
+                               SHMWIN_NOBODY,
+                               life.ns};
+    return true;
+}
+
+static bool find_detour(const struct shmwin_totals *totals,
+                        const struct shmwin_window_total *window, struct shmwin_advice *advice)
+{
+    struct share all = share_of(totals, window, ~0U),
+                 operations =
+                     share_of(totals, window, 1 << SHMWIN_ROW_MOVE | 1 << SHMWIN_ROW_UPDATE);
+    if (!operations.queued_calls || !matters(totals, all.queued_ns))
+        return false;
+    bool remaps =
+        all.queued_ns > window->sum.opened * REMAP_NS + window->sum.bytes * REMAP_NS_PER_BYTE;
+    *advice = (struct shmwin_advice){
+        "missed_direct_route",
+        operations.top->place,
+        shmwin_text("%s operations miss the direct route: the window %s is on private memory",
+                    shmwin_text_count((double)operations.queued_calls), title(window)),
+        remaps
+            ? "take its memory from MPI_Win_allocate or MPI_Alloc_mem, or set osc_shmwin_remap=true"
+            : "take its memory from MPI_Alloc_mem, once; remapping would cost more than it saves",
+        remaps ? "remapping loses data if a thread or a device writes the memory while it moves"
+               : "fork copies such memory",
+        SHMWIN_NOBODY,
+        all.queued_ns};
+    return true;
+}
+
+static bool find_stranger(const struct shmwin_totals *totals,
+                          const struct shmwin_window_total *window, struct shmwin_advice *advice)
+{
+    (void)totals;
+    bool spans = window->sum.spans_nodes;
+    if (window->sum.served >= window->sum.opened)
+        return false;
+    *advice = (struct shmwin_advice){
+        "other_component",
+        window->place,
+        shmwin_text("another component serves the window of %s%s, so its calls are not counted",
+                    window->sum.call, spans ? ", which spans nodes" : ""),
+        spans ? "if ranks of one node exchange much, set osc_shmwin_span_nodes=true"
+              : "run \"shmwin info\" with the same options, which says why",
+        spans ? "that has been tried only over TCP" : "none",
+        SHMWIN_NOBODY,
+        0};
+    return true;
+}
+
+static int by_cost(const void *left, const void *right)
+{
+    const struct shmwin_advice *a = left, *b = right;
+    return (a->ns < b->ns) - (a->ns > b->ns);
+}
+
+size_t shmwin_advise(const struct shmwin_totals *totals,
+                     struct shmwin_advice advice[SHMWIN_MOST_ADVICE])
+{
+    static bool (*const finders[])(const struct shmwin_totals *, const struct shmwin_window_total *,
+                                   struct shmwin_advice *) = {
+        find_detour, find_tiny, find_contention, find_lateness, find_churn, find_stranger};
+    size_t count = 0;
+    for (size_t i = 0; i < SHMWIN_COUNT_OF(finders); i++)
+        for (size_t window = 0; window < totals->window_count && count < SHMWIN_MOST_ADVICE;
+             window++)
+            count += finders[i](totals, &totals->windows[window], &advice[count]);
+    qsort(advice, count, sizeof *advice, by_cost);
+    return count;
+}

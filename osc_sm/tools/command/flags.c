@@ -1,0 +1,62 @@
+#include "osc_sm/tools/command/flags.h"
+
+#include "osc_sm/tools/check/runtime.h"
+#include "osc_sm/tools/command/installation.h"
+#include "osc_sm/tools/command/options.h"
+
+#include <err.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FOR_GNU "--param=tsan-distinguish-volatile=1"
+// The linker would not send us the copies that are built in, nor those of _FORTIFY_SOURCE.
+#define FOR_C " -fno-builtin -U_FORTIFY_SOURCE"
+#define WRAP(name, type) ",--wrap=" #name
+
+// The first whose name is part of the compiler's.
+static const struct {
+    const char *name, *flags;
+} compilers[] = {
+    {"clang", "-fno-sanitize-link-runtime -mllvm -tsan-distinguish-volatile "
+              "-Wno-unused-command-line-argument" FOR_C},
+    {"fort", FOR_GNU},
+    {"cc", FOR_GNU FOR_C},
+    {"++", FOR_GNU FOR_C},
+    {"cxx", FOR_GNU FOR_C},
+};
+
+static int finish(void)
+{
+    return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int shmwin_print_compiler_flags(const char *compiler)
+{
+    const char *of_mpicc = getenv("OMPI_CC");
+    compiler = compiler ? compiler : of_mpicc && strstr(of_mpicc, "clang") ? "clang" : "gcc";
+    for (size_t i = 0; i < SHMWIN_COUNT_OF(compilers); i++) {
+        if (strcasestr(compiler, compilers[i].name)) {
+            printf("-g -fsanitize=thread %s\n", compilers[i].flags);
+            return finish();
+        }
+    }
+    errx(SHMWIN_EXIT_USAGE, "--cflags takes gcc, g++, gfortran or clang, not \"%s\"", compiler);
+}
+
+int shmwin_print_linker_flags(void)
+{
+    struct shmwin_installation installation;
+    char library[PATH_MAX];
+    if (!shmwin_installation_find(&installation))
+        return EXIT_FAILURE;
+    shmwin_installation_library(&installation, "check", library);
+    const char *directory = dirname(library);
+    if (strpbrk(directory, " \t\n,*?["))
+        errx(EXIT_FAILURE, "a shell would take %s apart; install shmwin under a plainer name",
+             directory);
+    printf("-L%s -Wl,-rpath,%s -lshmwin_check -Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset%s\n",
+           directory, directory, SHMWIN_LOCKING_FUNCTIONS(WRAP) WRAP(pthread_cond_wait, ));
+    return finish();
+}

@@ -1,0 +1,5 @@
+// Has the ranks of a job load a library first.
+#pragma once
+
+// `command` is a launcher's command line. Returns the one to use in its place.
+char **shmwin_preload(const char *library, char *command[]);

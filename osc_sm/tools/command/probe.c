@@ -1,0 +1,194 @@
+// The MPI job behind "shmwin info": it uses a window of each kind, and rank 0 says who served it.
+// It may run on an Open MPI that shmwin does not fit, so it keeps to the public interface.
+// usage: shmwin-probe SERIES
+#include "osc_sm/tools/command/diagnosis.h"
+#include "osc_sm/tools/command/row.h"
+#include "shmem/base.h"
+
+#include <errno.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum kind { SHARED, ALLOCATED, CREATED, POOLED, DYNAMIC, KINDS };
+
+static const char *const labels[KINDS] = {
+    [SHARED] = "MPI_Win_allocate_shared", [ALLOCATED] = "MPI_Win_allocate",
+    [CREATED] = "MPI_Win_create",         [POOLED] = "  on MPI_Alloc_mem memory",
+    [DYNAMIC] = "MPI_Win_create_dynamic",
+};
+
+static int rank, peer;
+
+static bool holds_for_all(bool condition)
+{
+    MPI_Allreduce(MPI_IN_PLACE, &condition, 1, MPI_C_BOOL, MPI_LAND, MPI_COMM_WORLD);
+    return condition;
+}
+
+static MPI_Aint peers(MPI_Aint mine)
+{
+    MPI_Sendrecv_replace(&mine, 1, MPI_AINT, peer, 0, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return mine;
+}
+
+// `*cell` comes in as the memory for the kinds that do not allocate their own.
+static int open_window(enum kind kind, int **cell, MPI_Win *window)
+{
+    const MPI_Aint size = sizeof **cell;
+    switch (kind) {
+    case SHARED:
+        return MPI_Win_allocate_shared(size, 1, MPI_INFO_NULL, MPI_COMM_WORLD, cell, window);
+    case ALLOCATED:
+        return MPI_Win_allocate(size, 1, MPI_INFO_NULL, MPI_COMM_WORLD, cell, window);
+    case DYNAMIC:
+        return MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, window);
+    default:
+        return MPI_Win_create(*cell, size, 1, MPI_INFO_NULL, MPI_COMM_WORLD, window);
+    }
+}
+
+static bool put_arrives(enum kind kind, int *cell, MPI_Win window)
+{
+    MPI_Aint target = 0;
+    if (kind == DYNAMIC) {
+        MPI_Win_attach(window, cell, sizeof *cell);
+        target = peers((MPI_Aint)cell);
+    }
+    *cell = -1;
+    MPI_Win_fence(0, window);
+    MPI_Put(&rank, 1, MPI_INT, peer, target, 1, MPI_INT, window);
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
+    if (kind == DYNAMIC)
+        MPI_Win_detach(window, cell);
+    return holds_for_all(*cell == peer);
+}
+
+static bool read_hint(MPI_Win window, const char *key, char value[MPI_MAX_INFO_VAL])
+{
+    MPI_Info hints;
+    int found;
+    MPI_Win_get_info(window, &hints);
+    MPI_Info_get(hints, key, MPI_MAX_INFO_VAL - 1, value, &found);
+    MPI_Info_free(&hints);
+    return found;
+}
+
+// Stock components name their windows after themselves, as in "rdma window 3", all but sm.
+static void print_other_server(enum kind kind, MPI_Win window)
+{
+    char name[MPI_MAX_OBJECT_NAME];
+    int length;
+    MPI_Win_get_name(window, name, &length);
+    name[strcspn(name, " ")] = '\0';
+    shmwin_row(labels[kind], "served by Open MPI's osc/%s", length ? name : "sm");
+}
+
+static void print_route(enum kind kind, MPI_Win window, const char *version)
+{
+    char route[MPI_MAX_INFO_VAL] = "";
+    read_hint(window, "shmwin_route", route);
+    shmwin_row(labels[kind], "served by shmwin %s, route %s", version, route);
+    if (kind == POOLED && strncmp(route, "direct", strlen("direct")) != 0) {
+        SHMWIN_PROBLEM("such windows miss the direct path");
+        SHMWIN_REMEDY("leave osc_shmwin_pool on, and shmwin out of any \"mpool = ^...\" list");
+    }
+}
+
+// Returns whether shmwin served the window, and served it right.
+static bool try_window(enum kind kind, int *cell)
+{
+    MPI_Win window;
+    char version[MPI_MAX_INFO_VAL];
+    if (!holds_for_all(open_window(kind, &cell, &window) == MPI_SUCCESS)) {
+        shmwin_row(labels[kind], "could not be opened");
+        return false;
+    }
+    bool arrived = put_arrives(kind, cell, window);
+    bool ours = read_hint(window, "shmwin_version", version);
+    if (ours)
+        print_route(kind, window, version);
+    else
+        print_other_server(kind, window);
+    if (!arrived) {
+        SHMWIN_PROBLEM("a put did not arrive");
+        SHMWIN_REMEDY("do not use this component here, and report the fault with this output");
+    }
+    MPI_Win_free(&window);
+    return ours && arrived;
+}
+
+// Between real ranks, because Open MPI changes who may trace them.
+static void try_process_vm(void)
+{
+    int theirs = -1;
+    pid_t pid = (pid_t)peers(getpid());
+    struct iovec to = {&theirs, sizeof theirs};
+    struct iovec from = {(void *)peers((MPI_Aint)&rank), sizeof rank};
+    const char *obstacle = process_vm_readv(pid, &to, 1, &from, 1, 0) < 0
+                               ? strerror(errno)
+                               : "the ranks do not share process ids";
+    if (holds_for_all(theirs == peer)) {
+        shmwin_row("process_vm_*", "allowed");
+        return;
+    }
+    shmwin_row("process_vm_*", "denied: %s", obstacle);
+    SHMWIN_PROBLEM("access to private memory waits until its owner calls MPI");
+    SHMWIN_REMEDY("take window memory from MPI_Alloc_mem; or set kernel.yama.ptrace_scope");
+    shmwin_row("", "to 1 or 0, and give a container --cap-add SYS_PTRACE");
+}
+
+static bool ranks_share_a_node(void)
+{
+    MPI_Comm node;
+    int size;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &size);
+    MPI_Comm_free(&node);
+    return size == 2;
+}
+
+static bool ranks_are_one_job(void)
+{
+    int size;
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (size != 2) {
+        SHMWIN_PROBLEM("the two ranks are not in one job");
+        SHMWIN_REMEDY("use the launcher of this MPI library (SHMWIN_MPIRUN)");
+    }
+    return size == 2;
+}
+
+static bool try_windows(const char *series)
+{
+    int private, *pooled;
+    bool served = true, is_one_node = ranks_share_a_node();
+    MPI_Alloc_mem(sizeof *pooled, MPI_INFO_NULL, &pooled);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    for (enum kind kind = is_one_node ? SHARED : ALLOCATED; kind < KINDS; kind++)
+        served &= try_window(kind, kind == POOLED ? pooled : &private);
+    MPI_Free_mem(pooled);
+    if (rank == 0 && !shmwin_print_spanning(!served && !is_one_node) && !served)
+        shmwin_print_diagnosis(series);
+    if (is_one_node)
+        try_process_vm();
+    return served;
+}
+
+int main(int argc, char *argv[])
+{
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    peer = rank ^ 1;
+    if (rank != 0 && !freopen("/dev/null", "w", stdout))
+        MPI_Abort(MPI_COMM_WORLD, 1);
+
+    shmwin_print_library();
+    bool served = ranks_are_one_job() && try_windows(argc > 1 ? argv[1] : "");
+    puts(served ? SHMWIN_ROW_SERVED : SHMWIN_ROW_NOT_SERVED);
+    fflush(stdout);
+    MPI_Finalize();
+    return 0; // a failure would make mpirun bury the explanation under its own
+}

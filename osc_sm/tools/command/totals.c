@@ -1,0 +1,125 @@
+#include "osc_sm/tools/command/totals.h"
+
+#include "osc_sm/tools/command/places.h"
+#include "osc_sm/tools/command/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// The last is for all that find no room.
+static struct shmwin_window_total *find_window(struct shmwin_totals *totals,
+                                               const struct shmwin_journal *journal, uint32_t index)
+{
+    const char *place = shmwin_window_place(journal, index), *call = journal->window[index].call;
+    struct shmwin_window_total *total = totals->windows, *end = total + totals->window_count;
+    while (total < end && total < &totals->windows[SHMWIN_MOST_WINDOWS - 1] &&
+           (total->place != place || strcmp(total->sum.call, call) != 0))
+        total++;
+    if (total == end) {
+        total->place = place;
+        memcpy(total->sum.call, call, sizeof total->sum.call - 1);
+        totals->window_count++;
+    }
+    return total;
+}
+
+static void add_window(struct shmwin_window_total *total, const struct shmwin_window_record *record)
+{
+    total->ranks++;
+    total->sum.opened += record->opened;
+    total->sum.served += record->served;
+    total->sum.checked += record->checked;
+    total->sum.bytes += record->bytes;
+    total->sum.spans_nodes |= record->spans_nodes;
+    total->sum.is_exposed |= record->is_exposed;
+    if (record->name[0])
+        memcpy(total->sum.name, record->name, sizeof total->sum.name - 1);
+}
+
+// NULL if there is no room.
+static struct shmwin_call_total *find_call(struct shmwin_totals *totals,
+                                           const struct shmwin_journal *journal,
+                                           const struct shmwin_call_record *row)
+{
+    const char *place = shmwin_place_name(journal, row->site);
+    const struct shmwin_window_total *window = find_window(totals, journal, row->window);
+    struct shmwin_call_total *total = totals->calls, *end = total + totals->call_count;
+    while (total < end && (total->place != place || total->window != window ||
+                           strcmp(total->sum.call, row->call) != 0))
+        total++;
+    if (total < end || totals->call_count == SHMWIN_MOST_ROWS)
+        return total < end ? total : NULL;
+    *total = (struct shmwin_call_total){place, window, {.kind = row->kind}, SHMWIN_NOBODY, 0};
+    memcpy(total->sum.call, row->call, sizeof total->sum.call - 1);
+    totals->call_count++;
+    return total;
+}
+
+static void add_call(struct shmwin_call_total *total, const struct shmwin_call_record *row,
+                     uint64_t *charges)
+{
+    total->sum.calls += row->calls;
+    total->sum.bytes += row->bytes;
+    total->sum.ns += row->ns;
+    total->sum.queued_calls += row->queued_calls;
+    total->sum.queued_ns += row->queued_ns;
+    total->sum.waited_ns += row->waited_ns;
+    for (size_t i = 0; i < SHMWIN_SIZE_BITS; i++)
+        total->sum.sizes[i] += row->sizes[i];
+    for (size_t i = 0; i < SHMWIN_COUNT_OF(row->culprits); i++) {
+        size_t rank = (size_t)row->culprits[i].rank % SHMWIN_MOST_PEERS;
+        if ((charges[rank] += row->culprits[i].ns) > total->culprit_ns) {
+            total->culprit = (int)rank;
+            total->culprit_ns = charges[rank];
+        }
+    }
+}
+
+static int by_cost(const void *left, const void *right)
+{
+    const struct shmwin_call_total *a = left, *b = right;
+    return (a->sum.ns < b->sum.ns) - (a->sum.ns > b->sum.ns);
+}
+
+void shmwin_add_up(const struct shmwin_gathered *gathered, struct shmwin_totals *totals)
+{
+    static uint64_t charges[SHMWIN_MOST_ROWS][SHMWIN_MOST_PEERS]; // touched only where it is used
+    totals->gathered = gathered;
+    totals->has_ended = true;
+    SHMWIN_FOR_EACH_JOURNAL(journal, gathered)
+    {
+        uint64_t rma_ns = 0;
+        for (uint32_t i = 0; i < journal->windows; i++)
+            add_window(find_window(totals, journal, i), &journal->window[i]);
+        for (const struct shmwin_call_record *row = journal->row;
+             row < journal->row + journal->rows; row++) {
+            struct shmwin_call_total *total = find_call(totals, journal, row);
+            if (total)
+                add_call(total, row, charges[total - totals->calls]);
+            totals->dropped_calls += total ? 0 : row->calls;
+            rma_ns += row->ns;
+        }
+        totals->ranks++;
+        totals->rma_ns += rma_ns;
+        totals->run_ns += shmwin_max(journal->last_ns - journal->start_ns, rma_ns);
+        totals->dropped_calls += journal->dropped_calls;
+        totals->has_ended &= journal->has_ended;
+    }
+    qsort(totals->calls, totals->call_count, sizeof *totals->calls, by_cost);
+}
+
+uint64_t shmwin_usual_bytes(const struct shmwin_call_record *row)
+{
+    size_t bits = 0;
+    for (uint64_t below = row->sizes[0]; 2 * below < row->calls && bits < SHMWIN_SIZE_BITS - 1;)
+        below += row->sizes[++bits];
+    if (row->calls && row->sizes[bits] == row->calls)
+        return row->bytes / row->calls;
+    return bits ? UINT64_C(1) << (bits - 1) : 0;
+}
+
+const char *shmwin_window_title(const char *name, const char *place)
+{
+    return shmwin_text_printable(*name ? shmwin_text("\"%.63s\" of %s", name, place)
+                                       : shmwin_text("of %s", place));
+}

@@ -1,0 +1,120 @@
+// What a rank leaves for "shmwin profile" and "shmwin check": a file that it has mapped, and that
+// so outlives any end of the process. It is read only by the command of the same version, and then
+// deleted. Its size is fixed, and what does not fit is counted.
+#pragma once
+
+#include "osc_sm/tools/race/shadow.h"
+
+#define SHMWIN_JOURNAL_MARK "shmwin journal " SHMWIN_VERSION
+#define SHMWIN_JOURNAL_SUFFIX ".journal"
+
+enum {
+    SHMWIN_MOST_FILES = 128,
+    SHMWIN_MOST_SITES = 8192,
+    SHMWIN_MOST_WINDOWS = 256,
+    SHMWIN_MOST_ROWS = 2048,
+    SHMWIN_MOST_PEERS = 4096,
+    SHMWIN_MOST_EVENTS = 32768,
+    SHMWIN_MOST_FINDINGS = 1024,
+    SHMWIN_SIZE_BITS = 40,
+    SHMWIN_NAME_BYTES = 64,
+    SHMWIN_NOBODY = -1,
+};
+
+// A place in the program. Site 0 is unknown.
+struct shmwin_site {
+    uint32_t file;
+    bool is_line;    // the file is a script, and the offset a line of it
+    uint64_t offset; // else of an instruction in that program or library
+};
+
+// All windows that were created at one site.
+struct shmwin_window_record {
+    uint32_t site;
+    bool spans_nodes, is_exposed; // on the program's own memory
+    char call[SHMWIN_NAME_BYTES], name[SHMWIN_NAME_BYTES];
+    uint64_t opened, served, checked, bytes;
+};
+
+enum shmwin_row_kind {
+    SHMWIN_ROW_MOVE,
+    SHMWIN_ROW_UPDATE,
+    SHMWIN_ROW_FLUSH,
+    SHMWIN_ROW_LOCK,
+    SHMWIN_ROW_MEET,
+    SHMWIN_ROW_LIFE,
+    SHMWIN_ROW_OTHER
+};
+
+// All calls of one function at one site on one record's windows. Short calls are timed by sample.
+struct shmwin_call_record {
+    uint32_t site, window, kind;
+    char call[32];
+    uint64_t calls, bytes, ns;
+    uint64_t queued_calls, queued_ns; // that missed the direct route, or completed such
+    uint64_t waited_ns;               // for the ranks that are charged in the peers
+    uint64_t sizes[SHMWIN_SIZE_BITS]; // calls, by the bits of their bytes
+    struct shmwin_culprit {
+        int32_t rank;
+        uint64_t ns;
+    } culprits[4]; // the heaviest, at least with what is noted here
+};
+
+// By rank in the job.
+struct shmwin_peer_record {
+    uint64_t operations, bytes, late_ns, lock_ns;
+};
+
+struct shmwin_event {
+    uint64_t start_ns, ns;
+    uint32_t row;
+    int32_t rank;  // that was waited for, or an epoch's target
+    bool is_epoch; // which the row's call began
+};
+
+// A party's kind is an enum shmwin_touch, or one of these two.
+enum { SHMWIN_CHANGE = SHMWIN_TOUCHES, SHMWIN_ASSERTION, SHMWIN_PARTY_KINDS };
+
+struct shmwin_finding {
+    uint32_t window, missing;
+    int32_t target; // SHMWIN_NOBODY for a buffer of the rank itself
+    int64_t first, last;
+    struct shmwin_party_to_race {
+        int32_t rank;
+        uint32_t site, kind;
+    } earlier, later;
+};
+
+enum shmwin_missing {
+    SHMWIN_MISSING_FLUSH,
+    SHMWIN_MISSING_FLUSH_AND_ORDER,
+    SHMWIN_MISSING_LOCAL_FLUSH,
+    SHMWIN_MISSING_ORDER,
+    SHMWIN_MISSING_EXCLUSION,
+    SHMWIN_MISSING_SYNC,
+    SHMWIN_MISSING_LIKE_TYPES,
+    SHMWIN_FALSE_NOCHECK,
+    SHMWIN_FALSE_NOPUT,
+    SHMWIN_FALSE_NOPRECEDE,
+    SHMWIN_MISSINGS,
+};
+
+struct shmwin_journal {
+    char mark[SHMWIN_NAME_BYTES];
+    int32_t rank;
+    uint32_t job;
+    uint64_t start_ns, last_ns, wall_start_ns;
+    bool has_ended, is_instrumented;
+    uint32_t files, sites, windows, rows, peers, events, findings;
+    uint32_t open_site; // of a call that may wait and has not returned, if it has a name
+    char open_call[32];
+    uint64_t dropped_calls, dropped_events, dropped_history;
+    char file[SHMWIN_MOST_FILES][1024];
+    struct shmwin_site site[SHMWIN_MOST_SITES];
+    struct shmwin_window_record
+        window[SHMWIN_MOST_WINDOWS]; // the last is for all that find no room
+    struct shmwin_call_record row[SHMWIN_MOST_ROWS];
+    struct shmwin_peer_record peer[SHMWIN_MOST_PEERS];
+    struct shmwin_event event[SHMWIN_MOST_EVENTS];
+    struct shmwin_finding finding[SHMWIN_MOST_FINDINGS];
+};

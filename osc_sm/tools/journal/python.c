@@ -1,0 +1,39 @@
+#include "osc_sm/tools/journal/python.h"
+
+#include "osc_sm/tools/journal/journal.h"
+
+// We link no Python. These resolve if the plug-in is loaded into one.
+#define WEAK __attribute__((weak, visibility("default")))
+WEAK int Py_IsInitialized(void);
+WEAK int PyGILState_Ensure(void);
+WEAK void PyGILState_Release(int state);
+WEAK void *PyEval_GetFrame(void);
+WEAK void *PyFrame_GetCode(void *frame);
+WEAK int PyFrame_GetLineNumber(void *frame);
+WEAK void *PyObject_GetAttrString(void *object, const char *name);
+WEAK const char *PyUnicode_AsUTF8(void *text);
+WEAK void *PyErr_Occurred(void);
+WEAK void PyErr_Clear(void);
+WEAK void Py_DecRef(void *object);
+
+static uint32_t site_of(void *frame)
+{
+    void *code = PyFrame_GetCode(frame), *name = PyObject_GetAttrString(code, "co_filename");
+    const char *file = name ? PyUnicode_AsUTF8(name) : NULL;
+    uint32_t site = file ? shmwin_site_in_script(file, PyFrame_GetLineNumber(frame)) : 0;
+    PyErr_Clear();
+    Py_DecRef(name);
+    Py_DecRef(code);
+    return site;
+}
+
+uint32_t shmwin_python_caller(void)
+{
+    if (!PyFrame_GetCode || !Py_IsInitialized())
+        return 0;
+    int state = PyGILState_Ensure(); // mpi4py lets go of it around most calls
+    void *frame = PyErr_Occurred() ? NULL : PyEval_GetFrame();
+    uint32_t site = frame ? site_of(frame) : 0;
+    PyGILState_Release(state);
+    return site;
+}

@@ -1,0 +1,3 @@
+foreach part : ['race', 'journal', 'profile', 'check']
+  subdir(part)
+endforeach

@@ -1,0 +1,271 @@
+#include "osc_sm/tools/race/shadow.h"
+
+#include "shmem/sync/wait.h"
+
+enum { WORDS = SHMWIN_CELL_BYTES / 64 };
+
+// The part of an access that lies in one cell, and what to do with it.
+struct visit {
+    const struct shmwin_shadow *shadow;
+    struct shmwin_record part;
+    uint64_t key;
+    const struct shmwin_clock *clock; // NULL to end it
+    bool keeps;
+    uint32_t end_stamp;
+};
+
+// The kinds come in pairs.
+static bool writes(enum shmwin_touch kind)
+{
+    return kind % 2;
+}
+
+static bool is_atomic(enum shmwin_touch kind)
+{
+    return kind == SHMWIN_ATOMIC_READ || kind == SHMWIN_ATOMIC_WRITE;
+}
+
+static bool have_same_elements(const struct shmwin_access *a, const struct shmwin_access *b)
+{
+    return a->type == b->type && a->phase == b->phase;
+}
+
+static bool conflict(const struct shmwin_access *a, const struct shmwin_access *b)
+{
+    if (!writes(a->kind) && !writes(b->kind))
+        return false;
+    if (a->kind >= SHMWIN_SHARED_HOLD)
+        return a->kind >= SHMWIN_LONE_SHARED_HOLD || b->kind >= SHMWIN_LONE_SHARED_HOLD;
+    return !is_atomic(a->kind) || !is_atomic(b->kind) || !have_same_elements(a, b);
+}
+
+static enum shmwin_disorder judge(const struct shmwin_access *earlier,
+                                  const struct shmwin_access *later,
+                                  const struct shmwin_clock *clock)
+{
+    if (earlier->is_pending)
+        return SHMWIN_NOT_ENDED;
+    if (earlier->rank == later->rank)
+        return SHMWIN_ORDERED;
+    if (earlier->stamp > clock->times[earlier->rank])
+        return SHMWIN_NOT_KNOWN;
+    return earlier->kind == SHMWIN_STORE && later->kind <= SHMWIN_STORE &&
+                   earlier->stamp > clock->fenced[earlier->rank]
+               ? SHMWIN_NOT_FENCED
+               : SHMWIN_ORDERED;
+}
+
+// Whether all that would race with `earlier` from now on races with `later` too.
+static bool stands_for(const struct shmwin_access *later, const struct shmwin_access *earlier,
+                       enum shmwin_disorder disorder)
+{
+    if (later->observes && earlier->kind == SHMWIN_ATOMIC_WRITE && earlier->rank != later->rank &&
+        have_same_elements(later, earlier))
+        return true;
+    return disorder == SHMWIN_ORDERED &&
+           ((writes(later->kind) && later->kind < SHMWIN_ATOMIC_READ) ||
+            (later->kind == earlier->kind && have_same_elements(later, earlier)));
+}
+
+static bool meet(const struct shmwin_mask *a, const struct shmwin_mask *b)
+{
+    uint64_t any = 0;
+    for (size_t i = 0; i < WORDS; i++)
+        any |= a->words[i] & b->words[i];
+    return any;
+}
+
+static void report(const struct visit *visit, const struct shmwin_record *earlier,
+                   enum shmwin_disorder disorder)
+{
+    struct shmwin_race race = {&earlier->access, &visit->part.access, UINT64_MAX, 0, disorder};
+    for (size_t i = 0; i < WORDS; i++) {
+        uint64_t both = earlier->mask.words[i] & visit->part.mask.words[i],
+                 at = visit->key + 64 * i;
+        if (both) {
+            race.first = shmwin_min(race.first, at + (size_t)__builtin_ctzl(both));
+            race.last = at + 63 - (size_t)__builtin_clzl(both);
+        }
+    }
+    visit->shadow->report(visit->shadow, &race);
+}
+
+static void remove_record(struct shmwin_cell *cell, struct shmwin_record *record)
+{
+    memmove(record, record + 1, (size_t)(cell->records + --cell->count - record) * sizeof *record);
+}
+
+// Records are gone through from the last, so that this may remove one.
+static void take_bytes(struct shmwin_cell *cell, struct shmwin_record *record,
+                       const struct shmwin_mask *mask)
+{
+    uint64_t any = 0;
+    for (size_t i = 0; i < WORDS; i++)
+        any |= record->mask.words[i] &= ~mask->words[i];
+    if (!any)
+        remove_record(cell, record);
+}
+
+static void add_bytes(struct shmwin_record *record, const struct shmwin_mask *mask)
+{
+    for (size_t i = 0; i < WORDS; i++)
+        record->mask.words[i] |= mask->words[i];
+}
+
+static bool are_alike(const struct shmwin_access *a, const struct shmwin_access *b)
+{
+    return a->kind == b->kind && a->rank == b->rank && a->site == b->site &&
+           a->is_pending == b->is_pending && have_same_elements(a, b);
+}
+
+// Two alike become the older one, or else the oldest goes. Either can only hide a race.
+static void make_room(struct shmwin_cell *cell)
+{
+    for (struct shmwin_record *newer = cell->records + 1; newer < cell->records + cell->count;
+         newer++) {
+        for (struct shmwin_record *older = cell->records; older < newer; older++) {
+            if (!older->access.is_pending && are_alike(&older->access, &newer->access)) {
+                older->access.stamp =
+                    (uint32_t)shmwin_min(older->access.stamp, newer->access.stamp);
+                add_bytes(older, &newer->mask);
+                remove_record(cell, newer);
+                return;
+            }
+        }
+    }
+    remove_record(cell, cell->records);
+}
+
+static void keep(const struct shmwin_shadow *shadow, struct shmwin_cell *cell,
+                 const struct shmwin_record *part)
+{
+    for (struct shmwin_record *record = cell->records; record < cell->records + cell->count;
+         record++) {
+        if (are_alike(&record->access, &part->access) &&
+            record->access.stamp == part->access.stamp) {
+            add_bytes(record, &part->mask);
+            return;
+        }
+    }
+    if (cell->count == SHMWIN_CELL_RECORDS) {
+        make_room(cell);
+        ++*shadow->dropped;
+    }
+    cell->records[cell->count++] = *part;
+}
+
+static void begin_in(struct shmwin_cell *cell, const struct visit *visit)
+{
+    const struct shmwin_access *access = &visit->part.access;
+    for (uint32_t i = cell->count; i-- > 0;) {
+        struct shmwin_record *record = &cell->records[i];
+        if (!meet(&record->mask, &visit->part.mask))
+            continue;
+        enum shmwin_disorder disorder = judge(&record->access, access, visit->clock);
+        if (disorder != SHMWIN_ORDERED && conflict(&record->access, access))
+            report(visit, record, disorder);
+        else if (visit->keeps && stands_for(access, &record->access, disorder))
+            take_bytes(cell, record, &visit->part.mask);
+    }
+    if (visit->keeps)
+        keep(visit->shadow, cell, &visit->part);
+}
+
+static void end_in(struct shmwin_cell *cell, const struct visit *visit)
+{
+    for (struct shmwin_record *record = cell->records; record < cell->records + cell->count;
+         record++) {
+        if (!are_alike(&record->access, &visit->part.access) ||
+            record->access.stamp != visit->part.access.stamp ||
+            !meet(&record->mask, &visit->part.mask))
+            continue;
+        struct shmwin_record ended = *record;
+        for (size_t i = 0; i < WORDS; i++)
+            ended.mask.words[i] &= visit->part.mask.words[i];
+        ended.access.is_pending = false;
+        ended.access.stamp = visit->end_stamp;
+        take_bytes(cell, record, &ended.mask);
+        if (visit->end_stamp)
+            keep(visit->shadow, cell, &ended);
+        return;
+    }
+}
+
+// Keys that differ only in their high bits lie apart too.
+static struct shmwin_cell *cell_of(const struct shmwin_shadow *shadow, uint64_t key)
+{
+    uint64_t index = key / SHMWIN_CELL_BYTES + (key >> 48) * 40503;
+    return &shadow->cells[index < shadow->count ? index : index % shadow->count];
+}
+
+static void visit_cell(struct visit *visit)
+{
+    struct shmwin_cell *cell = cell_of(visit->shadow, visit->key);
+    if (atomic_exchange_explicit(&cell->is_locked, true, memory_order_acquire)) {
+        struct shmwin_waiter waiter = {.quiet = true};
+        do
+            shmwin_wait(&waiter, NULL);
+        while (atomic_exchange_explicit(&cell->is_locked, true, memory_order_acquire));
+    }
+    if (cell->key != visit->key && visit->keeps) {
+        *visit->shadow->dropped += cell->count;
+        cell->count = 0;
+        cell->key = visit->key;
+    }
+    if (cell->key == visit->key)
+        (visit->clock ? begin_in : end_in)(cell, visit);
+    atomic_store_explicit(&cell->is_locked, false,
+                          memory_order_release); // pairs with the exchanges
+    visit->part.mask = (struct shmwin_mask){0};
+}
+
+static void set_bytes(struct shmwin_mask *mask, size_t first, size_t end)
+{
+    for (size_t word = first / 64; word * 64 < end; word++) {
+        uint64_t from_first = word * 64 < first ? UINT64_MAX << first % 64 : UINT64_MAX;
+        mask->words[word] |=
+            from_first & (word * 64 + 64 > end ? ~(UINT64_MAX << end % 64) : UINT64_MAX);
+    }
+}
+
+static void visit_strip(struct visit *visit, struct shmwin_strip strip)
+{
+    struct shmwin_access *access = &visit->part.access;
+    bool has_bytes = false;
+    for (uint64_t block = strip.at; strip.count--; block += (uint64_t)strip.stride) {
+        uint8_t phase = (uint8_t)(access->element ? block % access->element : 0);
+        for (uint64_t at = block, end = block + strip.size, bytes; at < end; at += bytes) {
+            size_t first = at % SHMWIN_CELL_BYTES;
+            if (has_bytes && (visit->key != at - first || access->phase != phase))
+                visit_cell(visit);
+            bytes = shmwin_min(end - at, SHMWIN_CELL_BYTES - first);
+            visit->key = at - first;
+            access->phase = phase;
+            set_bytes(&visit->part.mask, first, first + bytes);
+            has_bytes = true;
+        }
+    }
+    if (has_bytes)
+        visit_cell(visit);
+}
+
+void shmwin_shadow_check(const struct shmwin_shadow *shadow, struct shmwin_strip strip,
+                         struct shmwin_access access, const struct shmwin_clock *clock)
+{
+    visit_strip(&(struct visit){.shadow = shadow, .part.access = access, .clock = clock}, strip);
+}
+
+void shmwin_shadow_enter(const struct shmwin_shadow *shadow, struct shmwin_strip strip,
+                         struct shmwin_access access, const struct shmwin_clock *clock)
+{
+    visit_strip(
+        &(struct visit){.shadow = shadow, .part.access = access, .clock = clock, .keeps = true},
+        strip);
+}
+
+void shmwin_shadow_end(const struct shmwin_shadow *shadow, struct shmwin_strip strip,
+                       struct shmwin_access access, uint32_t stamp)
+{
+    visit_strip(&(struct visit){.shadow = shadow, .part.access = access, .end_stamp = stamp},
+                strip);
+}

@@ -1,0 +1,1 @@
+osc_sources += files('counting.c', 'device_buffers.c', 'layer.c', 'monitoring.c', 'racing.c', 'stack.c', 'summary.c', 'tally.c')

@@ -1,0 +1,112 @@
+#include "osc_sm/windows/layers/racing.h"
+
+#include "osc_sm/runtime/config/message.h"
+#include "osc_sm/tools/check/epochs.h"
+#include "osc_sm/tools/check/operations.h"
+#include "osc_sm/tools/check/pending.h"
+#include "osc_sm/tools/journal/caller.h"
+#include "osc_sm/windows/route/attach.h"
+#include "shmem/sync/mutex.h"
+
+struct racing {
+    struct shmwin_layer layer;
+    struct shmwin_watched watched;
+};
+
+static struct shmwin_watched *watched_of(struct shmwin_layer *layer)
+{
+    return &((struct racing *)layer)->watched;
+}
+
+static bool is_wanted(const struct shmwin_window *window)
+{
+    return window->annex;
+}
+
+static int attach(MPI_Win win, void *base, size_t size)
+{
+    shmwin_check_enter(); // what came before was not in the window
+    int status = shmwin_attach(win, base, size);
+    shmwin_count_zones((uintptr_t)base, status == MPI_SUCCESS ? size : 0, 1);
+    shmwin_check_leave();
+    return status;
+}
+
+static int detach(MPI_Win win, const void *base)
+{
+    const struct shmwin_regions *regions = shmwin_window_of(win)->regions;
+    struct shmwin_region region, after;
+    shmwin_check_enter();
+    bool was_there = regions && shmwin_regions_find(regions->table, (uintptr_t)base, &region);
+    int status = shmwin_detach(win, base);
+    if (was_there && !shmwin_regions_find(regions->table, (uintptr_t)base, &after))
+        shmwin_count_zones(region.base, region.bytes, -1);
+    shmwin_check_leave();
+    return status;
+}
+
+static void create(struct shmwin_layer *layer, struct shmwin_window *window)
+{
+    shmwin_check_enter();
+    if (!shmwin_watch(watched_of(layer), window)) {
+        shmwin_say("there is no memory to check a window for races");
+        PMPI_Abort(MPI_COMM_SELF, MPI_ERR_NO_MEM);
+    }
+    shmwin_check_leave();
+    window->make_request = shmwin_checked_request;
+    window->module.SHMWIN_SLOT(win_attach) = attach;
+    window->module.SHMWIN_SLOT(win_detach) = detach;
+}
+
+static void meet(struct shmwin_layer *layer, struct shmwin_window *window)
+{
+    if (window->freeing_since_ns) // not by MPI_Finalize, where ranks free in different orders
+        shmwin_check_free(watched_of(layer));
+}
+
+static void discard(struct shmwin_layer *layer)
+{
+    shmwin_check_enter();
+    shmwin_pending_forget(watched_of(layer));
+    shmwin_unwatch(watched_of(layer));
+    shmwin_check_leave();
+}
+
+static int operate(struct shmwin_layer *layer, struct shmwin_operation *operation)
+{
+    if (!operation->route)
+        return shmwin_layers_operate(layer->below, operation);
+    shmwin_layer_skip_flushes(layer, operation->call->window, 0);
+    struct shmwin_flight flight = shmwin_check_before_operation(watched_of(layer), operation);
+    int status = shmwin_layers_operate(layer->below, operation);
+    shmwin_check_after_operation(&flight, operation);
+    return status;
+}
+
+// Global Arrays polls with millions of them. They order nothing but loads and stores.
+static void skip_idle_flushes(struct shmwin_layer *layer, struct shmwin_window *window)
+{
+    if (!shmwin_runtime->is_instrumented && !*shmwin_threads_in_use &&
+        !shmwin_pending_any(watched_of(layer)))
+        shmwin_layer_skip_flushes(layer, window, UINT32_MAX);
+}
+
+static int synchronize(struct shmwin_layer *layer, const struct shmwin_sync *sync)
+{
+    uint32_t site = shmwin_caller();
+    shmwin_check_before_sync(watched_of(layer), sync, site);
+    int status = shmwin_layers_synchronize(layer->below, sync);
+    if (status == MPI_SUCCESS)
+        shmwin_check_after_sync(watched_of(layer), sync, site);
+    if (sync->kind == SHMWIN_SYNC_FLUSH_LOCAL_ALL)
+        skip_idle_flushes(layer, sync->window);
+    return status;
+}
+
+const struct shmwin_layer_class shmwin_racing_layer = {.bytes = sizeof(struct racing),
+                                                       .is_wanted = is_wanted,
+                                                       .create = create,
+                                                       .free = meet,
+                                                       .discard = discard,
+                                                       .operate = operate,
+                                                       .synchronize = synchronize};

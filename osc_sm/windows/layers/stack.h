@@ -1,0 +1,10 @@
+// Builds a window's stack of layers, and leads its calls there.
+#pragma once
+
+#include "osc_sm/windows/window/window.h"
+
+// For a window that has its module, targets and control block. Returns 0 or -ENOMEM.
+int shmwin_layers_create(struct shmwin_window *window);
+
+// `was_used` is false for a window whose creation failed.
+void shmwin_layers_free(struct shmwin_window *window, bool was_used);

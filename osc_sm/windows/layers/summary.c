@@ -1,0 +1,172 @@
+#include "osc_sm/windows/layers/summary.h"
+
+#include "osc_sm/runtime/config/message.h"
+#include "osc_sm/runtime/config/settings.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_ENTRIES = 24, TEXT_BYTES = 192, MANY_WINDOWS = 8, CALLS_TO_PAY = 10000 };
+
+// Windows are alike if their titles are.
+struct entry {
+    char title[TEXT_BYTES];
+    bool is_remapped;
+    size_t windows, largest, all_bytes;
+    unsigned long long counts[SHMWIN_COUNTERS];
+};
+
+struct text {
+    char of[TEXT_BYTES];
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct entry entries[MOST_ENTRIES + 1]; // the last is for all that find no room
+
+static _Atomic unsigned long long declined;
+
+static const char *plural(unsigned long long count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static struct text size_text(unsigned long long bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    int unit = bytes ? (63 - __builtin_clzll(bytes)) / 10 : 0;
+    struct text text;
+    snprintf(text.of, sizeof text.of, "%.4g %s", (double)bytes / (double)(1ULL << 10 * unit),
+             units[unit]);
+    return text;
+}
+
+static const char *layout_of(const struct shmwin_window *window)
+{
+    if (window->flavor == MPI_WIN_FLAVOR_SHARED)
+        return window->contiguous ? "shared, contiguous" : "shared, noncontiguous";
+    if (window->flavor == MPI_WIN_FLAVOR_ALLOCATE)
+        return "allocated";
+    return window->regions ? "dynamic" : "created";
+}
+
+static struct text title_of(const struct shmwin_window *window)
+{
+    struct text text;
+    snprintf(text.of, sizeof text.of, "%s: %s, %d rank%s, %s%s",
+             shmwin_host_window_name(window->whole), layout_of(window), window->hot.ranks,
+             plural((unsigned)window->hot.ranks), window->exposures ? "" : "placement ",
+             window->exposures ? "the program's memory"
+                               : shmwin_placement_syntax.words[window->pages.placement]);
+    return text;
+}
+
+// Moving the pages there and back costs as much as thousands of queued operations.
+static bool would_remapping_pay(const struct entry *entry)
+{
+    return !entry->is_remapped &&
+           (entry->windows < MANY_WINDOWS ||
+            entry->counts[SHMWIN_QUEUED_CALLS] / entry->windows >= CALLS_TO_PAY);
+}
+
+static const char *remedy_for(const struct entry *entry)
+{
+    if (entry->is_remapped)
+        return "shmwin_remap moves only whole pages of the heap; take the memory from "
+               "MPI_Alloc_mem";
+    return would_remapping_pay(entry)
+               ? "take the memory from MPI_Alloc_mem, or set shmwin_remap=true"
+               : "take the memory from MPI_Alloc_mem; these windows are too short-lived for "
+                 "remapping";
+}
+
+static struct entry *entry_titled(const char *title)
+{
+    struct entry *entry = entries;
+    while (entry < &entries[MOST_ENTRIES] && entry->windows && strcmp(entry->title, title) != 0)
+        entry++;
+    snprintf(entry->title, sizeof entry->title, "%s",
+             entry < &entries[MOST_ENTRIES] ? title : "all other windows");
+    return entry;
+}
+
+void shmwin_summary_note(const struct shmwin_window *window, const struct shmwin_tally *tallies)
+{
+    size_t bytes = 0;
+    pthread_mutex_lock(&mutex);
+    struct entry *entry = entry_titled(title_of(window).of);
+    for (int rank = 0; rank < window->hot.ranks; rank++) {
+        bytes += window->parts[rank].bytes;
+        for (int i = 0; i < SHMWIN_COUNTERS; i++)
+            entry->counts[i] += tallies[rank].of[i];
+    }
+    entry->windows++;
+    entry->largest = shmwin_max(entry->largest, bytes);
+    if (window->exposures)
+        entry->is_remapped = window->hints.of[SHMWIN_HINT_REMAP];
+    else
+        entry->all_bytes += bytes;
+    pthread_mutex_unlock(&mutex);
+}
+
+static struct text pages_of(const struct entry *entry)
+{
+    unsigned long long huge = entry->counts[SHMWIN_HUGE_BYTES];
+    struct text text = {""};
+    if (huge)
+        snprintf(text.of, sizeof text.of, ", %.0f%% in pages of %.16s",
+                 100.0 * (double)shmwin_min(huge, entry->all_bytes) / (double)entry->all_bytes,
+                 size_text(shmwin_machine()->huge_page_bytes).of);
+    else if (entry->all_bytes)
+        snprintf(text.of, sizeof text.of, ", in pages of %.16s",
+                 size_text((unsigned)getpagesize()).of);
+    return text;
+}
+
+static void print_entry(const struct entry *entry)
+{
+    const unsigned long long *counts = entry->counts;
+    unsigned long long puts = counts[SHMWIN_PUTS], gets = counts[SHMWIN_GETS],
+                       accumulates = counts[SHMWIN_ACCUMULATES];
+    shmwin_say("%s", entry->title);
+    if (entry->largest)
+        shmwin_say("  %zu window%s of %s%s%s", entry->windows, plural(entry->windows),
+                   entry->windows > 1 ? "up to " : "", size_text(entry->largest).of,
+                   pages_of(entry).of);
+    else
+        shmwin_say("  %zu window%s", entry->windows, plural(entry->windows));
+    shmwin_say("  %llu put%s, %llu get%s, %llu accumulate%s, %s; all ranks together waited %.3f s",
+               puts, plural(puts), gets, plural(gets), accumulates, plural(accumulates),
+               size_text(counts[SHMWIN_BYTES]).of, (double)counts[SHMWIN_WAIT_NS] * 1e-9);
+    if (counts[SHMWIN_QUEUED_CALLS])
+        shmwin_say("  %.3g%% of the operations missed the direct path: %s",
+                   100.0 * (double)counts[SHMWIN_QUEUED_CALLS] /
+                       (double)(puts + gets + accumulates),
+                   remedy_for(entry));
+}
+
+void shmwin_summary_note_declined(const struct shmwin_request *request)
+{
+    int rank;
+    PMPI_Comm_rank(request->comm, &rank);
+    declined += rank == 0 && shmwin_settings[SHMWIN_SETTING_REPORT];
+}
+
+void shmwin_summary_print(void)
+{
+    unsigned long long spanning = atomic_exchange(&declined, 0);
+    if (spanning)
+        shmwin_say("%llu window%s spanned nodes and went to another component; "
+                   "osc_shmwin_span_nodes=true would serve the traffic within each node",
+                   spanning, plural(spanning));
+    bool advises_remapping = false;
+    for (size_t i = 0; i < SHMWIN_COUNT_OF(entries) && entries[i].windows; i++) {
+        print_entry(&entries[i]);
+        advises_remapping |=
+            entries[i].counts[SHMWIN_QUEUED_CALLS] && would_remapping_pay(&entries[i]);
+        entries[i] = (struct entry){0};
+    }
+    if (advises_remapping)
+        shmwin_say("shmwin_remap can lose data if another thread or a device writes the memory; "
+                   "\"shmwin profile\" tells whether it would pay");
+}

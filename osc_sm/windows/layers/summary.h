@@ -1,0 +1,14 @@
+// What osc_shmwin_report prints when the job ends. A window is reported by its rank 0.
+#pragma once
+
+#include "osc_sm/windows/layers/tally.h"
+#include "osc_sm/windows/window/window.h"
+
+// Takes in a window that no rank uses any more. Thread-safe.
+void shmwin_summary_note(const struct shmwin_window *window, const struct shmwin_tally *tallies);
+
+// Counts a window that spans nodes and went to another component.
+void shmwin_summary_note_declined(const struct shmwin_request *request);
+
+// Prints what was taken in, if anything, and forgets it.
+void shmwin_summary_print(void);

@@ -1,0 +1,25 @@
+// A library that stands in front of MPI's calls knows nothing of MPI. Each of its functions is a
+// jump: to the next definition at first, and to an entry in the osc plug-in once that has offered
+// one. So it serves every series of Open MPI, and does nothing in a process without this very
+// shmwin.
+#pragma once
+
+#include "shmem/base.h"
+
+typedef void shmwin_any_function(void);
+
+// What the plug-in offers. The arrays are in the order of the library's list of calls.
+struct shmwin_link {
+    const char *version;
+    size_t calls;
+    const void *in_host; // any address in the MPI library
+    bool sees_all;       // the entries pass every call on, so they may stand before another tool's
+    shmwin_any_function *const *entries;
+    shmwin_any_function **next; // the library stores each PMPI_ function here before it is needed
+};
+
+// Each library exports one. NULL ends the link. False if the versions differ.
+typedef bool shmwin_connector(const struct shmwin_link *link);
+
+// Finds the connector of this name, if its library is loaded, and calls it.
+bool shmwin_link_connect(const char *connector, const struct shmwin_link *link);

@@ -1,0 +1,99 @@
+#include "osc_sm/windows/route/large.h"
+
+#include "osc_sm/alloc_mem/export.h"
+#include "osc_sm/runtime/config/settings.h"
+#include "shmem/large/transfer.h"
+
+#include <stdlib.h>
+
+// Valgrind would not see what a helper stores here.
+static bool is_under_valgrind(void)
+{
+    const char *preloaded = getenv("LD_PRELOAD");
+    return preloaded && strstr(preloaded, "vgpreload_");
+}
+
+bool shmwin_large_admit(struct shmwin_window *window)
+{
+    struct shmwin_board *board = &window->board;
+    enum shmwin_help help = window->hints.of[SHMWIN_HINT_HELP];
+    bool is_large = window->regions || help == SHMWIN_HELP_FORCED;
+    for (int rank = 0; rank < window->hot.ranks; rank++) {
+        is_large |= window->parts[rank].bytes >= SHMWIN_LARGE_MAPPED;
+        if (help == SHMWIN_HELP_FORCED)
+            shmwin_close_small_paths(&window->targets[rank]);
+    }
+    board->help =
+        is_large && window->hot.ranks > 1 && !is_under_valgrind() ? help : SHMWIN_HELP_NEVER;
+    board->may_use_kernel = shmwin_settings[SHMWIN_SETTING_PROCESS_VM];
+    return board->help != SHMWIN_HELP_NEVER;
+}
+
+// In addresses.
+static struct shmwin_span span_of(const struct shmwin_buffer *buffer)
+{
+    struct shmwin_span span = {0, (ptrdiff_t)buffer->bytes};
+    if (buffer->plan) {
+        span = buffer->plan->span;
+        shmwin_span_repeat(&span, buffer->items, buffer->plan->extent);
+    }
+    return (struct shmwin_span){(ptrdiff_t)(buffer->address + (uintptr_t)span.low),
+                                (ptrdiff_t)(buffer->address + (uintptr_t)span.high)};
+}
+
+static struct shmwin_file_range range_of(struct shmwin_span span)
+{
+    return shmwin_export_find((const void *)span.low, (size_t)span.high - (size_t)span.low);
+}
+
+static bool is_large(const struct shmwin_operation *operation, size_t least)
+{
+    bool is_forced = operation->call->window->board.help == SHMWIN_HELP_FORCED;
+    return operation->bytes >= (is_forced ? SHMWIN_LARGE_FORCED : least) &&
+           operation->call->action <= SHMWIN_UPDATE;
+}
+
+static struct shmwin_large large_of(const struct shmwin_operation *operation)
+{
+    enum shmwin_action action = operation->call->action;
+    return (struct shmwin_large){action,
+                                 action == SHMWIN_GET ? operation->result : operation->origin,
+                                 operation->target,
+                                 operation->bytes,
+                                 operation->update,
+                                 SHMWIN_BY_VECTORS};
+}
+
+bool shmwin_try_large_direct(const struct shmwin_operation *operation)
+{
+    if (!is_large(operation, SHMWIN_LARGE_MAPPED))
+        return false;
+    struct shmwin_window *window = operation->call->window;
+    struct shmwin_large large = large_of(operation);
+    struct shmwin_span near = span_of(&large.near), far = span_of(&large.far);
+    if (near.low < far.high && far.low < near.high)
+        return false;
+    struct shmwin_whereabouts where = {.target = operation->call->rank, .near = range_of(near)};
+    if (window->exposures) // the key of the program's own memory is made from its address
+        where.far_address = large.far.address + large.update.key_bias -
+                            window->exposures[where.target].queue.key_bias;
+    else
+        where.far =
+            shmwin_segment_range(window->segment, window->segment->base, window->segment->bytes);
+    shmwin_transfer_mapped(&window->board, &large, &where);
+    return true;
+}
+
+bool shmwin_try_large_queued(const struct shmwin_operation *operation)
+{
+    if (!is_large(operation, SHMWIN_LARGE_QUEUED))
+        return false;
+    struct shmwin_window *window = operation->call->window;
+    struct shmwin_large large = large_of(operation);
+    struct shmwin_whereabouts where = {.target = operation->call->rank,
+                                       .far_address = large.far.address};
+    if (is_large(operation, SHMWIN_LARGE_MAPPED))
+        where.near = range_of(span_of(&large.near));
+    return shmwin_transfer_queued(&window->board, &large, &where,
+                                  &window->exposures[where.target].queue);
+}

@@ -1,0 +1,136 @@
+// Messages to a peer's private memory.
+#include "osc_sm/windows/route/queued.h"
+
+#include "osc_sm/windows/route/large.h"
+#include "osc_sm/windows/route/work.h"
+
+static const struct shmwin_exposure *exposure_of(const struct shmwin_operation *operation)
+{
+    return &operation->call->window->exposures[operation->call->rank];
+}
+
+void shmwin_complete_queued(struct shmwin_window *window, int rank, bool results_only)
+{
+    if (rank == window->rank)
+        shmwin_queue_progress(); // the caller may be polling its own memory
+    else
+        shmwin_queue_flush(&window->hot.stripes,
+                           rank == SHMWIN_ALL_TARGETS ? NULL : &window->exposures[rank].queue,
+                           results_only);
+}
+
+// Programs that forget a flush get their results on stock Open MPI.
+SHMWIN_INLINE void complete_unless_deferred(const struct shmwin_operation *operation)
+{
+    const struct shmwin_call *call = operation->call;
+    enum shmwin_defer defer = call->window->hints.of[SHMWIN_HINT_DEFER];
+    if (defer == SHMWIN_DEFER_NONE || !shmwin_has_epoch(call->window, call->rank) ||
+        (defer == SHMWIN_DEFER_WRITES && shmwin_action_fetches(call->action) &&
+         shmwin_queue_is_independent(&exposure_of(operation)->queue)))
+        shmwin_complete_queued(call->window, call->rank, false);
+}
+
+static void submit(const struct shmwin_operation *operation, const struct shmwin_queue_work *work)
+{
+    shmwin_queue_submit(&exposure_of(operation)->queue, work);
+}
+
+static int resolve_queued(struct shmwin_operation *operation)
+{
+    operation->target.address += exposure_of(operation)->region.base;
+    return MPI_SUCCESS;
+}
+
+static void enqueue(const struct shmwin_operation *operation)
+{
+    bool puts = operation->call->action == SHMWIN_PUT;
+    const struct shmwin_buffer *own = puts ? &operation->origin : &operation->result;
+    if (own->plan || operation->target.plan)
+        shmwin_for_each_work(operation, submit);
+    else
+        shmwin_queue_copy(&exposure_of(operation)->queue, puts, own->address,
+                          operation->target.address, operation->bytes);
+}
+
+static void move_queued(const struct shmwin_operation *operation)
+{
+    if (!shmwin_try_large_queued(operation))
+        enqueue(operation);
+    complete_unless_deferred(operation);
+}
+
+static void update_queued(const struct shmwin_operation *operation)
+{
+    if (!shmwin_try_large_queued(operation))
+        shmwin_for_each_work(operation, submit);
+    complete_unless_deferred(operation);
+}
+
+const struct shmwin_route shmwin_queued_route = {resolve_queued, move_queued, update_queued,
+                                                 shmwin_complete_queued};
+
+static void shift_to_mapping(struct shmwin_operation *operation,
+                             const struct shmwin_mapping *mapping)
+{
+    uintptr_t shift = (uintptr_t)mapping->at - mapping->start;
+    operation->target.address += shift;
+    operation->update.key_bias = exposure_of(operation)->queue.key_bias - shift;
+    operation->route = &shmwin_direct_route;
+}
+
+void shmwin_resolve_mapped(struct shmwin_operation *operation, uintptr_t base,
+                           struct shmwin_mapping mapping)
+{
+    struct shmwin_span mapped = {(ptrdiff_t)(mapping.start - base),
+                                 (ptrdiff_t)(mapping.end - base)};
+    operation->target.address += base;
+    if (mapping.at && shmwin_span_holds(mapped, operation->touched)) {
+        shift_to_mapping(operation, &mapping);
+    } else {
+        operation->mapping = mapping;
+        operation->route = &shmwin_split_route;
+    }
+}
+
+static int resolve_split(struct shmwin_operation *operation)
+{
+    const struct shmwin_exposure *exposure = exposure_of(operation);
+    shmwin_resolve_mapped(operation, exposure->region.base,
+                          shmwin_mapping_of(&exposure->region, &exposure->view));
+    return MPI_SUCCESS;
+}
+
+// Of a run in a remapped region, only the partial pages at the ends need the queue.
+static void move_split(const struct shmwin_operation *operation)
+{
+    bool puts = operation->call->action == SHMWIN_PUT;
+    const struct shmwin_buffer *own = puts ? &operation->origin : &operation->result;
+    const struct shmwin_mapping *mapping = &operation->mapping;
+    uintptr_t there = operation->target.address, there_end = there + operation->bytes;
+    uintptr_t start = shmwin_max(there, mapping->start), end = shmwin_min(there_end, mapping->end);
+    if (own->plan || operation->target.plan || !mapping->at || start >= end) {
+        move_queued(operation);
+        return;
+    }
+    const struct shmwin_queue *queue = &exposure_of(operation)->queue;
+    shmwin_queue_copy(queue, puts, own->address, there, start - there);
+    shmwin_queue_copy(queue, puts, own->address + (end - there), end, there_end - end);
+    struct shmwin_operation middle = *operation;
+    middle.bytes = end - start;
+    middle.origin = middle.result =
+        (struct shmwin_buffer){.address = own->address + (start - there), .bytes = middle.bytes};
+    middle.target = (struct shmwin_buffer){.address = start, .bytes = middle.bytes};
+    shift_to_mapping(&middle, mapping);
+    shmwin_perform(&middle);
+    complete_unless_deferred(operation);
+}
+
+// A later accumulate may reach some of these bytes directly, and must not overtake this one.
+static void update_split(const struct shmwin_operation *operation)
+{
+    shmwin_for_each_work(operation, submit);
+    shmwin_complete_queued(operation->call->window, operation->call->rank, false);
+}
+
+const struct shmwin_route shmwin_split_route = {resolve_split, move_split, update_split,
+                                                shmwin_complete_queued};

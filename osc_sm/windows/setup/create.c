@@ -1,0 +1,242 @@
+// The usual creation is two collectives: one shares what each rank brings, one agrees on the
+// outcome.
+#include "osc_sm/windows/setup/create.h"
+
+#include "osc_sm/runtime/config/message.h"
+#include "osc_sm/tools/check/watched.h"
+#include "osc_sm/tools/journal/journal.h"
+#include "osc_sm/tools/journal/windows.h"
+#include "osc_sm/windows/layers/stack.h"
+#include "osc_sm/windows/route/device_memory.h"
+#include "osc_sm/windows/route/large.h"
+#include "osc_sm/windows/route/route.h"
+#include "osc_sm/windows/setup/allocate.h"
+#include "osc_sm/windows/setup/descriptors.h"
+#include "osc_sm/windows/setup/expose.h"
+#include "osc_sm/windows/setup/free.h"
+#include "osc_sm/windows/setup/hand_over.h"
+#include "osc_sm/windows/setup/module.h"
+#include "osc_sm/windows/setup/spare.h"
+#include "osc_sm/windows/sync/progress.h"
+#include "osc_sm/windows/sync/stuck.h"
+#include "osc_sm/windows/window/query.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+struct creation {
+    const struct shmwin_request *request;
+    struct shmwin_window *window;
+    int fd; // of the window's file
+    struct shmwin_agreement agreement;
+};
+
+static void prepare(struct creation *creation, struct shmwin_member *member)
+{
+    const struct shmwin_request *request = creation->request;
+    struct shmwin_agreement *agreement = &creation->agreement;
+    member->bytes = request->size;
+    member->disp_unit = request->disp_unit;
+    member->locality = shmwin_locality();
+    member->binding = shmwin_binding();
+    member->base = request->flavor == MPI_WIN_FLAVOR_CREATE ? (uintptr_t)*request->base : 0;
+
+    if (request->disp_unit <= 0)
+        shmwin_agreement_object(agreement, SHMWIN_BAD_DISP_UNIT, "disp_unit must be positive");
+    struct shmwin_window *window = creation->window =
+        shmwin_window_new(request, agreement->rank, agreement->ranks);
+    if (shmwin_agreement_note(agreement, window ? 0 : -ENOMEM) && window) {
+        window->module = shmwin_plain_module;
+        window->record = shmwin_journal ? shmwin_journal_window(request->flavor) : 0;
+        member->hints = window->hints;
+        member->is_on_device =
+            shmwin_admit_device_memory(window, (void *)member->base, member->bytes);
+        if (!shmwin_flavor_allocates(request->flavor))
+            shmwin_agreement_note(agreement, shmwin_expose(window, member));
+    }
+    if (agreement->rank == 0 && agreement->verdict == SHMWIN_READY) {
+        creation->fd = shmwin_file_create(0, &member->file);
+        shmwin_agreement_note(agreement, creation->fd < 0 ? creation->fd : 0);
+    }
+    member->is_ready = agreement->verdict == SHMWIN_READY;
+    if (member->is_ready &&
+        (creation->window->segment = shmwin_spare_take(creation->window, member->bytes)))
+        member->spare = creation->window->segment->id;
+}
+
+// A rank that offers a spare has left its old window, so all may now write to it.
+static void settle_spare(struct shmwin_window *window, const struct shmwin_agreement *agreement)
+{
+    for (int rank = 0; window->segment && rank < agreement->ranks; rank++) {
+        if (agreement->members[rank].spare != window->segment->id || window->annex_bytes) {
+            shmwin_segment_release(window->segment);
+            window->segment = NULL;
+        }
+    }
+    if (window->segment)
+        shmwin_spare_clear(window);
+}
+
+// Whether more ranks may run on this one's CPUs than it has.
+static bool is_crowded(const struct shmwin_agreement *agreement)
+{
+    struct shmwin_binding own = agreement->members[agreement->rank].binding;
+    int rivals = 0;
+    for (int rank = 0; rank < agreement->ranks; rank++)
+        rivals += shmwin_bindings_meet(own, agreement->members[rank].binding);
+    return rivals > own.count;
+}
+
+// Whether every rank is ready. If so, the window has taken in what they bring.
+static bool share_members(struct creation *creation)
+{
+    struct shmwin_agreement *agreement = &creation->agreement;
+    struct shmwin_member own;
+    memset(&own, 0, sizeof own); // its padding is sent too
+    prepare(creation, &own);
+    shmwin_agreement_share(agreement, &own);
+    for (int rank = 0; rank < agreement->ranks; rank++)
+        if (agreement->failure || !agreement->members[rank].is_ready)
+            return false;
+    for (int rank = 0; rank < agreement->ranks; rank++) {
+        const struct shmwin_member *member = &agreement->members[rank];
+        agreement->localities[rank] = member->locality;
+        creation->window->parts[rank].bytes = member->bytes;
+        creation->window->targets[rank].disp_unit = member->disp_unit;
+        shmwin_hints_reconcile(&creation->window->hints, &member->hints, rank);
+    }
+    creation->window->annex_bytes = shmwin_annex_bytes(creation->window);
+    settle_spare(creation->window, agreement);
+    if (shmwin_host_is_oversubscribed() || is_crowded(agreement))
+        shmwin_wait_expect_crowd();
+    if (shmwin_flavor_allocates(creation->request->flavor))
+        shmwin_survey_budgets(agreement);
+    return !agreement->failure;
+}
+
+static void set_up(struct creation *creation)
+{
+    struct shmwin_agreement *agreement = &creation->agreement;
+    shmwin_agreement_note(agreement,
+                          shmwin_flavor_allocates(creation->request->flavor)
+                              ? shmwin_allocate(creation->window, agreement, creation->fd)
+                              : shmwin_meet_peers(creation->window, agreement, creation->fd));
+    if (agreement->verdict == SHMWIN_READY)
+        shmwin_agreement_note(agreement, shmwin_layers_create(creation->window));
+}
+
+// Collective, and ends in agreement.
+static void set_up_everywhere(struct creation *creation)
+{
+    struct shmwin_agreement *agreement = &creation->agreement;
+    bool lacks =
+        !shmwin_share_files_by_proc(agreement, creation->window->segment ? NULL : &creation->fd);
+    if (lacks)
+        shmwin_agreement_object(agreement, SHMWIN_NEEDS_FD_PASSING, NULL);
+    else
+        set_up(creation);
+    if (shmwin_agreement_agree(agreement) != SHMWIN_NEEDS_FD_PASSING)
+        return;
+    shmwin_share_files_by_fd_passing(agreement, lacks, &creation->fd);
+    if (lacks && agreement->verdict == SHMWIN_READY)
+        set_up(creation);
+    shmwin_agreement_agree(agreement);
+}
+
+// Another component may reach such memory without its owner.
+static bool has_device_memory(const struct shmwin_agreement *agreement)
+{
+    bool any = false;
+    for (int rank = 0; rank < agreement->ranks; rank++)
+        any |= agreement->members[rank].is_on_device;
+    return any;
+}
+
+// Returns the component that the window is better off with, if there is one.
+static struct shmwin_rival build(struct creation *creation)
+{
+    struct shmwin_agreement *agreement = &creation->agreement;
+    struct shmwin_rival rival = {0};
+    bool ready = share_members(creation);
+    if (ready && has_device_memory(agreement))
+        rival = shmwin_agree_on_rival(creation->request, agreement);
+    if (rival.component)
+        return rival;
+    if (ready)
+        set_up_everywhere(creation);
+    else
+        shmwin_agreement_agree(agreement);
+    return agreement->verdict == SHMWIN_NOT_FOR_US
+               ? shmwin_agree_on_rival(creation->request, agreement)
+               : rival;
+}
+
+static int rank_in(MPI_Comm comm)
+{
+    int rank;
+    PMPI_Comm_rank(comm, &rank);
+    return rank;
+}
+
+static int refuse(const struct shmwin_request *request, int error_class, const char *reason)
+{
+    if (reason)
+        shmwin_say("%s of %zu bytes, rank %d: %s", shmwin_flavor_call(request->flavor),
+                   request->size, rank_in(request->comm), reason);
+    return error_class;
+}
+
+static int class_of(enum shmwin_verdict verdict)
+{
+    if (verdict == SHMWIN_BAD_DISP_UNIT)
+        return MPI_ERR_DISP;
+    return verdict == SHMWIN_NOT_FOR_US ? MPI_ERR_RMA_SHARED : MPI_ERR_NO_MEM;
+}
+
+static void install(const struct shmwin_request *request, struct shmwin_window *window)
+{
+    struct shmwin_hot *hot = &window->hot;
+    hot->direct_ranks = window->route->complete ? 0 : (unsigned)hot->ranks;
+    hot->plain_ranks = *shmwin_host_threads_flag() ? 0 : hot->direct_ranks;
+    shmwin_host_set_module(request->win, &window->module);
+    *request->model = MPI_WIN_UNIFIED;
+    if (shmwin_flavor_allocates(request->flavor))
+        shmwin_window_tell_base(window, window->rank, request->base);
+    shmwin_hints_publish(&window->hints, request->win, request->flavor);
+    shmwin_stuck_add_window(window);
+    if (shmwin_journal)
+        shmwin_journal_note_served(window);
+    if (shmwin_large_admit(window))
+        shmwin_progress_start_helping(&window->board);
+}
+
+int shmwin_create(const struct shmwin_request *request)
+{
+    if (shmwin_host_spans_nodes(request->win))
+        return refuse(request, MPI_ERR_RMA_SHARED,
+                      rank_in(request->comm) ? NULL
+                                             : "the ranks are on several nodes; split the "
+                                               "communicator with MPI_COMM_TYPE_SHARED");
+    struct creation creation;
+    creation.request = request;
+    creation.window = NULL;
+    creation.fd = -1;
+    struct shmwin_rival rival = {0};
+    if (shmwin_agreement_open(&creation.agreement, request->comm))
+        rival = build(&creation);
+    shmwin_agreement_close(&creation.agreement);
+    if (creation.fd >= 0)
+        close(creation.fd);
+    if (!rival.component && creation.agreement.verdict == SHMWIN_READY) {
+        install(request, creation.window);
+        return MPI_SUCCESS;
+    }
+    if (creation.window)
+        shmwin_discard(creation.window);
+    if (creation.agreement.failure)
+        return creation.agreement.failure;
+    if (rival.component)
+        return shmwin_hand_over(rival, request);
+    return refuse(request, class_of(creation.agreement.verdict), creation.agreement.reason);
+}

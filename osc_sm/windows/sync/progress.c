@@ -1,0 +1,80 @@
+#include "osc_sm/windows/sync/progress.h"
+
+#include "shmem/large/helper.h"
+#include "shmem/queue/queue.h"
+#include "shmem/sync/mutex.h"
+
+#include <errno.h>
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static bool queues_are_polled, boards_are_polled;
+static _Atomic unsigned busy_polls;
+
+static int count_work(int work)
+{
+    if (work) // threads may lose counts, but the number changes
+        atomic_store_explicit(&busy_polls,
+                              atomic_load_explicit(&busy_polls, memory_order_relaxed) + 1,
+                              memory_order_relaxed);
+    return work;
+}
+
+static int poll_queues(void)
+{
+    return count_work(shmwin_queue_progress());
+}
+
+static int poll_boards(void)
+{
+    return count_work(shmwin_help_poll());
+}
+
+static bool progress(void)
+{
+    unsigned before = atomic_load_explicit(&busy_polls, memory_order_relaxed);
+    return shmwin_host_progress() ||
+           atomic_load_explicit(&busy_polls, memory_order_relaxed) != before;
+}
+
+int shmwin_progress_now(void)
+{
+    shmwin_wait_poll();
+    return MPI_SUCCESS;
+}
+
+void shmwin_progress_start(void)
+{
+    shmwin_threads_in_use = shmwin_host_threads_flag();
+    shmwin_wait_set_progress(progress, SHMWIN_HOST_PROGRESS_TELLS);
+}
+
+static int start_polling(int (*poll)(void), bool *is_polled)
+{
+    pthread_mutex_lock(&mutex);
+    if (!*is_polled)
+        *is_polled = shmwin_host_add_progress(poll);
+    int error = *is_polled ? 0 : -ENOMEM;
+    pthread_mutex_unlock(&mutex);
+    return error;
+}
+
+int shmwin_progress_start_queues(void)
+{
+    return start_polling(poll_queues, &queues_are_polled);
+}
+
+void shmwin_progress_start_helping(struct shmwin_board *board)
+{
+    shmwin_help_watch(board);
+    start_polling(poll_boards, &boards_are_polled);
+}
+
+void shmwin_progress_stop(void)
+{
+    if (queues_are_polled)
+        shmwin_host_remove_progress(poll_queues);
+    if (boards_are_polled)
+        shmwin_host_remove_progress(poll_boards);
+    queues_are_polled = boards_are_polled = false;
+    shmwin_queue_stop();
+}

@@ -1,1 +1,0 @@
-shmem_sources += files('clock.c', 'shadow.c')
