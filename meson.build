@@ -13,7 +13,8 @@ add_project_arguments('-D_GNU_SOURCE', '-DSHMWIN_VERSION="@0@"'.format(meson.pro
 strict_args = ['-Wpedantic', '-Wshadow', '-Wconversion', '-Wstrict-prototypes',
                '-Wmissing-prototypes', '-Wvla']
 # Calls into libc skip the PLT: a small operation is only some tens of instructions.
-tuning_args = ['-fno-plt']
+# Nothing replaces our own functions, so calls between them are direct and may be inlined.
+tuning_args = ['-fno-plt', '-fno-semantic-interposition']
 if cc.get_id() == 'gcc'
   tuning_args += cc.get_supported_arguments(
     # Checks that always pass are cheaper as branches than merged into one.

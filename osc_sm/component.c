@@ -5,14 +5,11 @@
 #include "osc_sm/runtime/config/settings.h"
 #include "osc_sm/runtime/host/announcement.h"
 #include "osc_sm/runtime/host/watch.h"
-#include "osc_sm/tools/check/check.h"
-#include "osc_sm/tools/journal/journal.h"
-#include "osc_sm/tools/journal/windows.h"
-#include "osc_sm/tools/profile/record.h"
 #include "osc_sm/windows/bypass/entries.h"
 #include "osc_sm/windows/datatype/operand.h"
 #include "osc_sm/windows/datatype/plan_cache.h"
 #include "osc_sm/windows/layers/summary.h"
+#include "osc_sm/windows/layers/tool.h"
 #include "osc_sm/windows/network/create.h"
 #include "osc_sm/windows/setup/create.h"
 #include "osc_sm/windows/setup/spare.h"
@@ -39,8 +36,7 @@ static void open_component(void)
 static void start(void)
 {
     shmwin_settings_read();
-    shmwin_journal_start();
-    shmwin_check_start();
+    shmwin_tool_start();
     shmwin_stuck_start();
     shmwin_progress_start();
     shmwin_host_start_watching();
@@ -57,8 +53,7 @@ static void prepare(void)
 static void stop(void)
 {
     shmwin_bypass_stop();
-    shmwin_check_stop();
-    shmwin_journal_stop();
+    shmwin_tool_stop();
     shmwin_summary_print();
     shmwin_host_stop_answering();
     shmwin_progress_stop();
@@ -76,8 +71,8 @@ static bool needs_network(const struct shmwin_request *request)
 static int bid(const struct shmwin_request *request)
 {
     bool spans = needs_network(request);
-    if (shmwin_journal && !shmwin_creating)
-        shmwin_journal_note_opened(request, spans);
+    if (shmwin_tool && !shmwin_creating)
+        shmwin_tool->request(request, spans);
     if (!spans || shmwin_spanning_is_wanted(request))
         return (int)shmwin_settings[SHMWIN_SETTING_PRIORITY];
     shmwin_foreign_note(request);
@@ -88,12 +83,9 @@ static int bid(const struct shmwin_request *request)
 
 static int create(const struct shmwin_request *request)
 {
-    uint64_t start = shmwin_is_profiling() && !shmwin_creating ? shmwin_now_ns() : 0;
-    int status = needs_network(request) ? shmwin_spanning_create(request) : shmwin_create(request);
-    if (start)
-        shmwin_record_life(shmwin_flavor_call(request->flavor),
-                           shmwin_journal_window(request->flavor), start);
-    return status;
+    shmwin_creator *creator = needs_network(request) ? shmwin_spanning_create : shmwin_create;
+    return shmwin_tool && !shmwin_creating ? shmwin_tool->create(request, creator)
+                                           : creator(request);
 }
 
 const struct shmwin_component shmwin_component = {declare, open_component, start, prepare, stop,

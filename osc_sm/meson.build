@@ -14,15 +14,26 @@ endforeach
 osc_plugin = shared_module('mca_osc_shmwin', osc_sources,
   name_prefix: '',
   c_args: strict_args + tuning_args + version_args,
-  link_args: '-Wl,-z,nodelete',
+  link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic',
+              '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
+  link_depends: 'exports.map',
   dependencies: [shmem_dep, ompi_internal_dep, dependency('dl')],
+  install: true,
+  install_dir: component_dir,
+)
+
+# The plug-in looks for the tools in its own directory, and they take their calls from it.
+tools_library = shared_module('shmwin_tools', tool_sources,
+  c_args: strict_args + tuning_args,
+  dependencies: [shmem_dep.partial_dependency(compile_args: true, includes: true),
+                 ompi_internal_dep, dependency('dl'), dependency('threads')],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: component_dir,
 )
 
 # Open MPI finds a component by the name of its file, so the others are links to that one.
-plugins = [osc_plugin]
+plugins = [osc_plugin, tools_library]
 plugin_names = ['mca_osc_shmwin.so']
 foreach framework : ['mpool']
   link = 'mca_@0@_shmwin.so'.format(framework)

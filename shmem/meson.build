@@ -10,7 +10,6 @@ shmem_dep = declare_dependency(
     c_args: strict_args + tuning_args,
     include_directories: root_include,
     dependencies: shmem_needs,
-    gnu_symbol_visibility: 'hidden',
     pic: true,
   ),
   include_directories: root_include,

@@ -4,6 +4,7 @@
 #include "osc_sm/runtime/host/job.h"
 #include "osc_sm/tools/check/calls.h"
 #include "osc_sm/tools/check/order.h"
+#include "osc_sm/tools/check/racing.h"
 #include "osc_sm/tools/check/requests.h"
 #include "osc_sm/tools/journal/caller.h"
 #include "osc_sm/windows/preload/arity.h"
@@ -81,7 +82,8 @@ static int exchange_later(struct call *call)
 SHMWIN_INLINE int pass_on_or_assume(const struct call *call, MPI_Win win)
 {
     const shmwin_module *module = win ? shmwin_host_module_of(win) : NULL;
-    if (module && module->SHMWIN_SLOT(put) == shmwin_put && shmwin_window_of(win)->annex)
+    if (module && module->SHMWIN_SLOT(put) == shmwin_put &&
+        shmwin_layer_of(shmwin_window_of(win), &shmwin_racing_layer))
         return pass_on(call);
     struct call copy = *call;
     return assume(&copy);

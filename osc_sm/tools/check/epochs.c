@@ -38,7 +38,7 @@ static void complete(struct shmwin_watched *watched, const struct shmwin_sync *s
 static void report_assertion(const struct shmwin_watched *watched, enum shmwin_missing missing,
                              struct shmwin_party_to_race earlier, uint32_t site)
 {
-    shmwin_finding_add((struct shmwin_finding){watched->window->record,
+    shmwin_finding_add((struct shmwin_finding){watched->record,
                                                missing,
                                                earlier.rank,
                                                0,

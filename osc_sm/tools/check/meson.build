@@ -1,5 +1,5 @@
-osc_sources += files('check.c', 'entries.c', 'epochs.c', 'findings.c', 'messages.c', 'operations.c',
-                     'order.c', 'pending.c', 'plain.c', 'requests.c', 'watched.c')
+tool_sources += files('check.c', 'entries.c', 'epochs.c', 'findings.c', 'messages.c', 'operations.c',
+                     'order.c', 'pending.c', 'plain.c', 'racing.c', 'requests.c', 'watched.c')
 
 check_libraries = []
 foreach name, sources : {'check': ['library.c', 'runtime.c'], 'check_wide': 'wide_library.c'}

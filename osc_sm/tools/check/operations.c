@@ -111,7 +111,7 @@ static void check_no_put(const struct shmwin_flight *flight,
     uint32_t site = watched->assertions[flight->target].no_put[edge];
     int target = watched->targets[flight->target].job_rank;
     if (site && (epoch == SHMWIN_EPOCH_START || epoch == SHMWIN_EPOCH_FENCE))
-        shmwin_finding_add((struct shmwin_finding){watched->window->record,
+        shmwin_finding_add((struct shmwin_finding){watched->record,
                                                    SHMWIN_FALSE_NOPUT,
                                                    target,
                                                    operation->touched.low,

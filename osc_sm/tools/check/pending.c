@@ -63,7 +63,7 @@ static void begin(const struct shmwin_flight *flight, const struct shmwin_shadow
         return;
     }
     access.is_pending = true;
-    access.stamp = flight->watched->window->record << TAG_TARGET_BITS | (uint32_t)flight->target;
+    access.stamp = flight->watched->record << TAG_TARGET_BITS | (uint32_t)flight->target;
     shmwin_shadow_enter(shadow, strip, access, &shmwin_own_clock);
     size_t at = list->count++; // other threads may have entered later tickets
     for (; at && list->entries[at - 1].ticket > flight->ticket; at--)

@@ -3,6 +3,7 @@
 #include "osc_sm/runtime/host/job.h"
 #include "osc_sm/tools/check/findings.h"
 #include "osc_sm/tools/journal/journal.h"
+#include "osc_sm/tools/journal/windows.h"
 
 #include <stdlib.h>
 
@@ -95,8 +96,8 @@ static enum shmwin_missing diagnose(const struct shmwin_watched *watched,
 static void add_finding(const struct shmwin_watched *watched, const struct shmwin_race *race,
                         int rank, int64_t first, int64_t last)
 {
-    shmwin_finding_add((struct shmwin_finding){watched->window->record, diagnose(watched, race),
-                                               rank, first, last, shmwin_party_of(race->earlier),
+    shmwin_finding_add((struct shmwin_finding){watched->record, diagnose(watched, race), rank,
+                                               first, last, shmwin_party_of(race->earlier),
                                                shmwin_party_of(race->later)});
 }
 
@@ -146,17 +147,17 @@ static struct shmwin_span hull_of(const struct shmwin_window *window)
     return window->regions ? (struct shmwin_span){0, PTRDIFF_MAX} : hull;
 }
 
-bool shmwin_watch(struct shmwin_watched *watched, struct shmwin_window *window)
+bool shmwin_watch(struct shmwin_watched *watched, struct shmwin_window *window, char *annex)
 {
     static uint64_t serials, dropped_holds;
     struct layout at = lay_out(window);
-    char *annex = window->annex;
     *watched = (struct shmwin_watched){
         .shadow = {(void *)(annex + at.cells), (at.end - at.cells) / sizeof(struct shmwin_cell),
                    report_bytes, &shmwin_journal->dropped_history},
         .holds = {(void *)(annex + at.holds), (size_t)window->hot.ranks, report_hold,
                   &dropped_holds},
         .window = window,
+        .record = shmwin_journal_window(window->flavor),
         .serial = ++serials,
         .hull = hull_of(window),
         .clocks = annex + at.clocks,

@@ -1,6 +1,6 @@
-// A window that is being checked. Its shared state is the annex of its segment. Each of its bytes
-// has a key, the same for all ranks. All but the first function are called with the checker's
-// mutex.
+// A window that is being checked. Its shared state is the annex, its layer's shared memory. Each of
+// its bytes has a key, the same for all ranks. All but the first function are called with the
+// checker's mutex.
 #pragma once
 
 #include "osc_sm/tools/check/order.h"
@@ -47,6 +47,7 @@ struct shmwin_watched_target {
 struct shmwin_watched {
     struct shmwin_shadow shadow, holds;
     struct shmwin_window *window;
+    uint32_t record; // of the window, in the journal
     uint64_t serial;
     char *clocks;
     struct shmwin_assertions *assertions;
@@ -64,7 +65,7 @@ extern LIST_HEAD(shmwin_watched_list, shmwin_watched) shmwin_all_watched;
 size_t shmwin_annex_bytes(const struct shmwin_window *window);
 
 // False if there is no memory.
-bool shmwin_watch(struct shmwin_watched *watched, struct shmwin_window *window);
+bool shmwin_watch(struct shmwin_watched *watched, struct shmwin_window *window, char *annex);
 void shmwin_unwatch(struct shmwin_watched *watched);
 
 shmwin_shared_clock *shmwin_edge_of(const struct shmwin_watched *watched, unsigned edge, int rank);

@@ -141,7 +141,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *contex
     const char *file = file_of(address);
     chain->is_python = matches(file, "*/mpi4py/MPI.*");
     bool is_binding =
-        matches(file, "*/@(mca_osc_|libshmwin_|libmpi.|libmpi_|libopen_mpi.|libcaf_)*([!/])");
+        matches(file, "*/@(mca_|libshmwin_|libmpi.|libmpi_|libopen_mpi.|libcaf_)*([!/])");
     return is_binding && chain->length < MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 

@@ -1,1 +1,1 @@
-osc_sources += files('caller.c', 'journal.c', 'python.c', 'windows.c')
+tool_sources += files('caller.c', 'journal.c', 'python.c', 'windows.c')

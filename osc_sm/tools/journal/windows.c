@@ -26,8 +26,10 @@ uint32_t shmwin_journal_window(int flavor)
     return index;
 }
 
-void shmwin_journal_note_opened(const struct shmwin_request *request, bool spans_nodes)
+void shmwin_journal_note_request(const struct shmwin_request *request, bool spans_nodes)
 {
+    if (!shmwin_journal)
+        return;
     struct shmwin_window_record *record =
         &shmwin_journal->window[shmwin_journal_window(request->flavor)];
     pthread_mutex_lock(&mutex);
@@ -37,19 +39,52 @@ void shmwin_journal_note_opened(const struct shmwin_request *request, bool spans
     pthread_mutex_unlock(&mutex);
 }
 
-void shmwin_journal_note_served(const struct shmwin_window *window)
+struct journaled {
+    struct shmwin_layer layer;
+    struct shmwin_window_record *record;
+    bool was_used;
+};
+
+static bool is_wanted(const struct shmwin_window *window)
 {
+    (void)window;
+    return shmwin_journal;
+}
+
+// It is counted now, since the job may never free it.
+static void count_served(struct shmwin_layer *layer, struct shmwin_window *window)
+{
+    struct journaled *journaled = (struct journaled *)layer;
+    journaled->record = &shmwin_journal->window[shmwin_journal_window(window->flavor)];
     pthread_mutex_lock(&mutex);
-    shmwin_journal->window[window->record].served++;
-    shmwin_journal->window[window->record].checked += window->annex != NULL;
+    journaled->record->served++;
+    journaled->record->checked += window->layer_memory != NULL;
     pthread_mutex_unlock(&mutex);
 }
 
-void shmwin_journal_note_name(const struct shmwin_window *window)
+// The program can name a window only after its creation.
+static void note_name(struct shmwin_layer *layer, struct shmwin_window *window)
 {
+    struct journaled *journaled = (struct journaled *)layer;
     const char *name = shmwin_host_window_name(window->whole);
+    journaled->was_used = true;
     pthread_mutex_lock(&mutex);
     if (strcmp(name, SHMWIN_UNNAMED) != 0)
-        snprintf(shmwin_journal->window[window->record].name, SHMWIN_NAME_BYTES, "%s", name);
+        snprintf(journaled->record->name, SHMWIN_NAME_BYTES, "%s", name);
     pthread_mutex_unlock(&mutex);
 }
+
+static void uncount_failed(struct shmwin_layer *layer)
+{
+    struct journaled *journaled = (struct journaled *)layer;
+    pthread_mutex_lock(&mutex);
+    journaled->record->served -= !journaled->was_used;
+    journaled->record->checked = shmwin_min(journaled->record->checked, journaled->record->served);
+    pthread_mutex_unlock(&mutex);
+}
+
+const struct shmwin_layer_class shmwin_journal_layer = {.bytes = sizeof(struct journaled),
+                                                        .is_wanted = is_wanted,
+                                                        .create = count_served,
+                                                        .free = note_name,
+                                                        .discard = uncount_failed};

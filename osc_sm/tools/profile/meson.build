@@ -1,1 +1,1 @@
-osc_sources += files('blame.c', 'record.c')
+tool_sources += files('blame.c', 'profiling.c', 'record.c')

@@ -1,2 +1,2 @@
 race_sources = files('clock.c', 'shadow.c')
-osc_sources += race_sources
+tool_sources += race_sources

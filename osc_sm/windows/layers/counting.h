@@ -1,4 +1,4 @@
-// Counts and times a window's calls, for osc_shmwin_report and for "shmwin profile".
+// Counts a window's operations and times its waits, for osc_shmwin_report and MPI_T.
 #pragma once
 
 #include "osc_sm/windows/layers/layer.h"

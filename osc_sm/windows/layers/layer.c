@@ -12,16 +12,6 @@ const char *shmwin_sync_name(enum shmwin_sync_kind kind)
     return names[kind];
 }
 
-uint32_t shmwin_layer_skip_flushes(const struct shmwin_layer *layer, struct shmwin_window *window,
-                                   uint32_t count)
-{
-    for (const struct shmwin_layer *other = window->layers; other; other = other->below)
-        if (other != layer && other->class->synchronize)
-            count = 0;
-    atomic_store_explicit(&window->unseen_flushes, count, memory_order_relaxed);
-    return count;
-}
-
 int shmwin_layers_operate(struct shmwin_layer *layer, struct shmwin_operation *operation)
 {
     while (layer && !layer->class->operate)

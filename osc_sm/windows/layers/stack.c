@@ -3,15 +3,20 @@
 #include "osc_sm/windows/layers/counting.h"
 #include "osc_sm/windows/layers/device_buffers.h"
 #include "osc_sm/windows/layers/monitoring.h"
-#include "osc_sm/windows/layers/racing.h"
-#include "osc_sm/windows/sync/sync.h"
+#include "osc_sm/windows/layers/tool.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-// From the bottom up.
-static const struct shmwin_layer_class *const classes[] = {
-    &shmwin_device_layer, &shmwin_monitoring_layer, &shmwin_counting_layer, &shmwin_racing_layer};
+// From the bottom up; NULL after the last.
+static const struct shmwin_layer_class *class_at(size_t index)
+{
+    static const struct shmwin_layer_class *const own[] = {
+        &shmwin_device_layer, &shmwin_monitoring_layer, &shmwin_counting_layer};
+    if (index < SHMWIN_COUNT_OF(own))
+        return own[index];
+    return shmwin_tool ? shmwin_tool->layers[index - SHMWIN_COUNT_OF(own)] : NULL;
+}
 
 static int operate(struct shmwin_operation *operation)
 {
@@ -22,15 +27,6 @@ static int pass(MPI_Win win, struct shmwin_sync sync)
 {
     sync.window = shmwin_window_of(win);
     return shmwin_layers_synchronize(sync.window->layers, &sync);
-}
-
-static bool goes_unseen(MPI_Win win)
-{
-    _Atomic uint32_t *unseen = &shmwin_window_of(win)->unseen_flushes;
-    uint32_t left = atomic_load_explicit(unseen, memory_order_relaxed);
-    if (left)
-        atomic_store_explicit(unseen, left - 1, memory_order_relaxed);
-    return left;
 }
 
 static int on_fence(int asserts, MPI_Win win)
@@ -79,29 +75,21 @@ static int on_unlock_all(MPI_Win win)
 
 static int on_flush(int rank, MPI_Win win)
 {
-    if (goes_unseen(win))
-        return shmwin_win_flush(rank, win);
     return pass(win, (struct shmwin_sync){.kind = SHMWIN_SYNC_FLUSH, .rank = rank});
 }
 
 static int on_flush_all(MPI_Win win)
 {
-    if (goes_unseen(win))
-        return shmwin_win_flush_all(win);
     return pass(win, (struct shmwin_sync){.kind = SHMWIN_SYNC_FLUSH_ALL});
 }
 
 static int on_flush_local(int rank, MPI_Win win)
 {
-    if (goes_unseen(win))
-        return shmwin_win_flush_local(rank, win);
     return pass(win, (struct shmwin_sync){.kind = SHMWIN_SYNC_FLUSH_LOCAL, .rank = rank});
 }
 
 static int on_flush_local_all(MPI_Win win)
 {
-    if (goes_unseen(win))
-        return shmwin_win_flush_local_all(win);
     return pass(win, (struct shmwin_sync){.kind = SHMWIN_SYNC_FLUSH_LOCAL_ALL});
 }
 
@@ -140,31 +128,58 @@ static void divert_synchronization(shmwin_module *module)
     module->SHMWIN_SLOT(sync) = on_sync;
 }
 
-static void push(struct shmwin_window *window, struct shmwin_layer *layer,
-                 const struct shmwin_layer_class *class)
+static void divert_operations(struct shmwin_window *window)
 {
-    *layer = (struct shmwin_layer){class, window->layers};
-    window->layers = layer;
     window->operate = operate;
     for (int rank = 0; rank < window->hot.ranks; rank++)
         shmwin_close_small_paths(&window->targets[rank]);
+}
+
+static void push(struct shmwin_window *window, struct shmwin_layer *layer)
+{
+    const struct shmwin_layer_class *class = layer->class;
+    layer->below = window->layers;
+    window->layers = layer;
+    if (class->operate)
+        divert_operations(window);
     if (class->synchronize)
         divert_synchronization(&window->module);
     if (class->create)
         class->create(layer, window);
 }
 
+static size_t shared_bytes(const struct shmwin_layer_class *class,
+                           const struct shmwin_window *window)
+{
+    return class->shared_bytes && class->is_wanted(window)
+               ? shmwin_round_up(class->shared_bytes(window), SHMWIN_LINE)
+               : 0;
+}
+
+size_t shmwin_layers_shared_bytes(const struct shmwin_window *window)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; class_at(i); i++)
+        bytes += shared_bytes(class_at(i), window);
+    return bytes;
+}
+
 int shmwin_layers_create(struct shmwin_window *window)
 {
+    const struct shmwin_layer_class *class;
     window->operate = shmwin_perform;
     window->make_request = shmwin_host_finished_request;
-    for (size_t i = 0; i < SHMWIN_COUNT_OF(classes); i++) {
-        if (!classes[i]->is_wanted(window))
+    for (size_t i = 0, offset = 0; (class = class_at(i)); i++) {
+        if (!class->is_wanted(window))
             continue;
-        struct shmwin_layer *layer = calloc(1, classes[i]->bytes);
+        struct shmwin_layer *layer = calloc(1, class->bytes);
         if (!layer)
             return -ENOMEM;
-        push(window, layer, classes[i]);
+        size_t bytes = shared_bytes(class, window);
+        layer->class = class;
+        layer->shared = bytes ? window->layer_memory + offset : NULL;
+        offset += bytes;
+        push(window, layer);
     }
     return 0;
 }

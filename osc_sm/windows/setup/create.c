@@ -3,9 +3,6 @@
 #include "osc_sm/windows/setup/create.h"
 
 #include "osc_sm/runtime/config/message.h"
-#include "osc_sm/tools/check/watched.h"
-#include "osc_sm/tools/journal/journal.h"
-#include "osc_sm/tools/journal/windows.h"
 #include "osc_sm/windows/layers/stack.h"
 #include "osc_sm/windows/route/device_memory.h"
 #include "osc_sm/windows/route/large.h"
@@ -48,7 +45,6 @@ static void prepare(struct creation *creation, struct shmwin_member *member)
         shmwin_window_new(request, agreement->rank, agreement->ranks);
     if (shmwin_agreement_note(agreement, window ? 0 : -ENOMEM) && window) {
         window->module = shmwin_plain_module;
-        window->record = shmwin_journal ? shmwin_journal_window(request->flavor) : 0;
         member->hints = window->hints;
         member->is_on_device =
             shmwin_admit_device_memory(window, (void *)member->base, member->bytes);
@@ -69,7 +65,7 @@ static void prepare(struct creation *creation, struct shmwin_member *member)
 static void settle_spare(struct shmwin_window *window, const struct shmwin_agreement *agreement)
 {
     for (int rank = 0; window->segment && rank < agreement->ranks; rank++) {
-        if (agreement->members[rank].spare != window->segment->id || window->annex_bytes) {
+        if (agreement->members[rank].spare != window->segment->id || window->layer_memory_bytes) {
             shmwin_segment_release(window->segment);
             window->segment = NULL;
         }
@@ -106,7 +102,7 @@ static bool share_members(struct creation *creation)
         creation->window->targets[rank].disp_unit = member->disp_unit;
         shmwin_hints_reconcile(&creation->window->hints, &member->hints, rank);
     }
-    creation->window->annex_bytes = shmwin_annex_bytes(creation->window);
+    creation->window->layer_memory_bytes = shmwin_layers_shared_bytes(creation->window);
     settle_spare(creation->window, agreement);
     if (shmwin_host_is_oversubscribed() || is_crowded(agreement))
         shmwin_wait_expect_crowd();
@@ -205,8 +201,6 @@ static void install(const struct shmwin_request *request, struct shmwin_window *
         shmwin_window_tell_base(window, window->rank, request->base);
     shmwin_hints_publish(&window->hints, request->win, request->flavor);
     shmwin_stuck_add_window(window);
-    if (shmwin_journal)
-        shmwin_journal_note_served(window);
     if (shmwin_large_admit(window))
         shmwin_progress_start_helping(&window->board);
 }

@@ -1,8 +1,5 @@
 #include "osc_sm/windows/setup/free.h"
 
-#include "osc_sm/tools/journal/journal.h"
-#include "osc_sm/tools/journal/windows.h"
-#include "osc_sm/tools/profile/record.h"
 #include "osc_sm/windows/layers/stack.h"
 #include "osc_sm/windows/setup/expose.h"
 #include "osc_sm/windows/setup/spare.h"
@@ -52,15 +49,9 @@ int shmwin_free(MPI_Win win)
     shmwin_help_unwatch(&window->board); // before its segment can serve another window
     shmwin_stuck_remove_window(window);
     shmwin_layers_free(window, true);
-    if (shmwin_journal)
-        shmwin_journal_note_name(window);
-    uint32_t record = window->record;
-    uint64_t since = window->freeing_since_ns;
     shmwin_host_let_free(win, window->fortran_handle);
     if (!is_finalizing)
         shmwin_spare_keep(window);
     shmwin_discard(window);
-    if (since && shmwin_is_profiling())
-        shmwin_record_life("MPI_Win_free", record, since);
     return MPI_SUCCESS;
 }

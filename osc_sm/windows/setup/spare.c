@@ -41,7 +41,7 @@ void shmwin_spare_keep(struct shmwin_window *window)
 {
     // A dynamic window reads its table of regions until it is deleted. Huge pages are counted in
     // the segment during creation, when other ranks would be clearing it.
-    if (window->regions || window->annex || window->pages.huge_pages ||
+    if (window->regions || window->layer_memory || window->pages.huge_pages ||
         window->segment->bytes > (size_t)window->hot.ranks * MOST_BYTES_PER_RANK)
         return;
     // The program may have protected memory of ours, which the next window must not inherit.

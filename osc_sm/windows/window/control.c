@@ -29,13 +29,13 @@ size_t shmwin_control_bytes(int ranks, size_t data_bytes)
 int shmwin_control_map(struct shmwin_window *window, int fd, uint64_t id, size_t bytes,
                        size_t alignment)
 {
-    size_t annex = window->annex_bytes ? shmwin_round_up(bytes, shmwin_page_size()) : bytes;
-    int error = window->segment ? 0 : shmwin_file_grow(fd, annex + window->annex_bytes);
+    size_t offset = window->layer_memory_bytes ? shmwin_round_up(bytes, shmwin_page_size()) : bytes;
+    int error = window->segment ? 0 : shmwin_file_grow(fd, offset + window->layer_memory_bytes);
     if (!error && !window->segment)
-        error =
-            shmwin_segment_map(fd, id, annex + window->annex_bytes, alignment, &window->segment);
-    if (!error && window->annex_bytes)
-        window->annex = window->segment->base + annex;
+        error = shmwin_segment_map(fd, id, offset + window->layer_memory_bytes, alignment,
+                                   &window->segment);
+    if (!error && window->layer_memory_bytes)
+        window->layer_memory = window->segment->base + offset;
     return error;
 }
 

@@ -41,7 +41,6 @@ struct shmwin_window {
     MPI_Win
         whole; // the program's: `win`, unless this is one node's part of a window that spans nodes
     int flavor, rank;
-    uint32_t record;    // in the journal, if there is one
     int fortran_handle; // while the host must not know it
     struct shmwin_hints hints;
     bool may_meet_devices; // whether buffers and attached memory may be on a GPU
@@ -50,7 +49,6 @@ struct shmwin_window {
     int (*operate)(struct shmwin_operation *operation); // through the layers, if there are any
     MPI_Request (*make_request)(void);                  // for an operation that is complete
     struct shmwin_layer *layers;                        // the top one
-    _Atomic uint32_t unseen_flushes; // that are yet to go past the layers; 0 with threads
 
     // Epochs belong to the process. They change under `mutex`, which nobody holds while waiting.
     pthread_mutex_t mutex;
@@ -66,11 +64,11 @@ struct shmwin_window {
     struct shmwin_board board;
     struct shmwin_presence *presences; // one per rank
     _Atomic uint32_t *warned;          // the rules that some rank has warned of
-    char *tallies;                     // SHMWIN_LINE bytes for each rank
+    char *tallies;                     // a line for each rank, for osc_shmwin_report
 
-    // At the end of the segment, for the race checker; NULL if it has no bytes.
-    char *annex;
-    size_t annex_bytes;
+    // At the end of the segment, what the layers share among the ranks; NULL if it has no bytes.
+    char *layer_memory;
+    size_t layer_memory_bytes;
 
     LIST_ENTRY(shmwin_window) link; // among those of the process
 

@@ -1,4 +1,4 @@
-#include "osc_sm/windows/layers/racing.h"
+#include "osc_sm/tools/check/racing.h"
 
 #include "osc_sm/runtime/config/message.h"
 #include "osc_sm/tools/check/epochs.h"
@@ -11,6 +11,7 @@
 struct racing {
     struct shmwin_layer layer;
     struct shmwin_watched watched;
+    bool is_idle; // no flush can end anything before the next operation
 };
 
 static struct shmwin_watched *watched_of(struct shmwin_layer *layer)
@@ -20,7 +21,7 @@ static struct shmwin_watched *watched_of(struct shmwin_layer *layer)
 
 static bool is_wanted(const struct shmwin_window *window)
 {
-    return window->annex;
+    return shmwin_annex_bytes(window) > 0;
 }
 
 static int attach(MPI_Win win, void *base, size_t size)
@@ -48,7 +49,7 @@ static int detach(MPI_Win win, const void *base)
 static void create(struct shmwin_layer *layer, struct shmwin_window *window)
 {
     shmwin_check_enter();
-    if (!shmwin_watch(watched_of(layer), window)) {
+    if (!shmwin_watch(watched_of(layer), window, layer->shared)) {
         shmwin_say("there is no memory to check a window for races");
         PMPI_Abort(MPI_COMM_SELF, MPI_ERR_NO_MEM);
     }
@@ -76,7 +77,8 @@ static int operate(struct shmwin_layer *layer, struct shmwin_operation *operatio
 {
     if (!operation->route)
         return shmwin_layers_operate(layer->below, operation);
-    shmwin_layer_skip_flushes(layer, operation->call->window, 0);
+    if (((struct racing *)layer)->is_idle)
+        ((struct racing *)layer)->is_idle = false;
     struct shmwin_flight flight = shmwin_check_before_operation(watched_of(layer), operation);
     int status = shmwin_layers_operate(layer->below, operation);
     shmwin_check_after_operation(&flight, operation);
@@ -84,27 +86,30 @@ static int operate(struct shmwin_layer *layer, struct shmwin_operation *operatio
 }
 
 // Global Arrays polls with millions of them. They order nothing but loads and stores.
-static void skip_idle_flushes(struct shmwin_layer *layer, struct shmwin_window *window)
+static void skip_idle_flushes(struct shmwin_layer *layer)
 {
     if (!shmwin_runtime->is_instrumented && !*shmwin_threads_in_use &&
         !shmwin_pending_any(watched_of(layer)))
-        shmwin_layer_skip_flushes(layer, window, UINT32_MAX);
+        ((struct racing *)layer)->is_idle = true;
 }
 
 static int synchronize(struct shmwin_layer *layer, const struct shmwin_sync *sync)
 {
+    if (((struct racing *)layer)->is_idle && shmwin_sync_is_flush(sync->kind))
+        return shmwin_layers_synchronize(layer->below, sync);
     uint32_t site = shmwin_caller();
     shmwin_check_before_sync(watched_of(layer), sync, site);
     int status = shmwin_layers_synchronize(layer->below, sync);
     if (status == MPI_SUCCESS)
         shmwin_check_after_sync(watched_of(layer), sync, site);
     if (sync->kind == SHMWIN_SYNC_FLUSH_LOCAL_ALL)
-        skip_idle_flushes(layer, sync->window);
+        skip_idle_flushes(layer);
     return status;
 }
 
 const struct shmwin_layer_class shmwin_racing_layer = {.bytes = sizeof(struct racing),
                                                        .is_wanted = is_wanted,
+                                                       .shared_bytes = shmwin_annex_bytes,
                                                        .create = create,
                                                        .free = meet,
                                                        .discard = discard,
