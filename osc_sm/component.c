@@ -40,7 +40,7 @@ static void start(void)
     shmwin_stuck_start();
     shmwin_progress_start();
     shmwin_host_start_watching();
-    shmwin_export_start((enum shmwin_pool_use)shmwin_settings[SHMWIN_SETTING_POOL]);
+    shmwin_export_start();
     shmwin_host_start_answering(answer_hint);
 }
 

@@ -1,13 +1,14 @@
 #include "osc_sm/alloc_mem/export.h"
 
 #include "osc_sm/alloc_mem/foreign.h"
-#include "osc_sm/runtime/host/mpool.h"
+#include "osc_sm/alloc_mem/pool.h"
+#include "osc_sm/runtime/host/host.h"
 #include "shmem/large/helper.h"
 #include "shmem/memory/text.h"
 #include "shmem/queue/queue.h"
+#include "shmem/share/pool.h"
 #include "shmem/share/remap.h"
 
-static const struct shmwin_mpool *mpool;
 static size_t hosts_threads;
 
 static size_t count_threads(void)
@@ -23,26 +24,21 @@ static bool is_only_thread(void)
     return shmwin_host_is_single_threaded() && hosts_threads && count_threads() == hosts_threads;
 }
 
-void shmwin_export_start(enum shmwin_pool_use use)
+void shmwin_export_start(void)
 {
     hosts_threads = count_threads();
-    mpool = use == SHMWIN_POOL_NEVER ? NULL : &shmwin_mpool;
-    if (mpool)
-        mpool->start(use == SHMWIN_POOL_ON_DEMAND);
+    shmwin_alloc_mem_start();
 }
 
 void shmwin_export_stop(void)
 {
-    if (mpool)
-        mpool->stop();
-    mpool = NULL;
+    shmwin_alloc_mem_stop();
     shmwin_remap_trim();
 }
 
 struct shmwin_file_range shmwin_export_find(const void *base, size_t bytes)
 {
-    struct shmwin_file_range file_range =
-        mpool ? mpool->file_range(base, bytes) : (struct shmwin_file_range){0};
+    struct shmwin_file_range file_range = shmwin_pool_range(base, bytes);
     return shmwin_range_is_private(&file_range) ? shmwin_range_in_segment(base, bytes) : file_range;
 }
 
@@ -63,8 +59,6 @@ struct shmwin_file_range shmwin_export_open(const void *base, size_t bytes, bool
 {
     if (bytes == 0)
         return (struct shmwin_file_range){0};
-    if (mpool)
-        mpool->note_window();
     struct shmwin_file_range file_range = shmwin_export_find(base, bytes);
     if (shmwin_range_is_private(&file_range) && may_remap &&
         !shmwin_foreign_overlaps((uintptr_t)base, (uintptr_t)base + bytes)) {

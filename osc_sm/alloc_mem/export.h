@@ -1,18 +1,16 @@
 // Makes the memory of a created window or an attached region mappable by peers, where it can be.
 #pragma once
 
-#include "osc_sm/runtime/config/value.h"
 #include "shmem/share/file_range.h"
 
-// From osc_init and osc_finalize. Between the two, mca_mpool_shmwin.so serves MPI_Alloc_mem if it
-// is loaded and `use` allows it.
-void shmwin_export_start(enum shmwin_pool_use use);
+// From osc_init and osc_finalize. They also start and stop the pool.
+void shmwin_export_start(void);
 void shmwin_export_stop(void);
 
-// The file range of memory that comes from MPI_Alloc_mem or lies in a window; else a private one.
+// The file range of memory that comes from the pool or lies in a window; else a private one.
 struct shmwin_file_range shmwin_export_find(const void *base, size_t bytes);
 
-// Returns the part of a region that peers can map: all of it if it comes from MPI_Alloc_mem or lies
+// Returns the part of a region that peers can map: all of it if it comes from the pool or lies
 // in another window; else, with `may_remap`, its whole pages if they can be moved; else nothing.
 // Without `may_remap` it makes no system call and no allocation. Thread-safe.
 struct shmwin_file_range shmwin_export_open(const void *base, size_t bytes, bool may_remap);

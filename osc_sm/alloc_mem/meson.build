@@ -1,1 +1,1 @@
-osc_sources += files('demand.c', 'export.c', 'foreign.c', 'free.c', 'imports.c', 'pool.c')
+osc_sources += files('export.c', 'foreign.c', 'pool.c')

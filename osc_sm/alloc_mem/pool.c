@@ -1,41 +1,41 @@
-// Serves MPI_Alloc_mem from the shareable pool. It lies idle unless the osc plug-in starts it, so
-// Open MPI's transports, which pick their pools earlier, never get it.
-#include "shmem/share/pool.h"
-#include "osc_sm/alloc_mem/demand.h"
-#include "osc_sm/alloc_mem/free.h"
+// Decides which calls of MPI_Alloc_mem the shareable pool serves. Shared memory never behaves quite
+// like the heap, so the program or its user has to ask for it.
+#include "osc_sm/alloc_mem/pool.h"
+
+#include "osc_sm/runtime/config/settings.h"
+#include "osc_sm/runtime/config/value.h"
 #include "osc_sm/runtime/host/mpool.h"
+#include "shmem/share/pool.h"
 
-static bool is_started, only_on_demand;
+#include <stdio.h>
+#include <string.h>
 
-static bool is_serving(void)
+// Open MPI's hints are a list such as "mpool=shmwin,page_size=2M".
+static bool hints_name_pool(const char *hints)
 {
-    return is_started && (!only_on_demand || shmwin_demand_exists());
+    char list[MPI_MAX_INFO_VAL + 1], *rest;
+    snprintf(list, sizeof list, "%s", hints);
+    for (char *hint = strtok_r(list, ",", &rest); hint; hint = strtok_r(NULL, ",", &rest)) {
+        const char *key = strsep(&hint, "=");
+        if (hint && shmwin_value_is(key, "mpool") && shmwin_value_is(hint, "shmwin"))
+            return true;
+    }
+    return false;
 }
 
-static void *allocate(size_t bytes, size_t alignment)
+// Any other hint asks for memory of another kind.
+static bool is_asked_for(const char *hints)
 {
-    static _Atomic unsigned long long loads_seen;
-    shmwin_imports_visit_new(&loads_seen, shmwin_free_intercept);
-    void *memory = shmwin_pool_alloc(bytes, alignment);
-    if (memory)
-        shmwin_host_unlist_block(memory); // an earlier block here may have gone to free()
-    return memory;
+    return hints && *hints ? hints_name_pool(hints) : shmwin_settings[SHMWIN_SETTING_POOL];
 }
 
-// In a later MPI Session, MPI_Free_mem would hand the blocks of an earlier one to free().
-static void start(bool on_demand)
+void shmwin_alloc_mem_start(void)
 {
-    shmwin_pool_visit(shmwin_host_list_block);
-    only_on_demand = on_demand;
-    is_started = true;
+    shmwin_host_offer_pool(is_asked_for);
 }
 
-static void stop(void)
+void shmwin_alloc_mem_stop(void)
 {
-    is_started = false;
+    shmwin_host_withdraw_pool();
     shmwin_pool_trim();
 }
-
-const struct shmwin_mpool shmwin_mpool = {
-    is_serving,       allocate, shmwin_free_either, start, stop, shmwin_demand_note_window,
-    shmwin_pool_range};

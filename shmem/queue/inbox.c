@@ -155,6 +155,7 @@ static void answer(struct shmwin_client *client)
     }
     connection->watched = lane;
     connection->idle_polls = 0;
+    connection->polls_to_skip = 0;
 }
 
 static void answer_doorbell(struct shmwin_endpoint *endpoint)

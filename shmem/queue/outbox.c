@@ -346,6 +346,15 @@ bool shmwin_outbox_can_drain(const struct shmwin_queue *queue)
     return allowed;
 }
 
+// Without a call, the peer may be skipping the lane after a burst, or just about to drop it.
+void shmwin_outbox_urge(const struct shmwin_queue *queue)
+{
+    shmwin_mutex_lock(&mutex);
+    if (queue->connection->sender)
+        call(queue->connection->sender);
+    shmwin_mutex_unlock(&mutex);
+}
+
 size_t shmwin_outbox_skip_lane(const struct shmwin_queue *queue,
                                const struct shmwin_queue_work *work)
 {

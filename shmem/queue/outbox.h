@@ -31,6 +31,9 @@ bool shmwin_outbox_finds_away(const struct shmwin_queue *queue);
 
 bool shmwin_outbox_can_drain(const struct shmwin_queue *queue);
 
+// As shmwin_queue_urge.
+void shmwin_outbox_urge(const struct shmwin_queue *queue);
+
 // A put or get with process_vm_*, behind all that is pending. Returns how many bytes it has moved,
 // and leaves the cursors as they are.
 size_t shmwin_outbox_skip_lane(const struct shmwin_queue *queue,

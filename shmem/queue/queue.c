@@ -184,6 +184,11 @@ bool shmwin_queue_is_independent(const struct shmwin_queue *queue)
     return shmwin_outbox_can_drain(queue);
 }
 
+void shmwin_queue_urge(const struct shmwin_queue *queue)
+{
+    shmwin_outbox_urge(queue);
+}
+
 static void forget(struct shmwin_connection *connection)
 {
     shmwin_inbox_forget(connection);

@@ -28,6 +28,9 @@ void shmwin_queue_flush(const struct shmwin_stripes *stripes, const struct shmwi
 // Whether operations finish while the peer is outside MPI.
 bool shmwin_queue_is_independent(const struct shmwin_queue *queue);
 
+// Makes the peer carry out all earlier operations in its very next progress. It does not wait.
+void shmwin_queue_urge(const struct shmwin_queue *queue);
+
 // As shmwin_endpoint_connect. It first drops what is left of peers that have ended.
 int shmwin_queue_connect(struct shmwin_handle endpoint, int fd);
 

@@ -303,7 +303,7 @@ static void merge_and_list(struct block *block)
     make_free_block(whole, dirty);
 }
 
-size_t shmwin_pool_size_of(const void *memory)
+static size_t usable_bytes(const void *memory)
 {
     return length(range_of((const struct block *)((uintptr_t)memory - TAG))) - TAG;
 }
@@ -324,7 +324,7 @@ void shmwin_pool_free(void *memory)
     pthread_mutex_lock(&pool.backing.mutex);
     // The tag of a freed block keeps its mark when it is merged, or goes back with its page.
     if (block->size && !block->is_free) {
-        unprotect((uintptr_t)memory, shmwin_pool_size_of(memory));
+        unprotect((uintptr_t)memory, usable_bytes(memory));
         pool.used_bytes -= block->size;
         block->is_free = true;
         merge_and_list(block);
@@ -335,22 +335,11 @@ void shmwin_pool_free(void *memory)
     pthread_mutex_unlock(&pool.backing.mutex);
 }
 
-bool shmwin_pool_holds(const void *memory)
-{
-    uintptr_t at = (uintptr_t)memory;
-    if (at < pool.lowest || at >= pool.highest)
-        return false;
-    pthread_mutex_lock(&pool.backing.mutex);
-    bool holds = shmwin_backing_find(&pool.backing, at, at + 1);
-    pthread_mutex_unlock(&pool.backing.mutex);
-    return holds;
-}
-
 struct shmwin_file_range shmwin_pool_range(const void *base, size_t bytes)
 {
     struct shmwin_file_range file_range = {0};
     uintptr_t start = (uintptr_t)base;
-    if (bytes > MOST_BYTES || pool.backing.retired)
+    if (start < pool.lowest || start >= pool.highest || bytes > MOST_BYTES || pool.backing.retired)
         return file_range;
     pthread_mutex_lock(&pool.backing.mutex);
     if (shmwin_backing_find(&pool.backing, start, start + bytes))
@@ -368,7 +357,7 @@ void shmwin_pool_visit(void (*visit)(void *memory, size_t bytes))
          arena = LIST_NEXT(arena, link))
         for (struct block *block = first_block(arena); block->size; block = next_block(block))
             if (!block->is_free)
-                visit((char *)block + TAG, shmwin_pool_size_of((char *)block + TAG));
+                visit((char *)block + TAG, usable_bytes((char *)block + TAG));
     pthread_mutex_unlock(&pool.backing.mutex);
 }
 

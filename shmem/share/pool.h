@@ -11,12 +11,6 @@
 void *shmwin_pool_alloc(size_t bytes, size_t alignment);
 void shmwin_pool_free(void *memory);
 
-// Whether the address is the pool's. For any other it is usually two comparisons.
-bool shmwin_pool_holds(const void *memory);
-
-// The usable size of an allocation.
-size_t shmwin_pool_size_of(const void *memory);
-
 // The file range of a range of the pool's memory, or a private one for any other range.
 struct shmwin_file_range shmwin_pool_range(const void *base, size_t bytes);
 

@@ -16,6 +16,15 @@ enum kind kind_named(const char *name)
     fail("unknown kind of window", name);
 }
 
+static void alloc_from_pool(struct window *w, MPI_Aint size)
+{
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "mpool_hints", "mpool=shmwin");
+    MPI_Alloc_mem(size, info, &w->base);
+    MPI_Info_free(&info);
+}
+
 static void create_remapped(struct window *window, MPI_Aint size)
 {
     MPI_Info hints;
@@ -41,7 +50,7 @@ struct window window_open(enum kind kind, size_t bytes)
         MPI_Win_create(w.base, size, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &w.handle);
         break;
     case ALLOC_MEM:
-        MPI_Alloc_mem(size, MPI_INFO_NULL, &w.base);
+        alloc_from_pool(&w, size);
         MPI_Win_create(w.base, size, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &w.handle);
         break;
     case REMAP:

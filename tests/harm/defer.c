@@ -1,6 +1,7 @@
 // Which operations on private memory are complete when their call returns.
 #include <sys/uio.h>
 
+#include "tests/harm/counter.h"
 #include "tests/mpi/support/pace.h"
 #include "tests/mpi/support/suite.h"
 #include "tests/mpi/support/words.h"
@@ -48,25 +49,80 @@ static void the_hint_decides(const struct kind *kind)
     if (kind->memory != MEMORY_HEAP)
         return;
     int results, puts;
+    count_arrivals(kind, "shmwin_defer= Writes", &results, &puts);
+    CHECK(world.rank != 0 || (results == ROUNDS && puts < ROUNDS));
     count_arrivals(kind, NULL, &results, &puts);
-    CHECK(world.rank != 0 || results == ROUNDS);
-    count_arrivals(kind, "shmwin_defer= None", &results, &puts);
     CHECK(world.rank != 0 || (results == ROUNDS && puts == ROUNDS));
     count_arrivals(kind, "shmwin_defer=all", &results, &puts);
     CHECK(world.rank != 0 || results < ROUNDS);
 }
 
+// Rank 0 writes a burst of words, never flushes remotely, and tells rank 1 by a message.
+static void writes_arrive_before_a_later_message(const struct kind *kind)
+{
+    enum { WORDS = 20, MESSAGES = 1000 };
+    if (kind->memory != MEMORY_HEAP)
+        return;
+    struct window window = words_open(kind, WORDS);
+    MPI_Win_lock_all(0, window.win);
+    for (int64_t round = 1; round <= MESSAGES; round++) {
+        for (int word = 0; world.rank == 0 && word < WORDS; word++) {
+            if (round % 2)
+                word_put(&window, 1, word, &round);
+            else
+                word_add(&window, 1, word, &(int64_t){1});
+        }
+        if (world.rank == 0) {
+            tell(1);
+            hear(1);
+        } else {
+            hear(0);
+            CHECK_EQUAL(own_words(&window)[WORDS - 1], round);
+            tell(0);
+        }
+    }
+    MPI_Win_unlock_all(window.win);
+    window_close(&window);
+}
+
+// Rank 1 is outside MPI until rank 0's put has returned.
+static void a_put_does_not_wait_for_its_target(void)
+{
+    struct window signal;
+    _Atomic int *counter = counter_open(&signal);
+    struct window window = words_open(kind_named("create_heap"), 1);
+    MPI_Win_lock_all(MPI_MODE_NOCHECK, window.win);
+    if (world.rank == 0) {
+        counter_await(counter, 1);
+        word_put(&window, 1, 0, &(int64_t){7});
+        ++*counter;
+        MPI_Win_flush_local(1, window.win);
+        ++*counter;
+    } else {
+        ++*counter;
+        counter_await(counter, 2);
+        usleep(10000);
+        CHECK(*counter == 2 || own_words(&window)[0] == 7); // the local flush completes it
+    }
+    MPI_Win_unlock_all(window.win);
+    window_close(&window);
+    window_close(&signal);
+}
+
 static void it_is_reported(void)
 {
     struct window window = words_open(kind_named("create_heap"), 1);
-    CHECK_HINT(window.win, "shmwin_defer", "writes");
+    CHECK_HINT(window.win, "shmwin_defer", "none");
     window_close(&window);
 }
 
 int main(void)
 {
     suite_start(MPI_THREAD_SINGLE);
-    RUN_ON_KINDS(the_hint_decides);
+    if (!getenv("OMPI_MCA_osc_shmwin_process_vm"))
+        RUN_ON_KINDS(the_hint_decides);
+    RUN_ON_KINDS(writes_arrive_before_a_later_message);
+    RUN(a_put_does_not_wait_for_its_target);
     RUN(it_is_reported);
     return suite_finish();
 }

@@ -21,23 +21,6 @@ static long address_space_mib(void)
     return census_read("/proc/self/status", "VmSize:") / 1024;
 }
 
-static void free_and_realloc_take_it(void)
-{
-    for (size_t bytes = 1; bytes < 64 * MIB; bytes *= 9) {
-        char *memory = memset(from_pool(bytes), 7, bytes);
-        char *grown = bytes < 100 ? reallocarray(memory, 2, bytes) : realloc(memory, 2 * bytes);
-        CHECK(grown && !census_is_shared(grown));
-        CHECK_FILLED(grown, 7, bytes);
-        free(grown);
-
-        volatile uintptr_t freed = (uintptr_t)from_pool(bytes);
-        free((void *)freed);
-        memory = from_pool(bytes);
-        CHECK_EQUAL((uintptr_t)memory, freed);
-        MPI_Free_mem(memory);
-    }
-}
-
 static void reused_blocks_are_not_protected(void)
 {
     size_t page = (size_t)getpagesize();
@@ -147,7 +130,6 @@ int main(int argc, char **argv)
         return suite_finish();
     }
     RUN(bookkeeping_stays_out_of_core_dumps);
-    RUN(free_and_realloc_take_it);
     RUN(reused_blocks_are_not_protected);
     RUN(a_steady_set_keeps_its_pages);
     RUN(freed_windows_leave_no_address_space);

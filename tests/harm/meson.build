@@ -2,7 +2,7 @@
 harm = {}
 foreach name : ['bent_epochs', 'defer', 'fork', 'like_heap', 'many_targets', 'protected_pages',
                 'remap_leaves_nothing', 'revoked', 'spawned', 'strict', 'type_callbacks',
-                'waiting', 'windowless']
+                'waiting']
   harm += {name: executable(name, name + '.c', census_sources, c_args: strict_args,
                             dependencies: faults_support_dep)}
 endforeach
@@ -12,9 +12,9 @@ jobs = {
   'bent epochs': ['2', harm['bent_epochs']],
   'bent epochs, queue only': ['2', variants['queue only'], harm['bent_epochs']],
   'deferred operations': ['2', harm['defer']],
+  'deferred operations, queue only': ['2', variants['queue only'], harm['defer']],
   'pool and fork': ['2', always_pool, harm['fork']],
   'pool like the heap': ['2', always_pool, harm['like_heap']],
-  'no pool without windows': ['1', 'OMPI_MCA_osc_shmwin_pool=auto', harm['windowless']],
   'more targets than lanes': ['36', queue_only, harm['many_targets']],
   'protected pages': ['2', harm['protected_pages']],
   'remapping leaves nothing': ['2', harm['remap_leaves_nothing']],
@@ -22,12 +22,6 @@ jobs = {
   'waiting beside a thread': ['2', harm['waiting']],
   'spawned ranks': ['1', variants['over TCP'], harm['spawned']],
 }
-gfortran = meson.get_compiler('c').find_library('gfortran', required: false)
-if gfortran.found()
-  coarray = executable('coarray', 'coarray.c', census_sources, c_args: strict_args,
-                       dependencies: [faults_support_dep, gfortran])
-  jobs += {'no pool for coarrays': ['1', 'OMPI_MCA_osc_shmwin_pool=auto', coarray]}
-endif
 foreach name, arguments : jobs
   test(name, launch, args: arguments, env: launch_env, depends: plugins,
        suite: 'harm', is_parallel: false, timeout: 180)

@@ -150,8 +150,7 @@ static void peers_see_every_change(const struct kind *kind)
 // The target buffer must lie in attached memory; the gaps of its type need not.
 static void one_type_spans_several_regions(void)
 {
-    int64_t on_stack[2] = {0}, *shareable, sent[3] = {1, 2, 3}, got[3] = {0};
-    MPI_Alloc_mem(WORD, MPI_INFO_NULL, &shareable);
+    int64_t on_stack[2] = {0}, *shareable = pool_alloc(WORD), sent[3] = {1, 2, 3}, got[3] = {0};
     MPI_Win win = create_dynamic(NULL);
     int64_t *const words[] = {&on_stack[0], shareable, &on_stack[1]};
     MPI_Aint addresses[3];
@@ -227,7 +226,7 @@ static void ranks_build_a_linked_list(void)
     MPI_Win_lock_all(0, win);
     for (int i = 0; i < NODES; i++) {
         if (i % 2)
-            MPI_Alloc_mem(WORD, MPI_INFO_NULL, &nodes[i]);
+            nodes[i] = pool_alloc(WORD);
         else
             nodes[i] = check_calloc(1, WORD);
         MPI_Win_attach(win, nodes[i], WORD);

@@ -14,7 +14,7 @@ static const struct {
     {"OMPI_MCA_osc_shmwin_zero_size_base", " NULL "},
     {"OMPI_MCA_osc_shmwin_check", "0"},
     {"OMPI_MCA_osc_shmwin_remap", "True"},
-    {"OMPI_MCA_osc_shmwin_pool", "false"},
+    {"OMPI_MCA_osc_shmwin_pool", "Yes"},
     {"OMPI_MCA_osc_shmwin_max_regions", "5"},
     {"OMPI_MCA_osc_shmwin_placement", "nearby"},
 };
@@ -74,7 +74,13 @@ static void remap(void)
 
 static void pool(void)
 {
-    check_route("create_alloc_mem", "shmwin_remap=false", "queued");
+    char *memory;
+    MPI_Win win;
+    MPI_Alloc_mem(1, MPI_INFO_NULL, &memory);
+    MPI_Win_create(memory, 1, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    CHECK_HINT(win, "shmwin_route", "direct");
+    MPI_Win_free(&win);
+    MPI_Free_mem(memory);
 }
 
 static void max_regions(void)

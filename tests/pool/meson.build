@@ -10,7 +10,7 @@ endforeach
 
 without_pool = pool_programs['without_pool']
 pool_runs = {
-  'alloc_mem': ['3', pool_programs['alloc_mem']],
+  'alloc_mem': ['3', 'OMPI_MCA_osc_shmwin_pool=true', pool_programs['alloc_mem']],
   'remapped_heap': ['3', pool_programs['remap']],
   'pool_off': ['2', 'OMPI_MCA_osc_shmwin_pool=0', without_pool],
   'pool_absent': ['2', 'OMPI_MCA_mpool=^shmwin', without_pool],
@@ -18,7 +18,7 @@ pool_runs = {
   'pool_without_osc_plugin': ['1', 'OMPI_MCA_osc=sm', without_pool, 'idle'],
 }
 if 'sessions' in pool_programs
-  pool_runs += {'pool_in_sessions': ['2', variants['over TCP'], pool_programs['sessions']]}
+  pool_runs += {'pool_in_sessions': ['2', variants['over TCP'], 'OMPI_MCA_osc_shmwin_pool=true', pool_programs['sessions']]}
 endif
 foreach name, args : pool_runs
   test(name, launch, args: args, env: launch_env, depends: plugins,

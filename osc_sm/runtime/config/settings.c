@@ -18,9 +18,9 @@ static const struct setting {
         {"check", "true", &shmwin_check_syntax, 3,
          "Check ranges and epochs: true (a harmless misuse of epochs only warns), "
          "strict (it is an error too) or false. Info key: shmwin_check"},
-    [SHMWIN_SETTING_DEFER] = {"defer", "writes", &shmwin_defer_syntax, 3,
+    [SHMWIN_SETTING_DEFER] = {"defer", "none", &shmwin_defer_syntax, 3,
                               "Which operations on a peer's private memory may wait for the flush: "
-                              "writes, all or none. Info key: shmwin_defer"},
+                              "none, writes or all. Info key: shmwin_defer"},
     [SHMWIN_SETTING_HELP] = {"help", "true", &shmwin_help_syntax, 3,
                              "Let ranks that wait in MPI do part of large transfers: true, false "
                              "or force (always, in tiny pieces, for tests). Info key: shmwin_help"},
@@ -45,9 +45,10 @@ static const struct setting {
          "Serve windows that span nodes, with shared memory for puts and gets within a node: true "
          "or false. Info key: shmwin_span_nodes"},
     [SHMWIN_SETTING_POOL] =
-        {"pool", "auto", &shmwin_auto_syntax, 3,
+        {"pool", "false", &shmwin_truth_syntax, 3,
          "Serve MPI_Alloc_mem from shareable memory, so that windows on it take "
-         "the direct route: auto (in programs that create such windows), true or false"},
+         "the direct route: true or false. The info key mpool_hints, with mpool=shmwin, asks for "
+         "one block"},
     [SHMWIN_SETTING_PROCESS_VM] = {"process_vm", "true", &shmwin_truth_syntax, 5,
                                    "Reach the private memory of a target that is outside MPI with "
                                    "process_vm_readv and process_vm_writev: true or false"},

@@ -128,6 +128,11 @@ long shmwin_value_parse(const struct shmwin_syntax *syntax, const char *text)
     return syntax->parse(syntax, clean);
 }
 
+bool shmwin_value_is(const char *text, const char *word)
+{
+    return shmwin_value_parse(&(struct shmwin_syntax){parse_word, WORDS(word), 0, NULL}, text) == 0;
+}
+
 const char *shmwin_value_text(const struct shmwin_syntax *syntax, long value, char *buffer)
 {
     if (syntax->words)

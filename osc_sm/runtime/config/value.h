@@ -12,7 +12,6 @@ struct shmwin_syntax {
 };
 
 enum shmwin_zero_size_base { SHMWIN_ZERO_SIZE_ADDRESS, SHMWIN_ZERO_SIZE_NULL };
-enum shmwin_pool_use { SHMWIN_POOL_ON_DEMAND, SHMWIN_POOL_ALWAYS, SHMWIN_POOL_NEVER };
 enum shmwin_check { SHMWIN_CHECK_OFF, SHMWIN_CHECK_ON, SHMWIN_CHECK_STRICT };
 enum shmwin_defer { SHMWIN_DEFER_WRITES, SHMWIN_DEFER_ALL, SHMWIN_DEFER_NONE };
 // The last is added to one of the others.
@@ -33,6 +32,8 @@ extern const struct shmwin_syntax shmwin_truth_syntax, shmwin_zero_size_syntax,
 
 // Returns -1 if `text` is none of the allowed values.
 long shmwin_value_parse(const struct shmwin_syntax *syntax, const char *text);
+
+bool shmwin_value_is(const char *text, const char *word);
 
 // For words and alignments. `buffer` has SHMWIN_NUMBER_TEXT bytes.
 const char *shmwin_value_text(const struct shmwin_syntax *syntax, long value, char *buffer);

@@ -1,22 +1,25 @@
 #include "osc_sm/runtime/host/mpool.h"
 
 #include "osc_sm/runtime/host/fit.h"
+#include "shmem/share/pool.h"
 
 #include <opal/mca/mpool/base/base.h>
 #include <opal/mca/mpool/base/mpool_base_tree.h>
 
 __attribute__((visibility("default"))) extern mca_mpool_base_component_t mca_mpool_shmwin_component;
 
+static bool (*serves)(const char *hints); // NULL unless the pool is on offer
+
 static void *allocate(mca_mpool_base_module_t *self, size_t bytes, size_t alignment, uint32_t flags)
 {
     (void)self, (void)flags;
-    return shmwin_mpool.allocate(bytes, alignment);
+    return shmwin_pool_alloc(bytes, alignment);
 }
 
 static void release(mca_mpool_base_module_t *self, void *memory)
 {
     (void)self;
-    shmwin_mpool.release(memory);
+    shmwin_pool_free(memory);
 }
 
 static mca_mpool_base_module_t module = {
@@ -26,17 +29,16 @@ static mca_mpool_base_module_t module = {
     .mpool_name = "shmwin",
 };
 
-// Hints ask for memory of some other kind.
 static int query(const char *hints, int *priority, mca_mpool_base_module_t **chosen)
 {
-    if ((hints && *hints) || !shmwin_mpool.is_serving())
+    if (!serves || !serves(hints))
         return OPAL_ERR_NOT_AVAILABLE;
     *priority = mca_mpool_base_default_priority + 1;
     *chosen = &module;
     return OPAL_SUCCESS;
 }
 
-void shmwin_host_list_block(void *memory, size_t bytes)
+static void list_block(void *memory, size_t bytes)
 {
     if (mca_mpool_base_tree_find(memory))
         return;
@@ -50,13 +52,17 @@ void shmwin_host_list_block(void *memory, size_t bytes)
     mca_mpool_base_tree_insert(item);
 }
 
-void shmwin_host_unlist_block(void *memory)
+// The host forgets its blocks when the last MPI Session ends. In a later one, MPI_Free_mem would
+// hand them to free().
+void shmwin_host_offer_pool(bool (*is_asked_for)(const char *hints))
 {
-    mca_mpool_base_tree_item_t *item = mca_mpool_base_tree_find(memory);
-    if (item) {
-        mca_mpool_base_tree_delete(item);
-        mca_mpool_base_tree_item_put(item);
-    }
+    shmwin_pool_visit(list_block);
+    serves = is_asked_for;
+}
+
+void shmwin_host_withdraw_pool(void)
+{
+    serves = NULL;
 }
 
 static int register_component(void)

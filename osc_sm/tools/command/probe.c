@@ -16,7 +16,7 @@ enum kind { SHARED, ALLOCATED, CREATED, POOLED, DYNAMIC, KINDS };
 
 static const char *const labels[KINDS] = {
     [SHARED] = "MPI_Win_allocate_shared", [ALLOCATED] = "MPI_Win_allocate",
-    [CREATED] = "MPI_Win_create",         [POOLED] = "  on MPI_Alloc_mem memory",
+    [CREATED] = "MPI_Win_create",         [POOLED] = "  on the pool (opt-in)",
     [DYNAMIC] = "MPI_Win_create_dynamic",
 };
 
@@ -93,7 +93,7 @@ static void print_route(enum kind kind, MPI_Win window, const char *version)
     shmwin_row(labels[kind], "served by shmwin %s, route %s", version, route);
     if (kind == POOLED && strncmp(route, "direct", strlen("direct")) != 0) {
         SHMWIN_PROBLEM("such windows miss the direct path");
-        SHMWIN_REMEDY("leave osc_shmwin_pool on, and shmwin out of any \"mpool = ^...\" list");
+        SHMWIN_REMEDY("lift any ulimit -f, and leave shmwin out of any \"mpool = ^...\" list");
     }
 }
 
@@ -136,7 +136,7 @@ static void try_process_vm(void)
     }
     shmwin_row("process_vm_*", "denied: %s", obstacle);
     SHMWIN_PROBLEM("access to private memory waits until its owner calls MPI");
-    SHMWIN_REMEDY("take window memory from MPI_Alloc_mem; or set kernel.yama.ptrace_scope");
+    SHMWIN_REMEDY("use MPI_Alloc_mem with osc_shmwin_pool=true; or set kernel.yama.ptrace_scope");
     shmwin_row("", "to 1 or 0, and give a container --cap-add SYS_PTRACE");
 }
 
@@ -161,11 +161,21 @@ static bool ranks_are_one_job(void)
     return size == 2;
 }
 
+SHMWIN_NOINLINE static int *alloc_from_pool(void)
+{
+    int *cell;
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "mpool_hints", "mpool=shmwin");
+    MPI_Alloc_mem(sizeof *cell, info, &cell);
+    MPI_Info_free(&info);
+    return cell;
+}
+
 static bool try_windows(const char *series)
 {
-    int private, *pooled;
+    int private, *pooled = alloc_from_pool();
     bool served = true, is_one_node = ranks_share_a_node();
-    MPI_Alloc_mem(sizeof *pooled, MPI_INFO_NULL, &pooled);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     for (enum kind kind = is_one_node ? SHARED : ALLOCATED; kind < KINDS; kind++)
         served &= try_window(kind, kind == POOLED ? pooled : &private);

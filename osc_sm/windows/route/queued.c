@@ -9,6 +9,12 @@ static const struct shmwin_exposure *exposure_of(const struct shmwin_operation *
     return &operation->call->window->exposures[operation->call->rank];
 }
 
+static enum shmwin_defer defer_of(const struct shmwin_window *window)
+{
+    return window->hints.of[SHMWIN_HINT_DEFER];
+}
+
+// On stock Open MPI a local flush completes puts too, and programs count on that.
 void shmwin_complete_queued(struct shmwin_window *window, int rank, bool results_only)
 {
     if (rank == window->rank)
@@ -16,18 +22,23 @@ void shmwin_complete_queued(struct shmwin_window *window, int rank, bool results
     else
         shmwin_queue_flush(&window->hot.stripes,
                            rank == SHMWIN_ALL_TARGETS ? NULL : &window->exposures[rank].queue,
-                           results_only);
+                           results_only && defer_of(window) != SHMWIN_DEFER_NONE);
 }
 
-// Programs that forget a flush get their results on stock Open MPI.
+// Programs that forget a flush are right on stock Open MPI. Where Linux denies process_vm_*, stock
+// does not wait for the target, but delivers an operation ahead of the origin's later messages.
 SHMWIN_INLINE void complete_unless_deferred(const struct shmwin_operation *operation)
 {
     const struct shmwin_call *call = operation->call;
-    enum shmwin_defer defer = call->window->hints.of[SHMWIN_HINT_DEFER];
-    if (defer == SHMWIN_DEFER_NONE || !shmwin_has_epoch(call->window, call->rank) ||
-        (defer == SHMWIN_DEFER_WRITES && shmwin_action_fetches(call->action) &&
-         shmwin_queue_is_independent(&exposure_of(operation)->queue)))
+    const struct shmwin_queue *queue = &exposure_of(operation)->queue;
+    enum shmwin_defer defer = defer_of(call->window);
+    bool is_due = defer == SHMWIN_DEFER_NONE ||
+                  (defer == SHMWIN_DEFER_WRITES && shmwin_action_fetches(call->action));
+    if (!shmwin_has_epoch(call->window, call->rank) ||
+        (is_due && shmwin_queue_is_independent(queue)))
         shmwin_complete_queued(call->window, call->rank, false);
+    else if (defer == SHMWIN_DEFER_NONE)
+        shmwin_queue_urge(queue);
 }
 
 static void submit(const struct shmwin_operation *operation, const struct shmwin_queue_work *work)

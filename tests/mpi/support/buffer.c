@@ -20,6 +20,16 @@ void buffer_lend_stack(void (*body)(const struct kind *), const struct kind *kin
     stack_room = NULL;
 }
 
+// Inlined, it makes GCC 12 see a dangling pointer.
+SHMWIN_NOINLINE void *pool_alloc(size_t bytes)
+{
+    void *memory = NULL;
+    MPI_Info info = hints_create("mpool_hints=mpool=shmwin");
+    MPI_Alloc_mem((MPI_Aint)bytes, info, &memory);
+    MPI_Info_free(&info);
+    return memory;
+}
+
 static char *allocate_aligned(size_t alignment, size_t bytes)
 {
     void *block;
@@ -45,7 +55,7 @@ static void place_in_block(struct buffer *buffer, MPI_Comm comm)
     if (buffer->memory == MEMORY_HEAP) {
         buffer->block = allocate_aligned(16, bytes);
     } else if (buffer->memory == MEMORY_ALLOC_MEM) {
-        MPI_Alloc_mem((MPI_Aint)bytes, MPI_INFO_NULL, &buffer->block);
+        buffer->block = pool_alloc(bytes);
     } else if (buffer->memory == MEMORY_OTHER_WINDOW) {
         MPI_Win_allocate((MPI_Aint)bytes, 1, MPI_INFO_NULL, comm, &buffer->block, &buffer->host);
         CHECK_SERVED(buffer->host);

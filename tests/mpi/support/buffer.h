@@ -24,5 +24,8 @@ struct buffer {
 struct buffer buffer_open(enum memory memory, size_t bytes, MPI_Comm comm);
 void buffer_close(struct buffer *buffer);
 
+// MPI_Alloc_mem, with the hint that asks for the pool.
+void *pool_alloc(size_t bytes);
+
 // Calls body with room for MEMORY_STACK in a frame below it.
 void buffer_lend_stack(void (*body)(const struct kind *), const struct kind *kind);
