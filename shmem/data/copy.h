@@ -11,12 +11,6 @@ enum { SHMWIN_SHORT_COPY = 32 };
 // For more than SHMWIN_SHORT_COPY bytes.
 void shmwin_copy_long(void *to, const void *from, size_t bytes);
 
-void shmwin_copy_by_vectors(void *to, const void *from, size_t bytes);
-
-// By the CPU's string instruction, if it has one. The C library gives that up beyond some size,
-// where it may still be the fastest. The sides must not overlap.
-void shmwin_copy_by_string(void *to, const void *from, size_t bytes);
-
 // Around the caches, if that is worth it. The sides must not overlap.
 void shmwin_copy_streaming(void *to, const void *from, size_t bytes);
 

@@ -1,11 +1,10 @@
 // The reducers of one kernel set, and REDUCERS, the initialiser of their table. The file that
 // includes this defines what vector.h needs, and:
-//   NARROWER  the table that serves blocks below WIDTH, and long ones if it is faster
+//   NARROWER  the table that serves blocks below WIDTH
 #pragma once
 
 #include "shmem/data/kernels.h"
 #include "shmem/data/vector.h"
-#include "shmem/data/width.h"
 
 enum { NARROWEST = 16 }; // of all sets' vectors
 
@@ -86,21 +85,12 @@ TARGET SHMWIN_INLINE void reduce_blocks(vector_op *op, size_t element, uintptr_t
             reduce_block(op, target, origin, size, true, element);
 }
 
-TARGET static shmwin_reducer wide_SUM_F64;
-
-SHMWIN_INLINE bool narrower_is_faster(void)
-{
-    static struct shmwin_contest contest;
-    return WIDTH > NARROWEST &&
-           shmwin_second_wins(&contest, wide_SUM_F64, NARROWER[SHMWIN_F64][SHMWIN_SUM]);
-}
-
 SHMWIN_INLINE shmwin_reducer *choose(shmwin_reducer *own, enum shmwin_op op, enum shmwin_type type,
                                      size_t size)
 {
     if (size < NARROWEST)
         return shmwin_scalar_reducers[type][op];
-    return size < WIDTH || (size >= LONG_FROM && narrower_is_faster()) ? NARROWER[type][op] : own;
+    return size < WIDTH ? NARROWER[type][op] : own;
 }
 
 #define REDUCER(op, name, Type) \

@@ -7,28 +7,16 @@
 #include <stdlib.h>
 
 enum {
-    POLLS_PER_TURN = 16,      // of the boards that were not the last to need help
-    LONGEST_PIECE_NS = 40000, // after which the helper is back at its own business
-    BOUNCE_BYTES = 4 * SHMWIN_UNIT_BYTES,
+    POLLS_PER_TURN = 4, // of the boards that were not the last to need help
+    MOST_UNITS = 32,    // in a piece, after which the helper looks at its own business again
+    BOUNCE_UNITS = 4,
 };
-
-#define SHARE 0.6f       // of the piece with which both sides would finish together
-#define FORGETTING 0.98f // for each task that seemed not worth a piece
 
 // All that follows is guarded by the mutex, which is held during a piece.
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static TAILQ_HEAD(, shmwin_board) boards = TAILQ_HEAD_INITIALIZER(boards);
 static struct shmwin_board *latest, *in_turn;
 static unsigned polls;
-
-static struct sighting {
-    const struct shmwin_task *task;
-    uint32_t serial;
-    bool is_declined;
-} last;
-
-// This process's time for a unit over the origin's, without process_vm_* and with; 0 if unknown.
-static float slowness[2][SHMWIN_SIZE_CLASSES];
 
 void shmwin_help_watch(struct shmwin_board *board)
 {
@@ -69,7 +57,7 @@ struct opened_side {
     struct shmwin_plan plan;
 };
 
-// A rank may have made its own view of a window read-only, and is no party to the transfer.
+// The program may have protected its own view of a window, so the helper uses a second one.
 static bool open_view(const struct shmwin_file_range *file_range, struct shmwin_board *board,
                       struct shmwin_view *view)
 {
@@ -99,7 +87,7 @@ static struct shmwin_process *origin_of(struct shmwin_board *board, const struct
         (!board->origins &&
          !(board->origins = calloc((size_t)board->ranks, sizeof *board->origins))))
         return NULL;
-    struct shmwin_process *origin = &board->origins[task - board->tasks];
+    struct shmwin_process *origin = &board->origins[task->origin_rank];
     origin->identity = task->origin;
     return shmwin_vm_is_allowed(origin) ? origin : NULL;
 }
@@ -108,7 +96,7 @@ static struct shmwin_process *origin_of(struct shmwin_board *board, const struct
 static bool update_by_kernel(struct shmwin_process *origin, const struct shmwin_large *large,
                              struct shmwin_cursor *near, struct shmwin_cursor *far, size_t bytes)
 {
-    static alignas(SHMWIN_LINE) char bounce[BOUNCE_BYTES];
+    static alignas(SHMWIN_LINE) char bounce[BOUNCE_UNITS * SHMWIN_UNIT_BYTES];
     struct shmwin_cursor operands;
     shmwin_cursor_run(&operands, (uintptr_t)bounce, bytes);
     if (bytes > sizeof bounce || shmwin_vm_copy(origin, false, &operands, near, bytes) < bytes)
@@ -129,22 +117,22 @@ static bool work_by_kernel(struct shmwin_process *origin, const struct shmwin_la
            piece.bytes;
 }
 
-// Returns how many of the units, from the first on, are done.
-static uint32_t work_in_steps(struct shmwin_process *origin, const struct shmwin_large *large,
-                              const struct shmwin_task *task, uint32_t first, uint32_t units)
+// Goes from the back, so that what is left undone borders on the untaken units.
+static size_t work_in_steps(struct shmwin_process *origin, const struct shmwin_large *large,
+                            const struct shmwin_task *task, size_t first, size_t units)
 {
-    uint32_t step = large->action == SHMWIN_UPDATE ? BOUNCE_BYTES / SHMWIN_UNIT_BYTES : units;
-    uint32_t done = 0;
-    for (uint32_t some; origin && done < units; done += some) {
-        some = (uint32_t)shmwin_min(step, units - done);
-        if (!work_by_kernel(origin, large, shmwin_task_piece(task, first + done, some)))
+    size_t step = large->action == SHMWIN_UPDATE ? BOUNCE_UNITS : units;
+    for (size_t some; origin && units; units -= some) {
+        some = shmwin_min(step, units);
+        if (!work_by_kernel(origin, large, shmwin_task_piece(task, first + units - some, some)))
             break;
     }
-    return done;
+    return units;
 }
 
-static uint32_t work(struct shmwin_board *board, const struct shmwin_task *task, uint32_t first,
-                     uint32_t units)
+// Returns how many of the units, from the first on, are left undone.
+static size_t work(struct shmwin_board *board, const struct shmwin_task *task, size_t first,
+                   size_t units)
 {
     struct opened_side near, far;
     struct shmwin_large large = {task->action,
@@ -152,103 +140,79 @@ static uint32_t work(struct shmwin_board *board, const struct shmwin_task *task,
                                  open_side(&far, board, &task->far, task->all_bytes),
                                  task->all_bytes,
                                  {task->op, task->type, board->stripes, 0},
-                                 task->way};
+                                 task->streams};
     large.update.key_bias = task->key - large.far.address;
-    if (!far.view.at && task->helper != board->rank)
-        units = 0;
-    else if (near.view.at)
+    bool reaches_far = far.view.at || shmwin_range_is_private(&task->far.file_range);
+    if (reaches_far && near.view.at) {
         shmwin_work_on(&large, shmwin_task_piece(task, first, units));
-    else
+        units = 0;
+    } else if (reaches_far) {
         units = work_in_steps(origin_of(board, task), &large, task, first, units);
+    }
     shmwin_view_close(&near.view);
     shmwin_view_close(&far.view);
     return units;
 }
 
-static void give_back(struct shmwin_task *task, uint32_t first, uint32_t units, uint32_t done)
+static size_t choose_units(struct shmwin_units seen)
 {
-    for (uint32_t unit = first + done; unit < first + units; unit++)
-        atomic_fetch_or(&task->failed[unit / 64], UINT64_C(1) << unit % 64);
-    if (done < units)
-        task->has_failures = true;
-    // Releases the work and the marks to the origin, which may post another task at once.
-    atomic_fetch_add_explicit(&task->returned, units, memory_order_release);
-}
-
-// A piece that is done before the origin runs out of work.
-static uint32_t choose_units(uint32_t left, float unit_ns, float slower)
-{
-    if (slower == 0)
-        return left > 2;
-    float fair = (float)left / (1 + slower), most = LONGEST_PIECE_NS / (unit_ns * slower);
-    if (fair < 1)
+    size_t left = (size_t)(seen.end - seen.first);
+    size_t most =
+        shmwin_min(seen.end - shmwin_max(seen.first, shmwin_min(seen.kept, seen.end)), MOST_UNITS);
+    if (seen.pace != SHMWIN_PACE_FORCED && shmwin_wait_is_crowded())
         return 0;
-    return (uint32_t)shmwin_max(1, (size_t)(SHARE * fair < most ? SHARE * fair : most));
+    if (seen.pace == SHMWIN_PACE_SLOW)
+        return left < SHMWIN_SLOW_UNITS ? 0 : shmwin_min(left / SHMWIN_SLOWNESS, most);
+    return most;
 }
 
-// A first touch or an interruption can make one piece very slow.
-static void note_slowness(float *known, float seen)
+static void let_go(struct shmwin_task *task, struct shmwin_units seen, size_t undone)
 {
-    if (*known == 0)
-        *known = seen;
-    else
-        *known = (*known + (seen < 3 * *known ? seen : 3 * *known)) / 2;
+    struct shmwin_units next;
+    // Releases the work to the origin's next look at the units.
+    do {
+        next = seen;
+        next.end = (uint16_t)(seen.end + undone);
+        next.is_held = false;
+    } while (!atomic_compare_exchange_weak(&task->units, &seen, next));
 }
 
-static void take_a_piece(struct shmwin_board *board, struct shmwin_task *task, uint64_t seen)
+// Returns whether another piece may follow.
+static bool do_a_piece(struct shmwin_board *board, struct shmwin_task *task)
 {
-    const memory_order relaxed = memory_order_relaxed;
-    bool is_forced = atomic_load_explicit(&task->is_forced, relaxed);
-    float unit_ns = (float)atomic_load_explicit(&task->unit_ns, relaxed);
-    float *slower = &slowness[atomic_load_explicit(&task->needs_kernel, relaxed)]
-                             [atomic_load_explicit(&task->size_class, relaxed)];
-    uint32_t left = shmwin_units_in(seen);
-    uint32_t units = is_forced ? 1 + left / 4 : choose_units(left, unit_ns, *slower);
-    if (!units || (!is_forced && shmwin_wait_is_crowded())) {
-        *slower *= *slower > 1 ? FORGETTING : 1;
-        last.is_declined = true;
-        return;
-    }
-    uint64_t start = shmwin_now_ns();
-    // Acquires the description from the origin's post.
-    if (!atomic_compare_exchange_strong(&task->untaken, &seen, seen - ((uint64_t)units << 32)))
-        return;
-    uint32_t first = (uint32_t)(seen >> 32) - units, done = work(board, task, first, units);
-    give_back(task, first, units, done);
-    last.is_declined = done < units;
-    if (!is_forced)
-        note_slowness(slower, done < units
-                                  ? SHMWIN_TASK_UNITS
-                                  : (float)(shmwin_now_ns() - start) / ((float)units * unit_ns));
+    struct shmwin_units seen = atomic_load_explicit(&task->units, memory_order_relaxed), next;
+    size_t units;
+    // Acquires the description and the buffers from the origin's post.
+    do {
+        units = choose_units(seen);
+        if (!units)
+            return false;
+        next = seen;
+        next.end = (uint16_t)(seen.end - units);
+        next.is_held = true;
+    } while (!atomic_compare_exchange_weak(&task->units, &seen, next));
+    size_t undone = work(board, task, next.end, units);
+    let_go(task, next, undone);
+    return !undone && choose_units(next);
 }
 
-static struct shmwin_task *task_on(const struct shmwin_board *board)
-{
-    const int whom[] = {board->rank, board->ranks};
-    for (size_t i = 0; i < SHMWIN_COUNT_OF(whom); i++) {
-        uint32_t origin = atomic_load_explicit(&board->calls[whom[i]].origin, memory_order_relaxed);
-        if (origin && origin != (uint32_t)board->rank + 1)
-            return &board->tasks[origin - 1];
-    }
-    return NULL;
-}
-
-// A rank that polls once is not waiting, so it takes nothing of a task that it sees first.
+// A rank that polls just once is not waiting, so the poll that answers a call takes no piece.
 static bool look_at(struct shmwin_board *board)
 {
-    struct shmwin_task *task = task_on(board);
-    if (!task || shmwin_device) // a helper could not tell GPU memory from its own
-        return false;
-    latest = board;
-    uint32_t serial = atomic_load_explicit(&task->serial, memory_order_relaxed);
-    if (last.task != task || last.serial != serial) {
-        last = (struct sighting){task, serial, false};
+    struct shmwin_task *task = &board->tasks[board->rank];
+    // Pairs with the origin's call, which follows its post.
+    if (atomic_load_explicit(&task->is_called, memory_order_acquire)) {
+        if (shmwin_device) // a helper could not tell GPU memory from its own
+            return false;
+        atomic_store_explicit(&task->is_called, false, memory_order_relaxed);
+        board->has_answered = true;
+        latest = board;
         return true;
     }
-    uint64_t seen = atomic_load_explicit(&task->untaken, memory_order_relaxed);
-    if (!last.is_declined && shmwin_units_in(seen))
-        take_a_piece(board, task, seen);
-    return !last.is_declined;
+    if (!board->has_answered)
+        return false;
+    board->has_answered = do_a_piece(board, task);
+    return true;
 }
 
 int shmwin_help_poll(void)

@@ -1,1 +1,1 @@
-shmem_sources += files('helper.c', 'origin.c', 'piece.c', 'transfer.c')
+shmem_sources += files('helper.c', 'origin.c', 'piece.c', 'touch.c', 'transfer.c')

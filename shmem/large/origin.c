@@ -1,23 +1,24 @@
 #include "shmem/large/origin.h"
 
+#include "shmem/large/touch.h"
 #include "shmem/sync/wait.h"
 
 #include <unistd.h>
 
 enum {
-    OWN_SHARE = 4,          // of what is left, taken at once
-    NOTICE_NS = 5000,       // within which a waiting rank takes its first piece
-    UNITS_TO_CALL_ALL = 64, // fewer do not keep a third rank busy
+    OWN_PARTS = 4, // of which the origin takes one at a time, while a slow helper may want more
     FORCED_UNITS = 16,
     FORCED_PATIENCE_STEPS = 400,
+    LONG_WAIT_NS = 1000 * 1000, // no piece takes that long unless its helper has lost the core
+    LONGEST_GRUDGE_NS = 1000 * 1000 * 1000,
+    SHUNNED_WAITS = 64, // so that such waits take a small part of a program's time at worst
 };
 
 struct sharing {
+    struct shmwin_board *board;
     struct shmwin_task *task;
     const struct shmwin_large *large;
     const struct shmwin_worker *worker;
-    uint32_t units;
-    bool is_forced;
 };
 
 static bool plan_fits(const struct shmwin_plan *plan)
@@ -28,8 +29,24 @@ static bool plan_fits(const struct shmwin_plan *plan)
     return true;
 }
 
-bool shmwin_fits_a_task(const struct shmwin_large *large)
+static bool shuns_help(struct shmwin_board *board)
 {
+    uint64_t until = atomic_load_explicit(&board->shuns_help_until, memory_order_relaxed);
+    if (until && shmwin_now_ns() < until)
+        return true;
+    if (until)
+        atomic_store_explicit(&board->shuns_help_until, 0, memory_order_relaxed);
+    return false;
+}
+
+bool shmwin_may_ask(struct shmwin_board *board, const struct shmwin_large *large, int target)
+{
+    if (board->help == SHMWIN_HELP_NEVER || target == board->rank)
+        return false;
+    if (board->help != SHMWIN_HELP_FORCED &&
+        (atomic_load_explicit(&board->tasks[target].is_called, memory_order_relaxed) ||
+         shmwin_wait_is_crowded() || shuns_help(board)))
+        return false;
     return plan_fits(large->near.plan) && plan_fits(large->far.plan);
 }
 
@@ -66,13 +83,12 @@ static int32_t own_pid(void)
 static void describe(struct shmwin_task *task, struct shmwin_board *board,
                      const struct shmwin_large *large, const struct shmwin_whereabouts *where)
 {
-    bool only_target = shmwin_range_is_private(&where->far);
     task->action = (uint8_t)large->action;
     task->op = (uint8_t)large->update.op;
     task->type = (uint8_t)large->update.type;
-    task->way = (uint8_t)large->way;
+    task->streams = large->streams;
     task->may_use_kernel = board->may_use_kernel;
-    task->helper = only_target ? where->target : SHMWIN_ANY_HELPER;
+    task->origin_rank = board->rank;
     task->unit_bytes = choose_unit(board, large);
     task->all_bytes = large->bytes;
     task->key = large->far.address + large->update.key_bias;
@@ -80,146 +96,113 @@ static void describe(struct shmwin_task *task, struct shmwin_board *board,
         (struct shmwin_identity){own_pid(), (uintptr_t)&board->identity, board->identity};
     describe_side(&task->near, &large->near, where->near, large->near.address);
     describe_side(&task->far, &large->far, where->far,
-                  only_target ? where->far_address : large->far.address);
+                  shmwin_range_is_private(&where->far) ? where->far_address : large->far.address);
 }
 
-static void post(const struct sharing *sharing)
+// The origin touches the pages of the helper's half first, so they lie where they would without
+// help. A far side that is not mapped here is the helper's own memory.
+static void touch_first(const struct sharing *sharing, struct shmwin_slice piece)
 {
-    struct shmwin_task *task = sharing->task;
-    const memory_order relaxed = memory_order_relaxed;
-    atomic_store_explicit(&task->serial, atomic_load_explicit(&task->serial, relaxed) + 1, relaxed);
-    atomic_store_explicit(&task->unit_ns,
-                          1 + (uint32_t)(sharing->worker->cost * (float)task->unit_bytes), relaxed);
-    atomic_store_explicit(&task->size_class, (uint8_t)shmwin_size_class(task->all_bytes), relaxed);
-    atomic_store_explicit(&task->needs_kernel, shmwin_range_is_private(&task->near.file_range),
-                          relaxed);
-    atomic_store_explicit(&task->is_forced, sharing->is_forced, relaxed);
-    atomic_store_explicit(&task->returned, 0, relaxed);
-    // Releases the description and the program's buffers to a helper's compare-and-swap.
-    atomic_store_explicit(&task->untaken, (uint64_t)sharing->units << 32, memory_order_release);
+    const struct shmwin_large *large = sharing->large;
+    shmwin_touch_pages(&large->near, piece, large->action == SHMWIN_GET);
+    if (!sharing->worker->uses_kernel)
+        shmwin_touch_pages(&large->far, piece, false);
 }
 
-static void call(const struct shmwin_board *board, int whom)
-{
-    atomic_store_explicit(&board->calls[whom].origin, (uint32_t)board->rank + 1,
-                          memory_order_relaxed);
-}
-
-static void end_call(const struct shmwin_board *board, int whom)
-{
-    atomic_compare_exchange_strong(&board->calls[whom].origin,
-                                   &(uint32_t){(uint32_t)board->rank + 1}, 0);
-}
-
-// Gives a helper the chance that a transfer this short would not.
-static void linger(const struct sharing *sharing)
+// Gives the helper the chance that a transfer this short would not.
+static void linger(const struct shmwin_task *task, uint16_t units)
 {
     struct shmwin_waiter waiter = {.quiet = true};
-    for (int steps = 0; steps < FORCED_PATIENCE_STEPS && !waiter.idle_since &&
-                        shmwin_units_in(sharing->task->untaken) == sharing->units;
-         steps++)
+    for (int steps = 0; steps < FORCED_PATIENCE_STEPS && !waiter.idle_since; steps++) {
+        struct shmwin_units seen = atomic_load(&task->units);
+        if (seen.end != units)
+            return;
         shmwin_wait(&waiter, NULL);
+    }
 }
 
-static size_t work(const struct sharing *sharing, uint32_t first, uint32_t units)
+// Beside an even helper that has not come by half time, the origin takes all that is left.
+static size_t choose_units(struct shmwin_units seen, size_t all)
+{
+    size_t left = (size_t)(seen.end - seen.first);
+    if (seen.pace == SHMWIN_PACE_SLOW)
+        return left < SHMWIN_SLOW_UNITS ? left : left / OWN_PARTS;
+    return seen.end == all ? left : (left + 1) / 2;
+}
+
+static size_t work(const struct sharing *sharing, size_t first, size_t units)
 {
     struct shmwin_slice piece = shmwin_task_piece(sharing->task, first, units);
     sharing->worker->work(sharing->worker->context, sharing->large, piece);
     return piece.bytes;
 }
 
-// Each piece has a price, at worst a system call. So if nobody has come, the origin takes the rest.
-static uint32_t choose_own_units(const struct sharing *sharing, uint64_t untaken)
+static void note_wait(struct shmwin_board *board, uint64_t since)
 {
-    uint32_t done = (uint32_t)untaken, left = shmwin_units_in(untaken);
-    bool is_alone = done + left == sharing->units && !sharing->is_forced &&
-                    (float)(done * SHMWIN_UNIT_BYTES) * sharing->worker->cost > NOTICE_NS;
-    return is_alone ? left : (left + OWN_SHARE - 1) / OWN_SHARE;
+    uint64_t now = shmwin_now_ns(), waited = shmwin_min(now - since, LONGEST_GRUDGE_NS);
+    if (waited > LONG_WAIT_NS)
+        atomic_store_explicit(&board->shuns_help_until, now + SHUNNED_WAITS * waited,
+                              memory_order_relaxed);
 }
 
-// Returns the first unit that helpers have taken.
-static uint32_t work_from_front(const struct sharing *sharing)
+// Returns the bytes that the origin has done here. A piece cannot be taken away from a helper that
+// is stopped, since it would write its stale bytes when it goes on.
+static size_t finish(const struct sharing *sharing, size_t all)
 {
-    _Atomic uint64_t *untaken = &sharing->task->untaken;
-    for (uint64_t seen = *untaken;; seen = *untaken) {
-        uint32_t units = choose_own_units(sharing, seen);
-        if (!units)
-            return (uint32_t)seen;
-        if (atomic_compare_exchange_strong(untaken, &seen, seen + units))
-            work(sharing, (uint32_t)seen, units);
-    }
-}
-
-// A helper waits for nothing but stripes, so this needs no progress.
-static uint64_t await_helpers(const struct shmwin_task *task, uint32_t units)
-{
-    struct shmwin_waiter waiter = {.quiet = true};
-    uint64_t since = 0;
-    // Pairs with the addition in helper.c.
-    while (atomic_load_explicit(&task->returned, memory_order_acquire) != units) {
-        since = since ? since : shmwin_now_ns();
-        shmwin_wait(&waiter, NULL);
-    }
-    return since ? shmwin_now_ns() - since : 0;
-}
-
-static size_t redo_failures(const struct sharing *sharing)
-{
-    struct shmwin_task *task = sharing->task;
+    _Atomic struct shmwin_units *units = &sharing->task->units;
+    struct shmwin_waiter waiter = {.quiet = true}; // a helper waits for nothing but stripes
     size_t bytes = 0;
-    if (!atomic_load_explicit(&task->has_failures, memory_order_relaxed))
-        return 0;
-    task->has_failures = false;
-    for (uint32_t word = 0; word < SHMWIN_COUNT_OF(task->failed); word++)
-        for (uint64_t bits = atomic_exchange(&task->failed[word], 0); bits; bits &= bits - 1)
-            bytes += work(sharing, word * 64 + (uint32_t)__builtin_ctzl(bits), 1);
+    // The loads acquire the helper's work from its letting go.
+    for (struct shmwin_units seen = *units; seen.first != seen.end || seen.is_held; seen = *units) {
+        struct shmwin_units next = seen;
+        size_t some = choose_units(seen, all);
+        next.first = (uint16_t)(seen.first + some);
+        if (!some)
+            shmwin_wait(&waiter, NULL);
+        else if (atomic_compare_exchange_strong(units, &seen, next))
+            bytes += work(sharing, seen.first, some);
+    }
+    if (waiter.since)
+        note_wait(sharing->board, waiter.since);
     return bytes;
 }
 
-static size_t share_one_task(const struct shmwin_board *board, const struct sharing *sharing,
-                             int target, uint64_t *idle_ns)
+// Returns the bytes that the origin has done.
+static size_t share_task(const struct sharing *sharing, enum shmwin_pace pace)
 {
     struct shmwin_task *task = sharing->task;
-    bool is_forced = sharing->is_forced;
-    bool calls_all = task->helper == SHMWIN_ANY_HELPER &&
-                     (target == board->rank ||
-                      (board->ranks > 2 && (sharing->units >= UNITS_TO_CALL_ALL || is_forced)));
-    post(sharing);
-    call(board, target);
-    if (calls_all)
-        call(board, board->ranks);
-    if (is_forced)
-        linger(sharing);
-    uint32_t border = work_from_front(sharing), theirs = sharing->units - border;
-    end_call(board, target);
-    if (calls_all)
-        end_call(board, board->ranks);
-    if (!theirs)
-        return 0;
-    *idle_ns += await_helpers(task, theirs);
-    return shmwin_task_piece(task, border, theirs).bytes - redo_failures(sharing);
+    uint16_t all = (uint16_t)((task->end - task->offset - 1) / task->unit_bytes + 1);
+    uint16_t kept = (uint16_t)((all + 1) / 2);
+    uint16_t own = pace == SHMWIN_PACE_SLOW ? (uint16_t)((kept + 3) / 4) : kept;
+    if (kept < all)
+        touch_first(sharing, shmwin_task_piece(task, kept, all - kept));
+    // Releases the description and the program's buffers to the helper's compare-and-swap.
+    atomic_store_explicit(&task->units,
+                          ((struct shmwin_units){own, all, kept, (uint8_t)pace, false}),
+                          memory_order_release);
+    atomic_store_explicit(&task->is_called, true, memory_order_release);
+    size_t bytes = work(sharing, 0, own);
+    if (pace == SHMWIN_PACE_FORCED && kept < all)
+        linger(task, all);
+    return bytes + finish(sharing, all);
 }
 
 size_t shmwin_share_work(struct shmwin_board *board, const struct shmwin_large *large,
                          const struct shmwin_whereabouts *where, const struct shmwin_worker *worker,
-                         uint64_t *idle_ns)
+                         enum shmwin_pace pace)
 {
-    if (atomic_flag_test_and_set(&board->has_task)) {
+    struct shmwin_task *task = &board->tasks[where->target];
+    // Pairs with the release below, by which the last origin has left the description.
+    if (atomic_exchange_explicit(&task->has_origin, true, memory_order_acquire)) {
         worker->work(worker->context, large, (struct shmwin_slice){0, large->bytes});
         return 0;
     }
-    struct shmwin_task *task = &board->tasks[board->rank];
-    size_t helped = 0;
+    size_t own = 0;
     describe(task, board, large, where);
-    for (size_t offset = 0; offset < large->bytes; offset = task->end) {
-        size_t unit = task->unit_bytes;
-        size_t bytes = shmwin_min(large->bytes - offset, SHMWIN_TASK_UNITS * unit);
-        task->offset = offset;
-        task->end = offset + bytes;
-        struct sharing sharing = {task, large, worker, (uint32_t)((bytes + unit - 1) / unit),
-                                  board->help == SHMWIN_HELP_FORCED};
-        helped += share_one_task(board, &sharing, where->target, idle_ns);
+    for (task->offset = 0; task->offset < large->bytes; task->offset = task->end) {
+        task->end = shmwin_min(large->bytes, task->offset + SHMWIN_TASK_UNITS * task->unit_bytes);
+        own += share_task(&(struct sharing){board, task, large, worker}, pace);
     }
-    atomic_flag_clear(&board->has_task);
-    return helped;
+    atomic_store_explicit(&task->has_origin, false, memory_order_release);
+    return large->bytes - own;
 }

@@ -5,19 +5,12 @@
 #include "shmem/data/buffer.h"
 #include "shmem/queue/lane.h"
 
-enum shmwin_copy_way {
-    SHMWIN_BY_STREAMING,
-    SHMWIN_BY_VECTORS,
-    SHMWIN_BY_LIBRARY,
-    SHMWIN_BY_STRING
-};
-
 struct shmwin_large {
     enum shmwin_action action;      // SHMWIN_PUT, SHMWIN_GET or SHMWIN_UPDATE
     struct shmwin_buffer near, far; // the origin's own, and the target's; they do not overlap
     size_t bytes;
     struct shmwin_update update;
-    enum shmwin_copy_way way;
+    bool streams; // long blocks are stored around the caches
 };
 
 // Offsets count the bytes of the transfer, without gaps.
@@ -33,7 +26,3 @@ void shmwin_work_on(const struct shmwin_large *large, struct shmwin_slice piece)
 
 // Whether it has so few blocks for its bytes that process_vm_* can pay.
 bool shmwin_suits_kernel(const struct shmwin_buffer *buffer);
-
-// Transfers of one class are alike in which caches they fit.
-enum { SHMWIN_SIZE_CLASSES = 16 };
-unsigned shmwin_size_class(size_t bytes);

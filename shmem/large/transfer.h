@@ -1,5 +1,5 @@
-// Large transfers, each in the way that has been fastest for its like, and with help if there is
-// any. They are complete on return, unless they take the queue. Thread-safe.
+// Large transfers, with the target's help if it waits in MPI. They are complete on return, unless
+// they take the queue. Thread-safe.
 #pragma once
 
 #include "shmem/large/origin.h"

@@ -41,8 +41,9 @@ static struct shmwin_span span_of(const struct shmwin_buffer *buffer)
                                 (ptrdiff_t)(buffer->address + (uintptr_t)span.high)};
 }
 
-static struct shmwin_file_range range_of(struct shmwin_span span)
+static struct shmwin_file_range range_of(const struct shmwin_buffer *buffer)
 {
+    struct shmwin_span span = span_of(buffer);
     return shmwin_export_find((const void *)span.low, (size_t)span.high - (size_t)span.low);
 }
 
@@ -61,7 +62,7 @@ static struct shmwin_large large_of(const struct shmwin_operation *operation)
                                  operation->target,
                                  operation->bytes,
                                  operation->update,
-                                 SHMWIN_BY_VECTORS};
+                                 false};
 }
 
 bool shmwin_try_large_direct(const struct shmwin_operation *operation)
@@ -73,7 +74,7 @@ bool shmwin_try_large_direct(const struct shmwin_operation *operation)
     struct shmwin_span near = span_of(&large.near), far = span_of(&large.far);
     if (near.low < far.high && far.low < near.high)
         return false;
-    struct shmwin_whereabouts where = {.target = operation->call->rank, .near = range_of(near)};
+    struct shmwin_whereabouts where = {.target = operation->call->rank, .find = range_of};
     if (window->exposures) // the key of the program's own memory is made from its address
         where.far_address = large.far.address + large.update.key_bias -
                             window->exposures[where.target].queue.key_bias;
@@ -90,10 +91,8 @@ bool shmwin_try_large_queued(const struct shmwin_operation *operation)
         return false;
     struct shmwin_window *window = operation->call->window;
     struct shmwin_large large = large_of(operation);
-    struct shmwin_whereabouts where = {.target = operation->call->rank,
-                                       .far_address = large.far.address};
-    if (is_large(operation, SHMWIN_LARGE_MAPPED))
-        where.near = range_of(span_of(&large.near));
+    struct shmwin_whereabouts where = {
+        .target = operation->call->rank, .far_address = large.far.address, .find = range_of};
     return shmwin_transfer_queued(&window->board, &large, &where,
                                   &window->exposures[where.target].queue);
 }

@@ -1,6 +1,5 @@
 // The choice among ways, on made-up costs.
 #include "shmem/data/choice.h"
-#include "shmem/data/width.h"
 #include "tests/core/support/support.h"
 
 enum { USES = 20000 };
@@ -63,37 +62,12 @@ static void a_few_transfers_make_no_trial(void **state)
     }
 }
 
-#define REDUCER(name, steps) \
-    static void name(uintptr_t target, ptrdiff_t target_stride, uintptr_t origin, \
-                     ptrdiff_t origin_stride, size_t size, size_t count) \
-    { \
-        (void)target, (void)target_stride, (void)origin, (void)origin_stride, (void)size, \
-            (void)count; \
-        for (volatile int i = 0; i < (steps); i++) { \
-        } \
-    }
-REDUCER(quick, 1)
-REDUCER(slow, 1000)
-
-static void a_contest_finds_the_faster_reducer(void **state)
-{
-    (void)state;
-    struct shmwin_contest second_is_quick = {0}, first_is_quick = {0};
-    assert_false(shmwin_second_wins(&second_is_quick, slow, quick));
-    for (int i = 0; i < 2000; i++) {
-        shmwin_second_wins(&second_is_quick, slow, quick);
-        assert_false(shmwin_second_wins(&first_is_quick, quick, slow));
-    }
-    assert_true(shmwin_second_wins(&second_is_quick, slow, quick));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_follows_the_cheapest_way_as_that_changes),
         cmocka_unit_test(it_soon_leaves_a_way_that_has_become_slow),
         cmocka_unit_test(a_few_transfers_make_no_trial),
-        cmocka_unit_test(a_contest_finds_the_faster_reducer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

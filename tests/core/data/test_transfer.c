@@ -64,13 +64,11 @@ static void copies_may_overlap(void **state)
     }
 }
 
-// Often enough that a copy which chooses its way has tried them all.
 static void long_copies_in_every_way(void **state)
 {
     (void)state;
-    enum { SHORTEST = 16 << 10, SPREAD = 100 << 10, ALL = SHORTEST + SPREAD + MARGIN };
-    void (*const ways[])(void *, const void *, size_t) = {
-        shmwin_copy_long, shmwin_copy_by_vectors, shmwin_copy_by_string, shmwin_copy_streaming};
+    enum { SHORTEST = 512, SPREAD = 32 << 10, ALL = SHORTEST + SPREAD + MARGIN };
+    void (*const ways[])(void *, const void *, size_t) = {shmwin_copy_long, shmwin_copy_streaming};
     static char from[ALL], to[ALL], expected[ALL];
     struct rng rng = {5};
     rng_fill(&rng, from, ALL);

@@ -1,18 +1,21 @@
-// Sums that several processes do together: every word is added exactly once, whatever a helper
-// does.
+// Sums that an origin and its target do together: every word is added exactly once, whatever the
+// helper does. A third rank polls too, and must be given nothing.
 #include "shmem/large/helper.h"
+#include "shmem/large/touch.h"
 #include "shmem/large/transfer.h"
 #include "shmem/memory/text.h"
 #include "shmem/sync/wait.h"
 #include "tests/core/support/support.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { RANKS = 3, WORDS = 96 << 10, BYTES = WORDS * sizeof(uint64_t), ROUNDS = 20 };
 
-enum setting { MAPPED, PRIVATE, FAILING, DENIED, CROWDED };
+enum setting { MAPPED, STOPPED, PRIVATE, FAILING, DENIED, CROWDED, TARGET_AWAY };
 
 struct stage {
     enum setting setting;
@@ -36,10 +39,10 @@ static struct shmwin_large sum_of(uint64_t *to, const uint64_t *from,
                                  {(uintptr_t)to, bytes, plan, 1},
                                  bytes,
                                  {SHMWIN_SUM, SHMWIN_U64, stripes, -(uintptr_t)to},
-                                 SHMWIN_BY_VECTORS};
+                                 false};
 }
 
-// Helpers are told of a second copy of the operands, some of whose pages the kernel will not read.
+// The origin has its own copy of the operands, so that the helper can be kept from reading them.
 static void work_on_readable(const void *readable, const struct shmwin_large *large,
                              struct shmwin_slice piece)
 {
@@ -49,39 +52,87 @@ static void work_on_readable(const void *readable, const struct shmwin_large *la
     sched_yield();
 }
 
+// The pages are protected only once the origin has touched them.
+static void work_and_hinder(const void *readable, const struct shmwin_large *large,
+                            struct shmwin_slice piece)
+{
+    char *operands = (char *)large->near.address;
+    for (size_t at = 0; piece.offset == 0 && at < BYTES; at += 29 * (size_t)getpagesize())
+        assert_int_equal(mprotect(operands + at, 1, PROT_NONE), 0);
+    work_on_readable(readable, large, piece);
+}
+
+static bool is_done(const struct stage *stage, const struct shmwin_board *board)
+{
+    if (stage->setting == STOPPED)
+        return board->shuns_help_until;
+    return stage->setting > PRIVATE || stage->helped;
+}
+
 static void originate(struct stage *stage, struct shmwin_board *board, uint64_t *shared)
 {
     static const struct shmwin_step every_other = {24, WORDS / 6, 48, 0, {NULL}};
     static const struct shmwin_plan plan = {&every_other, 1, 0, BYTES, {0, BYTES - 24}};
-    uint64_t *sums = shared, *readable = shared + WORDS, idle_ns = 0;
+    enum setting setting = stage->setting;
+    uint64_t *sums = shared, *readable = shared + WORDS;
     uint64_t *private =
         mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     for (size_t i = 0; i < WORDS; i++)
         readable[i] = private[i] = i + 1;
-    for (size_t at = 0; stage->setting == FAILING && at < BYTES; at += 5 * (size_t)getpagesize())
-        assert_int_equal(mprotect((char *)private + at, 1, PROT_NONE), 0);
-    const uint64_t *operands =
-        stage->setting == MAPPED || stage->setting == CROWDED ? readable : private;
-    struct shmwin_whereabouts where = {1, shmwin_range_in_segment(operands, BYTES),
-                                       shmwin_range_in_segment(sums, BYTES), 0};
-    struct shmwin_worker worker = {work_on_readable, readable, 1};
+    const uint64_t *operands = setting >= PRIVATE && setting <= DENIED ? private : readable;
+    struct shmwin_whereabouts where = {.target = 1,
+                                       .near = shmwin_range_in_segment(operands, BYTES),
+                                       .far = shmwin_range_in_segment(sums, BYTES)};
+    struct shmwin_worker worker = {setting == FAILING ? work_and_hinder : work_on_readable,
+                                   readable, false};
     size_t rounds = 0;
-    bool expects_help = stage->setting <= PRIVATE;
-    for (; rounds < ROUNDS || (expects_help && !stage->helped); rounds++)
+    for (; rounds < (setting == STOPPED ? 1 : ROUNDS) || !is_done(stage, board); rounds++)
         for (int strided = 0; strided < 2; strided++) {
             struct shmwin_large large =
                 sum_of(sums, operands, board->stripes, strided ? &plan : NULL);
-            stage->helped += shmwin_share_work(board, &large, &where, &worker, &idle_ns);
+            assert_int_equal(mprotect(private, BYTES, PROT_READ), 0);
+            stage->helped +=
+                shmwin_share_work(board, &large, &where, &worker,
+                                  setting == CROWDED ? SHMWIN_PACE_EVEN : SHMWIN_PACE_FORCED);
         }
     for (size_t i = 0; i < WORDS; i++)
         assert_int_equal(sums[i], rounds * (i + 1 + (i % 6 < 3 ? i / 6 * 3 + i % 6 + 1 : 0)));
     stage->is_over = true;
 }
 
+static struct shmwin_segment *segment;
+
+static void protect_helpers_view(int access)
+{
+    mprotect(segment->twin, segment->bytes, access);
+}
+
+// A fault in the middle of a piece stands in for a debugger.
+static void stop_for_a_while(int signal)
+{
+    (void)signal;
+    protect_helpers_view(PROT_READ | PROT_WRITE);
+    nanosleep(&(struct timespec){.tv_nsec = 20L * 1000 * 1000}, NULL);
+}
+
+static void help_until_over(const struct stage *stage, int rank)
+{
+    bool stops = stage->setting == STOPPED && rank == 1;
+    if (stops) {
+        assert_non_null(shmwin_segment_twin(segment));
+        signal(SIGSEGV, stop_for_a_while);
+    }
+    while (!stage->is_over) {
+        if (stops)
+            protect_helpers_view(PROT_NONE);
+        if ((stage->setting == TARGET_AWAY && rank == 1) || !shmwin_help_poll())
+            sched_yield();
+    }
+}
+
 static void take_part(int rank, int size, void *context)
 {
     struct stage *stage = context;
-    struct shmwin_segment *segment;
     struct shmwin_stripes stripes;
     struct shmwin_board board;
     assert_int_equal(
@@ -89,7 +140,7 @@ static void take_part(int rank, int size, void *context)
         0);
     shmwin_stripes_init(&stripes, segment->base + shmwin_board_bytes(size), size, BYTES, rank);
     shmwin_board_init(&board, segment->base, size, rank, stage->handle.id, &stripes);
-    board.help = stage->setting == CROWDED ? SHMWIN_HELP_IF_IT_PAYS : SHMWIN_HELP_FORCED;
+    board.help = SHMWIN_HELP_IF_IT_PAYS;
     board.may_use_kernel = stage->setting != DENIED || rank == 0;
     if (stage->setting == CROWDED)
         shmwin_wait_expect_crowd();
@@ -97,9 +148,12 @@ static void take_part(int rank, int size, void *context)
     team_barrier();
     if (rank == 0)
         originate(stage, &board, (uint64_t *)(segment->base + control_bytes()));
-    while (!stage->is_over)
-        if (!shmwin_help_poll())
-            sched_yield();
+    if (rank == 0 && stage->setting == STOPPED) {
+        board.shuns_help_until += UINT64_C(1000000000) * TEAM_SECONDS; // however slow this test is
+        board.tasks[1].is_called = false;
+        assert_false(shmwin_may_ask(&board, &(struct shmwin_large){0}, 1));
+    }
+    help_until_over(stage, rank);
     shmwin_help_unwatch(&board);
 }
 
@@ -136,6 +190,36 @@ static void sums_are_right(void **state)
     shared_free(stage, sizeof *stage);
 }
 
+// Fresh pages exist afterwards exactly where the piece has bytes, and no byte has changed.
+static void touches_the_pages_of_a_piece(void **state)
+{
+    (void)state;
+    enum { PAGES = 64 };
+    const size_t page = (size_t)getpagesize(), all = PAGES * page;
+    struct rng rng = {7};
+    for (int round = 0; round < 300; round++) {
+        char *memory = mmap(NULL, all, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        madvise(memory, all, MADV_NOHUGEPAGE);
+        size_t size = 1 + rng_below(&rng, round & 1 ? 3 * page : 100);
+        size_t stride = size + rng_below(&rng, round & 2 ? 3 * page : 100);
+        size_t start = rng_below(&rng, page), count = (all - start) / stride;
+        struct shmwin_step step = {.size = size, .count = count, .stride = (ptrdiff_t)stride};
+        struct shmwin_plan plan = {.steps = &step, .length = 1, .extent = (ptrdiff_t)all};
+        struct shmwin_slice piece = {rng_below(&rng, size * count), 0};
+        piece.bytes = 1 + rng_below(&rng, size * count - piece.offset);
+        shmwin_touch_pages(
+            &(struct shmwin_buffer){(uintptr_t)memory + start, size * count, &plan, 1}, piece,
+            round & 4);
+        unsigned char exists[PAGES], expected[PAGES] = {0};
+        for (size_t i = piece.offset; i < piece.offset + piece.bytes; i++)
+            expected[(start + i / size * stride + i % size) / page] = 1;
+        assert_int_equal(mincore(memory, all, exists), 0);
+        assert_memory_equal(exists, expected, PAGES);
+        assert_true(memory[0] == 0 && memcmp(memory, memory + 1, all - 1) == 0);
+        munmap(memory, all);
+    }
+}
+
 #define WITH(how) \
     { \
         .name = #how, .test_func = sums_are_right, .initial_state = (enum setting[]) \
@@ -146,7 +230,11 @@ static void sums_are_right(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {WITH(MAPPED), WITH(PRIVATE), WITH(FAILING), WITH(DENIED),
-                                       WITH(CROWDED)};
+    const struct CMUnitTest tests[] = {
+        WITH(MAPPED),      WITH(PRIVATE),
+        WITH(FAILING),     WITH(DENIED),
+        WITH(CROWDED),     WITH(STOPPED),
+        WITH(TARGET_AWAY), cmocka_unit_test(touches_the_pages_of_a_piece),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
