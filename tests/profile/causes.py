@@ -57,6 +57,14 @@ def bindings_are_looked_through() -> None:
     finds("late_rank", HERE / "slow.py", "late", 1, "/usr/bin/python3", str(HERE / "slow.py"))
 
 
+def a_call_site_is_the_users_own() -> None:
+    source = HERE / "templates.cpp"
+    finds("late_rank", source, "late", 1, build(source))
+    finds("late_rank", source, "late", 1, build(source, "-O0"))
+    _, figures = profile(build(source, "-g0", "-DTHROUGH_LIBRARY"))
+    assert re.fullmatch(r"solver::run \(\w+\+0x[0-9a-f]+\)", figures["advice"][0]["place"]), figures
+
+
 def a_healthy_program_gets_no_advice_and_its_names_stay_text() -> None:
     screen, figures = profile(SLOW, "healthy", '%s"\\\x1b[2J\udcff\u00e9')
     assert figures["advice"] == [] and "No advice" in screen and "\x1b" not in screen, screen
@@ -114,6 +122,7 @@ def bad_command_lines_cost_no_run() -> None:
 
 each_cause_is_found()
 bindings_are_looked_through()
+a_call_site_is_the_users_own()
 a_healthy_program_gets_no_advice_and_its_names_stay_text()
 a_killed_job_leaves_its_figures_and_timeline()
 a_hung_job_shows_where()

@@ -2,6 +2,7 @@
 
 #include "osc_sm/tools/check/pending.h"
 #include "osc_sm/tools/journal/journal.h"
+#include "osc_sm/tools/journal/sites.h"
 
 static void enter_in_window(struct shmwin_watched *watched, struct shmwin_strip keys, void *context)
 {

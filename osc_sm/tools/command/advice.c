@@ -46,7 +46,7 @@ static bool matters(const struct shmwin_totals *totals, uint64_t ns)
 
 static const char *title(const struct shmwin_window_total *window)
 {
-    return shmwin_window_title(window->sum.name, window->place);
+    return shmwin_window_title(window->sum.name, window->site);
 }
 
 static bool find_tiny(const struct shmwin_totals *totals, const struct shmwin_window_total *window,
@@ -60,7 +60,7 @@ static bool find_tiny(const struct shmwin_totals *totals, const struct shmwin_wi
         return false;
     *advice = (struct shmwin_advice){
         "tiny_operations",
-        moves.top->place,
+        moves.top->site,
         shmwin_text("many tiny operations: %s calls of %s move %s each, and are flushed one by one",
                     shmwin_text_count((double)moves.top->sum.calls), moves.top->sum.call,
                     shmwin_text_bytes((double)shmwin_usual_bytes(&moves.top->sum))),
@@ -79,7 +79,7 @@ static bool find_contention(const struct shmwin_totals *totals,
         return false;
     *advice = (struct shmwin_advice){
         "contended_lock",
-        locks.top->place,
+        locks.top->site,
         shmwin_text("a contended lock in the window %s, mostly held by rank %d", title(window),
                     locks.top->culprit),
         "do less between lock and unlock, or use shared locks with accumulates",
@@ -101,7 +101,7 @@ static bool find_lateness(const struct shmwin_totals *totals,
         return false;
     *advice = (struct shmwin_advice){
         "late_rank",
-        top->place,
+        top->site,
         shmwin_text("a late rank: in %s the others wait for rank %d", top->sum.call, top->culprit),
         shmwin_text("give rank %d less work before this call, or a core of its own", top->culprit),
         "none; no setting of shmwin shortens this wait",
@@ -118,7 +118,7 @@ static bool find_churn(const struct shmwin_totals *totals, const struct shmwin_w
         return false;
     *advice =
         (struct shmwin_advice){"window_per_step",
-                               window->place,
+                               window->site,
                                shmwin_text("a window per step: each rank calls %s %lu times",
                                            window->sum.call, window->sum.opened / window->ranks),
                                "create the window once, and keep it",
@@ -140,7 +140,7 @@ static bool find_detour(const struct shmwin_totals *totals,
         all.queued_ns > window->sum.opened * REMAP_NS + window->sum.bytes * REMAP_NS_PER_BYTE;
     *advice = (struct shmwin_advice){
         "missed_direct_route",
-        operations.top->place,
+        operations.top->site,
         shmwin_text("%s operations miss the direct route: the window %s is on private memory",
                     shmwin_text_count((double)operations.queued_calls), title(window)),
         remaps
@@ -162,7 +162,7 @@ static bool find_stranger(const struct shmwin_totals *totals,
         return false;
     *advice = (struct shmwin_advice){
         "other_component",
-        window->place,
+        window->site,
         shmwin_text("another component serves the window of %s%s, so its calls are not counted",
                     window->sum.call, spans ? ", which spans nodes" : ""),
         spans ? "if ranks of one node exchange much, set osc_shmwin_span_nodes=true"

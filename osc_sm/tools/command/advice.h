@@ -7,7 +7,7 @@ enum { SHMWIN_MOST_ADVICE = 64 };
 
 struct shmwin_advice {
     const char *cause; // a fixed word, for programs
-    const char *place, *finding, *remedy, *risk;
+    const char *site, *finding, *remedy, *risk;
     int rank; // that is charged, or SHMWIN_NOBODY
     uint64_t ns;
 };

@@ -1,8 +1,8 @@
 #include "osc_sm/tools/command/check.h"
 
+#include "osc_sm/tools/command/call_sites.h"
 #include "osc_sm/tools/command/flags.h"
 #include "osc_sm/tools/command/options.h"
-#include "osc_sm/tools/command/places.h"
 #include "osc_sm/tools/command/text.h"
 #include "osc_sm/tools/command/totals.h"
 
@@ -124,7 +124,7 @@ static void show_finding(const struct shmwin_gathered *gathered,
     const char *places[2];
     for (size_t i = 0; i < 2; i++)
         places[i] =
-            shmwin_place_name(shmwin_journal_of(gathered, parties[i]->rank), parties[i]->site);
+            shmwin_site_name(shmwin_journal_of(gathered, parties[i]->rank), parties[i]->site);
     if (!is_new(places[0], places[1]))
         return;
     if (is_suppressed(places[0]) || is_suppressed(places[1])) {
@@ -133,7 +133,7 @@ static void show_finding(const struct shmwin_gathered *gathered,
     }
     SHOW("shmwin: race in the window %s, %s\n",
          shmwin_window_title(journal->window[finding->window % SHMWIN_MOST_WINDOWS].name,
-                             shmwin_window_place(journal, finding->window)),
+                             shmwin_window_site(journal, finding->window)),
          describe_bytes(finding));
     for (size_t i = 0; i < 2; i++)
         SHOW("  %s: rank %d %s\n", shmwin_text_printable(places[i]), parties[i]->rank,
@@ -161,7 +161,7 @@ static void show_summary(const struct shmwin_totals *totals)
          window < totals->windows + totals->window_count; window++)
         if (window->sum.checked < window->sum.opened)
             SHOW("  not covered: the window %s, %s\n",
-                 shmwin_window_title(window->sum.name, window->place),
+                 shmwin_window_title(window->sum.name, window->site),
                  window->sum.spans_nodes ? "which spans nodes"
                  : window->sum.served    ? "which is too large, or has ranks that are not checked"
                                          : "which another component serves");

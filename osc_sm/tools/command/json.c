@@ -1,207 +1,229 @@
+// The keys "place" and "places" stand for call sites.
 #include "osc_sm/tools/command/json.h"
 
-#include "osc_sm/tools/command/places.h"
+#include "osc_sm/tools/command/call_sites.h"
 #include "osc_sm/tools/command/text.h"
 
-enum { FORMAT_VERSION = 1 };
+#include <err.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
 
-static FILE *out;
-static bool needs_comma;
+enum { FORMAT_VERSION = 1, LONGEST_CHARACTER = 4, STYLE = JSON_COMPACT | JSON_REAL_PRECISION(15) };
 
-// `key` is NULL in a list.
-static void begin_value(const char *key)
+static void need(bool has_memory)
 {
-    fputs(needs_comma ? "," : "", out);
-    if (key)
-        fprintf(out, "\"%s\":", key);
-    needs_comma = true;
+    if (!has_memory)
+        errx(EXIT_FAILURE, "there is no memory to write the profile");
 }
 
-static void open_with(const char *key, const char *bracket)
+// The bytes of the UTF-8 character that begins here, or 0. Jansson refuses what is not UTF-8.
+static size_t character_bytes(const char *at)
 {
-    begin_value(key);
-    fprintf(out, "%s%s", key ? "" : "\n", bracket);
-    needs_comma = false;
+    for (size_t bytes = 1; bytes <= LONGEST_CHARACTER && at[bytes - 1]; bytes++) {
+        json_t *character = json_stringn(at, bytes);
+        bool is_valid = character != NULL;
+        json_decref(character);
+        if (is_valid)
+            return bytes;
+    }
+    return 0;
 }
 
-static void close_with(const char *bracket)
+// The names of files and windows may hold any bytes. Those that are not UTF-8 become U+FFFD.
+static json_t *text(const char *value)
 {
-    fputs(bracket, out);
-    needs_comma = true;
+    json_t *string = json_string(value);
+    if (string)
+        return string;
+    char *mended = malloc(3 * strlen(value) + 1), *end = mended;
+    need(mended);
+    for (size_t bytes; *value; value += bytes ? bytes : 1)
+        end = (bytes = character_bytes(value)) ? mempcpy(end, value, bytes) : stpcpy(end, "\ufffd");
+    string = json_stringn(mended, (size_t)(end - mended));
+    free(mended);
+    return string;
 }
 
-static void text(const char *key, const char *value)
+static json_t *number(uint64_t value)
 {
-    begin_value(key);
-    shmwin_print_json(out, value);
+    return json_integer((json_int_t)value);
 }
 
-static void number(const char *key, uint64_t value)
+static json_t *rank_or_null(int rank)
 {
-    begin_value(key);
-    fprintf(out, "%lu", value);
+    return rank < 0 ? json_null() : json_integer(rank);
 }
 
-static void rank_or_null(const char *key, int rank)
+// These two take over `value`, and return it.
+static json_t *set(json_t *object, const char *key, json_t *value)
 {
-    begin_value(key);
-    fprintf(out, rank < 0 ? "null" : "%d", rank);
+    need(json_object_set_new(object, key, value) == 0);
+    return value;
 }
 
-static void truth(const char *key, bool value)
+static json_t *append(json_t *array, json_t *value)
 {
-    begin_value(key);
-    fputs(value ? "true" : "false", out);
+    need(json_array_append_new(array, value) == 0);
+    return value;
 }
 
-static void begin_file(FILE *file, const char *format)
+// A failed write shows in the file's error flag.
+static void write_and_drop(FILE *file, json_t *value, size_t flags)
 {
-    out = file;
-    fputc('{', out);
-    needs_comma = false;
-    text("format", format);
-    number("version", FORMAT_VERSION);
+    need(value);
+    json_dumpf(value, file, STYLE | flags);
+    json_decref(value);
 }
 
-static void write_call(const char *place, const char *window, const struct shmwin_call_record *row)
+static json_t *heading(const char *format)
 {
-    text("place", place);
-    text("call", row->call);
-    text("window", window);
-    number("calls", row->calls);
-    number("bytes", row->bytes);
-    number("usual_bytes", shmwin_usual_bytes(row));
-    number("ns", row->ns);
-    number("queued_calls", row->queued_calls);
-    number("queued_ns", row->queued_ns);
-    number("waited_ns", row->waited_ns);
+    return json_pack("{s:s, s:i}", "format", format, "version", FORMAT_VERSION);
 }
 
-static void write_peers(const struct shmwin_journal *journal)
+static json_t *of_call(const char *site, const char *window, const struct shmwin_call_record *row)
 {
-    open_with("peers", "[");
-    for (const struct shmwin_peer_record *peer = journal->peer;
-         peer < journal->peer + journal->peers; peer++) {
-        if (!peer->operations && !peer->late_ns && !peer->lock_ns)
+    json_t *call = json_object();
+    set(call, "place", text(site));
+    set(call, "call", text(row->call));
+    set(call, "window", text(window));
+    set(call, "calls", number(row->calls));
+    set(call, "bytes", number(row->bytes));
+    set(call, "usual_bytes", number(shmwin_usual_bytes(row)));
+    set(call, "ns", number(row->ns));
+    set(call, "queued_calls", number(row->queued_calls));
+    set(call, "queued_ns", number(row->queued_ns));
+    set(call, "waited_ns", number(row->waited_ns));
+    return call;
+}
+
+static json_t *of_peers(const struct shmwin_journal *journal)
+{
+    json_t *peers = json_array();
+    for (uint32_t rank = 0; rank < journal->peers; rank++) {
+        const struct shmwin_peer_record *record = &journal->peer[rank];
+        if (!record->operations && !record->late_ns && !record->lock_ns)
             continue;
-        open_with(NULL, "{");
-        rank_or_null("rank", (int)(peer - journal->peer));
-        number("operations", peer->operations);
-        number("bytes", peer->bytes);
-        number("late_ns", peer->late_ns);
-        number("lock_ns", peer->lock_ns);
-        close_with("}");
+        json_t *peer = append(peers, json_object());
+        set(peer, "rank", number(rank));
+        set(peer, "operations", number(record->operations));
+        set(peer, "bytes", number(record->bytes));
+        set(peer, "late_ns", number(record->late_ns));
+        set(peer, "lock_ns", number(record->lock_ns));
     }
-    close_with("]");
+    return peers;
 }
 
-static void write_rank(const struct shmwin_journal *journal)
+static json_t *of_rank(const struct shmwin_journal *journal)
 {
-    open_with(NULL, "{");
-    rank_or_null("rank", journal->rank);
-    truth("finished", journal->has_ended);
-    number("run_ns", journal->last_ns - journal->start_ns);
-    open_with("places", "[");
-    for (const struct shmwin_call_record *row = journal->row; row < journal->row + journal->rows;
-         row++) {
-        open_with(NULL, "{");
-        write_call(shmwin_place_name(journal, row->site), shmwin_window_place(journal, row->window),
-                   row);
-        close_with("}");
-    }
-    close_with("]");
-    write_peers(journal);
-    close_with("}");
+    json_t *rank = json_object();
+    set(rank, "rank", rank_or_null(journal->rank));
+    set(rank, "finished", json_boolean(journal->has_ended));
+    set(rank, "run_ns", number(journal->last_ns - journal->start_ns));
+    json_t *calls = set(rank, "places", json_array());
+    const struct shmwin_totals *own = shmwin_totals_of_rank(journal);
+    for (size_t i = 0; i < own->call_count; i++)
+        append(calls, of_call(own->calls[i].site, own->calls[i].window->site, &own->calls[i].sum));
+    set(rank, "peers", of_peers(journal));
+    return rank;
 }
 
-static void write_window(const struct shmwin_window_total *window)
+static json_t *of_window(const struct shmwin_window_total *total)
 {
-    open_with(NULL, "{");
-    text("place", window->place);
-    text("call", window->sum.call);
-    text("name", window->sum.name);
-    number("ranks", window->ranks);
-    number("opened", window->sum.opened);
-    number("served", window->sum.served);
-    number("bytes", window->sum.bytes);
-    close_with("}");
+    json_t *window = json_object();
+    set(window, "place", text(total->site));
+    set(window, "call", text(total->sum.call));
+    set(window, "name", text(total->sum.name));
+    set(window, "ranks", number(total->ranks));
+    set(window, "opened", number(total->sum.opened));
+    set(window, "served", number(total->sum.served));
+    set(window, "bytes", number(total->sum.bytes));
+    return window;
 }
 
-static void write_advice(const struct shmwin_advice *advice)
+static json_t *of_advice(const struct shmwin_advice *given)
 {
-    open_with(NULL, "{");
-    text("cause", advice->cause);
-    text("place", advice->place);
-    rank_or_null("rank", advice->rank);
-    number("ns", advice->ns);
-    text("finding", advice->finding);
-    text("remedy", advice->remedy);
-    text("risk", advice->risk);
-    close_with("}");
+    json_t *advice = json_object();
+    set(advice, "cause", text(given->cause));
+    set(advice, "place", text(given->site));
+    set(advice, "rank", rank_or_null(given->rank));
+    set(advice, "ns", number(given->ns));
+    set(advice, "finding", text(given->finding));
+    set(advice, "remedy", text(given->remedy));
+    set(advice, "risk", text(given->risk));
+    return advice;
 }
 
 void shmwin_write_figures(FILE *file, const struct shmwin_totals *totals,
                           const struct shmwin_advice *advice, size_t count)
 {
-    begin_file(file, "shmwin-profile");
-    number("status", (uint64_t)totals->gathered->status);
-    number("run_ns", totals->run_ns);
-    number("rma_ns", totals->rma_ns);
-    number("dropped_calls", totals->dropped_calls);
-    open_with("advice", "[");
+    json_t *figures = heading("shmwin-profile");
+    set(figures, "status", json_integer(totals->gathered->status));
+    set(figures, "run_ns", number(totals->run_ns));
+    set(figures, "rma_ns", number(totals->rma_ns));
+    set(figures, "dropped_calls", number(totals->dropped_calls));
+    json_t *list = set(figures, "advice", json_array());
     for (size_t i = 0; i < count; i++)
-        write_advice(&advice[i]);
-    close_with("]");
-    open_with("windows", "[");
+        append(list, of_advice(&advice[i]));
+    list = set(figures, "windows", json_array());
     for (size_t i = 0; i < totals->window_count; i++)
-        write_window(&totals->windows[i]);
-    close_with("]");
-    open_with("places", "[");
+        append(list, of_window(&totals->windows[i]));
+    list = set(figures, "places", json_array());
     for (const struct shmwin_call_total *call = totals->calls;
-         call < totals->calls + totals->call_count; call++) {
-        open_with(NULL, "{");
-        write_call(call->place, call->window->place, &call->sum);
-        rank_or_null("waited_for", call->culprit);
-        close_with("}");
-    }
-    close_with("]");
-    open_with("ranks", "[");
+         call < totals->calls + totals->call_count; call++)
+        set(append(list, of_call(call->site, call->window->site, &call->sum)), "waited_for",
+            rank_or_null(call->culprit));
+    list = set(figures, "ranks", json_array());
     SHMWIN_FOR_EACH_JOURNAL(journal, totals->gathered)
-    write_rank(journal);
-    close_with("]}\n");
+    append(list, of_rank(journal));
+    write_and_drop(file, figures, 0);
+    fputc('\n', file);
 }
 
-static void microseconds(const char *key, uint64_t ns)
+static json_t *microseconds(uint64_t ns)
 {
-    begin_value(key);
-    fprintf(out, "%lu.%03lu", ns / 1000, ns % 1000);
+    return json_real((double)ns / 1000);
+}
+
+static json_t *of_event(const struct shmwin_journal *journal, const struct shmwin_event *record,
+                        const char *phase, uint64_t at_ns)
+{
+    const struct shmwin_call_record *row = &journal->row[record->row];
+    json_t *event = json_pack("{s:o, s:s, s:s, s:i, s:i, s:o}", "name", text(row->call), "cat",
+                              record->is_epoch ? "epoch" : "wait", "ph", phase, "pid",
+                              journal->rank, "tid", 0, "ts", microseconds(at_ns));
+    if (record->is_epoch)
+        set(event, "id",
+            json_integer((json_int_t)journal->rank * SHMWIN_MOST_EVENTS +
+                         (record - journal->event)));
+    else
+        set(event, "dur", microseconds(record->ns));
+    json_t *arguments = set(event, "args", json_object());
+    set(arguments, "place", text(shmwin_site_name(journal, row->site)));
+    set(arguments, "window", text(shmwin_window_site(journal, row->window)));
+    set(arguments, "name", text(journal->window[row->window].name));
+    set(arguments, record->is_epoch ? "target" : "waited_for", rank_or_null(record->rank));
+    return event;
 }
 
 // Epochs overlap, so each is a pair of asynchronous events.
-static void write_event(const struct shmwin_journal *journal, const struct shmwin_event *event,
-                        const char *phase, uint64_t at_ns)
+static json_t *of_events(const struct shmwin_journal *journal, uint64_t first_wall_ns)
 {
-    const struct shmwin_call_record *row = &journal->row[event->row];
-    open_with(NULL, "{");
-    text("name", row->call);
-    text("cat", event->is_epoch ? "epoch" : "wait");
-    text("ph", phase);
-    rank_or_null("pid", journal->rank);
-    number("tid", 0);
-    microseconds("ts", at_ns);
-    if (event->is_epoch)
-        number("id",
-               (uint64_t)journal->rank * SHMWIN_MOST_EVENTS + (uint64_t)(event - journal->event));
-    else
-        microseconds("dur", event->ns);
-    open_with("args", "{");
-    text("place", shmwin_place_name(journal, row->site));
-    text("window", shmwin_window_place(journal, row->window));
-    text("name", journal->window[row->window].name);
-    rank_or_null(event->is_epoch ? "target" : "waited_for", event->rank);
-    close_with("}}");
+    json_t *events =
+        json_pack("[{s:s, s:s, s:i, s:{s:s}}]", "name", "process_name", "ph", "M", "pid",
+                  journal->rank, "args", "name", shmwin_text("rank %d", journal->rank));
+    for (const struct shmwin_event *event = journal->event;
+         event < journal->event + journal->events; event++) {
+        uint64_t start =
+            event->start_ns - journal->start_ns + journal->wall_start_ns - first_wall_ns;
+        append(events, of_event(journal, event, event->is_epoch ? "b" : "X", start));
+        if (event->is_epoch)
+            append(events, of_event(journal, event, "e", start + event->ns));
+    }
+    return events;
 }
 
+// It is written rank by rank, since the events of all ranks could take gigabytes as objects.
 void shmwin_write_trace(FILE *file, const struct shmwin_gathered *gathered)
 {
     uint64_t first = UINT64_MAX, dropped = 0;
@@ -210,23 +232,16 @@ void shmwin_write_trace(FILE *file, const struct shmwin_gathered *gathered)
         first = shmwin_min(first, journal->wall_start_ns);
         dropped += journal->dropped_events;
     }
-    begin_file(file, "shmwin-trace");
-    truth("truncated", dropped > 0);
-    open_with("traceEvents", "[");
+    json_t *head = heading("shmwin-trace");
+    set(head, "truncated", json_boolean(dropped));
+    fputc('{', file);
+    write_and_drop(file, head, JSON_EMBED);
+    const char *separator = ",\"traceEvents\":[\n";
     SHMWIN_FOR_EACH_JOURNAL(journal, gathered)
     {
-        begin_value(NULL);
-        fprintf(
-            out,
-            "\n{\"name\":\"process_name\",\"ph\":\"M\",\"pid\":%d,\"args\":{\"name\":\"rank %d\"}}",
-            journal->rank, journal->rank);
-        for (const struct shmwin_event *event = journal->event;
-             event < journal->event + journal->events; event++) {
-            uint64_t start = event->start_ns - journal->start_ns + journal->wall_start_ns - first;
-            write_event(journal, event, event->is_epoch ? "b" : "X", start);
-            if (event->is_epoch)
-                write_event(journal, event, "e", start + event->ns);
-        }
+        fputs(separator, file);
+        write_and_drop(file, of_events(journal, first), JSON_EMBED);
+        separator = ",\n";
     }
-    close_with("]}\n");
+    fputs("]}\n", file);
 }

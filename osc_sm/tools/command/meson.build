@@ -20,12 +20,13 @@ configure_file(input: 'paths.h.in', output: 'paths.h', configuration: paths)
 rows = static_library('rows', 'row.c', c_args: strict_args, include_directories: root_include)
 
 shmwin_command = executable('shmwin',
-  'advice.c', 'check.c', 'env.c', 'flags.c', 'gather.c', 'info.c', 'installation.c', 'json.c', 'launch.c',
-  'machine.c', 'main.c', 'open_mpi.c', 'options.c', 'places.c', 'preload.c', 'profile.c',
-  'program.c', 'text.c', 'totals.c',
+  'advice.c', 'call_sites.c', 'check.c', 'env.c', 'flags.c', 'gather.c', 'info.c', 'installation.c', 'json.c', 'launch.c',
+  'machine.c', 'main.c', 'open_mpi.c', 'options.c', 'preload.c', 'profile.c',
+  'program.c', 'symbols.c', 'text.c', 'totals.c',
   link_with: rows,
   c_args: strict_args,
-  dependencies: shmem_dep,
+  link_args: '-l:libstdc++.so.6', # for its demangler; only this name comes without a C++ compiler
+  dependencies: [shmem_dep, dependency('jansson', version: '>=2.11'), dependency('libdw')],
   install: true,
 )
 

@@ -3,6 +3,15 @@
 #include <err.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
+
+void *shmwin_keep(const void *item, size_t bytes)
+{
+    void *copy = malloc(bytes);
+    if (!copy)
+        err(EXIT_FAILURE, "cannot write the report");
+    return memcpy(copy, item, bytes);
+}
 
 char *shmwin_text(const char *format, ...)
 {
@@ -39,34 +48,4 @@ const char *shmwin_text_bytes(double bytes)
 const char *shmwin_text_count(double count)
 {
     return scaled(count, 1000, (const char *[]){"", "k", "M", "G", NULL});
-}
-
-// 0 unless a character of several bytes begins here, in its shortest form.
-static int count_utf8(const unsigned char *at)
-{
-    int bytes = *at >= 0xf5 ? 0 : *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : *at >= 0xc2 ? 2 : 0;
-    for (int i = 1; i < bytes; i++)
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-    int start = bytes ? at[0] << 8 | at[1] : 0;
-    return (start >= 0xe080 && start < 0xe0a0) || (start >= 0xeda0 && start < 0xee00) ||
-                   (start >= 0xf080 && start < 0xf090) || start >= 0xf490
-               ? 0
-               : bytes;
-}
-
-void shmwin_print_json(FILE *file, const char *text)
-{
-    fputc('"', file);
-    for (const unsigned char *at = (const unsigned char *)text; *at;) {
-        int bytes = count_utf8(at);
-        if (bytes)
-            fwrite(at, 1, (size_t)bytes, file);
-        else if (*at < ' ' || *at >= 0x7f || *at == '"' || *at == '\\')
-            fprintf(file, "\\u%04x", *at > 0x7f ? 0xfffd : *at);
-        else
-            fputc(*at, file);
-        at += bytes ? bytes : 1;
-    }
-    fputc('"', file);
 }

@@ -6,11 +6,11 @@
 
 __attribute__((format(printf, 1, 2), returns_nonnull)) char *shmwin_text(const char *format, ...);
 
+// A copy of anything else that the reports need as long.
+__attribute__((returns_nonnull)) void *shmwin_keep(const void *item, size_t bytes);
+
 // The program's own text, without what could steer a terminal.
 const char *shmwin_text_printable(const char *text);
 
 const char *shmwin_text_bytes(double bytes);
 const char *shmwin_text_count(double count);
-
-// As a JSON string. Bytes that are not UTF-8 become U+FFFD.
-void shmwin_print_json(FILE *file, const char *text);

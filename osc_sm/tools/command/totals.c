@@ -1,6 +1,6 @@
 #include "osc_sm/tools/command/totals.h"
 
-#include "osc_sm/tools/command/places.h"
+#include "osc_sm/tools/command/call_sites.h"
 #include "osc_sm/tools/command/text.h"
 
 #include <stdlib.h>
@@ -10,13 +10,13 @@
 static struct shmwin_window_total *find_window(struct shmwin_totals *totals,
                                                const struct shmwin_journal *journal, uint32_t index)
 {
-    const char *place = shmwin_window_place(journal, index), *call = journal->window[index].call;
+    const char *site = shmwin_window_site(journal, index), *call = journal->window[index].call;
     struct shmwin_window_total *total = totals->windows, *end = total + totals->window_count;
     while (total < end && total < &totals->windows[SHMWIN_MOST_WINDOWS - 1] &&
-           (total->place != place || strcmp(total->sum.call, call) != 0))
+           (total->site != site || strcmp(total->sum.call, call) != 0))
         total++;
     if (total == end) {
-        total->place = place;
+        total->site = site;
         memcpy(total->sum.call, call, sizeof total->sum.call - 1);
         totals->window_count++;
     }
@@ -25,7 +25,6 @@ static struct shmwin_window_total *find_window(struct shmwin_totals *totals,
 
 static void add_window(struct shmwin_window_total *total, const struct shmwin_window_record *record)
 {
-    total->ranks++;
     total->sum.opened += record->opened;
     total->sum.served += record->served;
     total->sum.checked += record->checked;
@@ -41,22 +40,21 @@ static struct shmwin_call_total *find_call(struct shmwin_totals *totals,
                                            const struct shmwin_journal *journal,
                                            const struct shmwin_call_record *row)
 {
-    const char *place = shmwin_place_name(journal, row->site);
+    const char *site = shmwin_site_name(journal, row->site);
     const struct shmwin_window_total *window = find_window(totals, journal, row->window);
     struct shmwin_call_total *total = totals->calls, *end = total + totals->call_count;
-    while (total < end && (total->place != place || total->window != window ||
+    while (total < end && (total->site != site || total->window != window ||
                            strcmp(total->sum.call, row->call) != 0))
         total++;
     if (total < end || totals->call_count == SHMWIN_MOST_ROWS)
         return total < end ? total : NULL;
-    *total = (struct shmwin_call_total){place, window, {.kind = row->kind}, SHMWIN_NOBODY, 0};
+    *total = (struct shmwin_call_total){site, window, {.kind = row->kind}, SHMWIN_NOBODY, 0};
     memcpy(total->sum.call, row->call, sizeof total->sum.call - 1);
     totals->call_count++;
     return total;
 }
 
-static void add_call(struct shmwin_call_total *total, const struct shmwin_call_record *row,
-                     uint64_t *charges)
+static void add_call(struct shmwin_call_total *total, const struct shmwin_call_record *row)
 {
     total->sum.calls += row->calls;
     total->sum.bytes += row->bytes;
@@ -66,6 +64,11 @@ static void add_call(struct shmwin_call_total *total, const struct shmwin_call_r
     total->sum.waited_ns += row->waited_ns;
     for (size_t i = 0; i < SHMWIN_SIZE_BITS; i++)
         total->sum.sizes[i] += row->sizes[i];
+}
+
+static void charge(struct shmwin_call_total *total, const struct shmwin_call_record *row,
+                   uint64_t *charges)
+{
     for (size_t i = 0; i < SHMWIN_COUNT_OF(row->culprits); i++) {
         size_t rank = (size_t)row->culprits[i].rank % SHMWIN_MOST_PEERS;
         if ((charges[rank] += row->culprits[i].ns) > total->culprit_ns) {
@@ -81,31 +84,51 @@ static int by_cost(const void *left, const void *right)
     return (a->sum.ns < b->sum.ns) - (a->sum.ns > b->sum.ns);
 }
 
+// `charges` has, for each call and rank, how long the call waited for the rank. It may be NULL.
+static void add_journal(struct shmwin_totals *totals, const struct shmwin_journal *journal,
+                        uint64_t (*charges)[SHMWIN_MOST_PEERS])
+{
+    uint64_t rma_ns = 0;
+    bool has_opened[SHMWIN_MOST_WINDOWS] = {false}; // several stacks may lead to one call site
+    for (uint32_t i = 0; i < journal->windows; i++) {
+        struct shmwin_window_total *window = find_window(totals, journal, i);
+        add_window(window, &journal->window[i]);
+        window->ranks += !has_opened[window - totals->windows];
+        has_opened[window - totals->windows] = true;
+    }
+    for (const struct shmwin_call_record *row = journal->row; row < journal->row + journal->rows;
+         row++) {
+        struct shmwin_call_total *total = find_call(totals, journal, row);
+        if (total)
+            add_call(total, row);
+        if (total && charges)
+            charge(total, row, charges[total - totals->calls]);
+        totals->dropped_calls += total ? 0 : row->calls;
+        rma_ns += row->ns;
+    }
+    totals->ranks++;
+    totals->rma_ns += rma_ns;
+    totals->run_ns += shmwin_max(journal->last_ns - journal->start_ns, rma_ns);
+    totals->dropped_calls += journal->dropped_calls;
+    totals->has_ended &= journal->has_ended;
+}
+
 void shmwin_add_up(const struct shmwin_gathered *gathered, struct shmwin_totals *totals)
 {
     static uint64_t charges[SHMWIN_MOST_ROWS][SHMWIN_MOST_PEERS]; // touched only where it is used
     totals->gathered = gathered;
     totals->has_ended = true;
     SHMWIN_FOR_EACH_JOURNAL(journal, gathered)
-    {
-        uint64_t rma_ns = 0;
-        for (uint32_t i = 0; i < journal->windows; i++)
-            add_window(find_window(totals, journal, i), &journal->window[i]);
-        for (const struct shmwin_call_record *row = journal->row;
-             row < journal->row + journal->rows; row++) {
-            struct shmwin_call_total *total = find_call(totals, journal, row);
-            if (total)
-                add_call(total, row, charges[total - totals->calls]);
-            totals->dropped_calls += total ? 0 : row->calls;
-            rma_ns += row->ns;
-        }
-        totals->ranks++;
-        totals->rma_ns += rma_ns;
-        totals->run_ns += shmwin_max(journal->last_ns - journal->start_ns, rma_ns);
-        totals->dropped_calls += journal->dropped_calls;
-        totals->has_ended &= journal->has_ended;
-    }
+    add_journal(totals, journal, charges);
     qsort(totals->calls, totals->call_count, sizeof *totals->calls, by_cost);
+}
+
+const struct shmwin_totals *shmwin_totals_of_rank(const struct shmwin_journal *journal)
+{
+    static struct shmwin_totals totals;
+    memset(&totals, 0, sizeof totals);
+    add_journal(&totals, journal, NULL);
+    return &totals;
 }
 
 uint64_t shmwin_usual_bytes(const struct shmwin_call_record *row)
@@ -118,8 +141,8 @@ uint64_t shmwin_usual_bytes(const struct shmwin_call_record *row)
     return bits ? UINT64_C(1) << (bits - 1) : 0;
 }
 
-const char *shmwin_window_title(const char *name, const char *place)
+const char *shmwin_window_title(const char *name, const char *site)
 {
-    return shmwin_text_printable(*name ? shmwin_text("\"%.63s\" of %s", name, place)
-                                       : shmwin_text("of %s", place));
+    return shmwin_text_printable(*name ? shmwin_text("\"%.63s\" of %s", name, site)
+                                       : shmwin_text("of %s", site));
 }

@@ -4,13 +4,13 @@
 #include "osc_sm/tools/command/gather.h"
 
 struct shmwin_window_total {
-    const char *place;
+    const char *site;
     struct shmwin_window_record sum;
     uint64_t ranks; // that have opened such windows
 };
 
 struct shmwin_call_total {
-    const char *place;
+    const char *site;
     const struct shmwin_window_total *window;
     struct shmwin_call_record sum; // but for its culprits
     int culprit;                   // who was waited for longest, or SHMWIN_NOBODY
@@ -28,8 +28,11 @@ struct shmwin_totals {
 
 void shmwin_add_up(const struct shmwin_gathered *gathered, struct shmwin_totals *totals);
 
+// The totals of one rank, which the next call overwrites.
+const struct shmwin_totals *shmwin_totals_of_rank(const struct shmwin_journal *journal);
+
 // The median, or the power of two below it if the sizes vary.
 uint64_t shmwin_usual_bytes(const struct shmwin_call_record *row);
 
-// Its name and place, or its place alone.
-const char *shmwin_window_title(const char *name, const char *place);
+// Its name and call site, or its call site alone.
+const char *shmwin_window_title(const char *name, const char *site);

@@ -10,7 +10,8 @@
 
 enum {
     SHMWIN_MOST_FILES = 128,
-    SHMWIN_MOST_SITES = 8192,
+    SHMWIN_MOST_SITES = 16384,
+    SHMWIN_SITE_DEPTH = 8,
     SHMWIN_MOST_WINDOWS = 256,
     SHMWIN_MOST_ROWS = 2048,
     SHMWIN_MOST_PEERS = 4096,
@@ -21,11 +22,16 @@ enum {
     SHMWIN_NOBODY = -1,
 };
 
-// A place in the program. Site 0 is unknown.
-struct shmwin_site {
-    uint32_t file;
+struct shmwin_frame {
+    uint32_t offset; // of an instruction in that program or library
+    uint16_t file;   // SHMWIN_MOST_FILES if there was no room for it
     bool is_line;    // the file is a script, and the offset a line of it
-    uint64_t offset; // else of an instruction in that program or library
+};
+
+// A call site with its callers, the innermost first. Site 0 is unknown, and has no frames.
+struct shmwin_site {
+    uint32_t depth;
+    struct shmwin_frame frame[SHMWIN_SITE_DEPTH];
 };
 
 // All windows that were created at one site.

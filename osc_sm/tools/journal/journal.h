@@ -10,9 +10,5 @@ extern struct shmwin_journal *shmwin_journal;
 void shmwin_journal_start(void);
 void shmwin_journal_stop(void);
 
-// The site of a return address, or of a script's line.
-uint32_t shmwin_site_at(uintptr_t address);
-uint32_t shmwin_site_in_script(const char *file, int line);
-
 // A sparse file that all ranks of this job and node map. NULL, after a message, on failure.
 void *shmwin_journal_share(const char *name, size_t bytes);

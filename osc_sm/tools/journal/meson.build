@@ -1,1 +1,1 @@
-tool_sources += files('caller.c', 'journal.c', 'python.c', 'windows.c')
+tool_sources += files('caller.c', 'journal.c', 'python.c', 'sites.c', 'windows.c')

@@ -1,30 +1,49 @@
 #include "osc_sm/tools/journal/python.h"
 
-#include "osc_sm/tools/journal/journal.h"
+#include "osc_sm/tools/journal/sites.h"
 
-// We link no Python. These resolve if the plug-in is loaded into one.
+// Fewer than a site can hold, since each costs as much as a whole stack of C.
+enum { MOST_FRAMES = 4 };
+
+// We link no Python. These resolve if this library is loaded into one.
 #define WEAK __attribute__((weak, visibility("default")))
 WEAK int Py_IsInitialized(void);
 WEAK int PyGILState_Ensure(void);
 WEAK void PyGILState_Release(int state);
 WEAK void *PyEval_GetFrame(void);
 WEAK void *PyFrame_GetCode(void *frame);
+WEAK void *PyFrame_GetBack(void *frame);
 WEAK int PyFrame_GetLineNumber(void *frame);
 WEAK void *PyObject_GetAttrString(void *object, const char *name);
 WEAK const char *PyUnicode_AsUTF8(void *text);
 WEAK void *PyErr_Occurred(void);
 WEAK void PyErr_Clear(void);
+WEAK void Py_IncRef(void *object);
 WEAK void Py_DecRef(void *object);
 
-static uint32_t site_of(void *frame)
+static void add_frame(struct shmwin_site *site, void *frame)
 {
     void *code = PyFrame_GetCode(frame), *name = PyObject_GetAttrString(code, "co_filename");
     const char *file = name ? PyUnicode_AsUTF8(name) : NULL;
-    uint32_t site = file ? shmwin_site_in_script(file, PyFrame_GetLineNumber(frame)) : 0;
+    if (file)
+        site->frame[site->depth++] = shmwin_frame_in_script(file, PyFrame_GetLineNumber(frame));
     PyErr_Clear();
     Py_DecRef(name);
     Py_DecRef(code);
-    return site;
+}
+
+static uint32_t site_of(void *frame)
+{
+    struct shmwin_site site = {0};
+    Py_IncRef(frame);
+    for (int depth = 0; frame && depth < MOST_FRAMES; depth++) {
+        add_frame(&site, frame);
+        void *callee = frame;
+        frame = PyFrame_GetBack(callee);
+        Py_DecRef(callee);
+    }
+    Py_DecRef(frame);
+    return shmwin_site_of_frames(&site);
 }
 
 uint32_t shmwin_python_caller(void)
