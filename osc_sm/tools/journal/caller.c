@@ -20,8 +20,10 @@ static enum owner look_up_owner(uintptr_t address)
         return PROGRAM;
     if (fnmatch("*/mpi4py/MPI.*", path, 0) == 0)
         return MPI4PY;
-    return fnmatch("*/@(mca_|libshmwin_|libmpi.|libmpi_|libopen_mpi.|libcaf_)*([!/])", path,
-                   FNM_EXTMATCH) == 0
+    return fnmatch("*/"
+                   "@(mca_|libshmwin_|libmpi.|libmpi_|libopen_mpi.|libopen-pal.|libevent|libcaf_)*("
+                   "[!/])",
+                   path, FNM_EXTMATCH) == 0
                ? MPI_OR_US
                : PROGRAM;
 }

@@ -8,6 +8,9 @@ enum { MOST_FRAMES = 4 };
 // We link no Python. These resolve if this library is loaded into one.
 #define WEAK __attribute__((weak, visibility("default")))
 WEAK int Py_IsInitialized(void);
+WEAK void *PyGILState_GetThisThreadState(void);
+WEAK int PyGC_Disable(void); // from 3.10 on
+WEAK int PyGC_Enable(void);
 WEAK int PyGILState_Ensure(void);
 WEAK void PyGILState_Release(int state);
 WEAK void *PyEval_GetFrame(void);
@@ -48,11 +51,16 @@ static uint32_t site_of(void *frame)
 
 uint32_t shmwin_python_caller(void)
 {
-    if (!PyFrame_GetCode || !Py_IsInitialized())
+    // A thread that Python has not started, as of a BLAS library, must not wait for its lock.
+    if (!PyFrame_GetCode || !Py_IsInitialized() || !PyGILState_GetThisThreadState())
         return 0;
     int state = PyGILState_Ensure(); // mpi4py lets go of it around most calls
+    // Frames are objects, and making one could start a collection in the middle of any code.
+    bool collects = PyGC_Disable && PyGC_Disable();
     void *frame = PyErr_Occurred() ? NULL : PyEval_GetFrame();
     uint32_t site = frame ? site_of(frame) : 0;
+    if (collects)
+        PyGC_Enable();
     PyGILState_Release(state);
     return site;
 }
