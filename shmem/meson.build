@@ -1,6 +1,6 @@
 shmem_sources = []
 # Each folder may include those before it, and `./dev lint` holds them to that.
-foreach part : ['memory', 'sync', 'data', 'atomic', 'share', 'queue', 'large']
+foreach part : ['memory', 'sync', 'data', 'atomic', 'share', 'queue', 'large', 'collective']
   subdir(part)
 endforeach
 

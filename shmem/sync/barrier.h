@@ -1,15 +1,12 @@
-// A combining-tree barrier that follows the caches, NUMA nodes and packages of its ranks.
+// A combining barrier with one node for each group of tree.h.
 //
 // Every node is a counter that only grows, so zeroed state is valid and nothing is ever reset. The
 // last to arrive at a node goes on to its parent, and on the way back adds one more to release the
 // others. At the root, the last arrival itself is the release.
 #pragma once
 
-#include "shmem/memory/machine.h"
+#include "shmem/sync/tree.h"
 #include "shmem/sync/wait.h"
-
-#define SHMWIN_BARRIER_FAN_IN 8
-#define SHMWIN_BARRIER_DEPTH 16 // 11 levels join any number of ranks; each tier may add one
 
 struct shmwin_barrier_node {
     alignas(SHMWIN_LINE) _Atomic uint32_t arrivals;
@@ -25,7 +22,7 @@ struct shmwin_barrier {
     struct shmwin_barrier_node *nodes;
     uint32_t episodes;
     int depth;
-    struct shmwin_barrier_step path[SHMWIN_BARRIER_DEPTH];
+    struct shmwin_barrier_step path[SHMWIN_TREE_DEPTH];
 };
 
 size_t shmwin_barrier_bytes(int ranks);
@@ -34,5 +31,6 @@ size_t shmwin_barrier_bytes(int ranks);
 int shmwin_barrier_init(struct shmwin_barrier *barrier, void *shared,
                         const struct shmwin_locality *localities, int ranks, int rank);
 
-// Releases the caller's stores and acquires everyone else's.
-void shmwin_barrier_pass(struct shmwin_barrier *barrier);
+// Releases the caller's stores and acquires everyone else's. False if the wait was abandoned (see
+// wait.h); the barrier is then of no more use.
+bool shmwin_barrier_pass(struct shmwin_barrier *barrier);

@@ -24,6 +24,8 @@ enum shmwin_awaited {
     SHMWIN_AWAITS_EXCLUSIVE_LOCK,
     SHMWIN_AWAITS_ALL_LOCKS,
     SHMWIN_AWAITS_QUEUE,
+    SHMWIN_AWAITS_MESSAGE, // of a collective
+    SHMWIN_AWAITS_READER,  // of such messages, to make room
 };
 
 struct shmwin_cause {
@@ -35,6 +37,7 @@ struct shmwin_cause {
 struct shmwin_waiter {
     struct shmwin_cause cause;
     bool has_complained;
+    bool is_abandoned; // the listener sets this to end a barrier or collective that cannot finish
     bool competing; // for something that others want too: polls less, to let the holder finish
     bool quiet;     // the caller holds something, so the host's progress must not run
     bool was_busy, is_sleepy;
@@ -79,5 +82,12 @@ SHMWIN_INLINE bool shmwin_bell_is_armed(struct shmwin_bell *bell)
 SHMWIN_INLINE void shmwin_bell_ring(struct shmwin_bell *bell)
 {
     if (shmwin_bell_is_armed(bell))
+        shmwin_bell_wake(bell);
+}
+
+// For after an update that is only a release. It may miss a waiter that is just falling asleep.
+SHMWIN_INLINE void shmwin_bell_ring_relaxed(struct shmwin_bell *bell)
+{
+    if (SHMWIN_UNLIKELY(atomic_load_explicit(&bell->rings, memory_order_relaxed) & 1))
         shmwin_bell_wake(bell);
 }

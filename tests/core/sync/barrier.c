@@ -107,7 +107,7 @@ static void expect_one_tree(int ranks, int most_depth)
     }
     for (const struct shmwin_barrier *barrier = barriers; barrier < barriers + ranks; barrier++)
         for (int level = 0; level < barrier->depth; level++) {
-            assert_in_range(barrier->path[level].fan_in, 2, SHMWIN_BARRIER_FAN_IN);
+            assert_in_range(barrier->path[level].fan_in, 2, SHMWIN_TREE_FAN_IN);
             assert_int_equal(barrier->path[level].fan_in, children[barrier->path[level].node]);
         }
 }
@@ -133,7 +133,7 @@ static int distance(struct shmwin_locality a, struct shmwin_locality b)
 static void expect_near_ranks_meet_first(int ranks)
 {
     for (int rank = 0; rank < ranks; rank++) {
-        int distance_at[SHMWIN_BARRIER_DEPTH];
+        int distance_at[SHMWIN_TREE_DEPTH];
         memset(distance_at, -1, sizeof distance_at);
         for (int other = 0; other < ranks; other++) {
             if (other == rank)
@@ -170,8 +170,8 @@ static void unbound_ranks_get_a_tree_of_logarithmic_depth(void **state)
 {
     (void)state;
     memset(localities, -1, sizeof localities);
-    for (int depth = 1, full = SHMWIN_BARRIER_FAN_IN; full < MOST_RANKS;
-         depth++, full *= SHMWIN_BARRIER_FAN_IN)
+    for (int depth = 1, full = SHMWIN_TREE_FAN_IN; full < MOST_RANKS;
+         depth++, full *= SHMWIN_TREE_FAN_IN)
         for (int ranks = full - 1; ranks <= full + 1; ranks++) {
             plan_all(ranks, NULL);
             expect_one_tree(ranks, depth + (ranks > full));

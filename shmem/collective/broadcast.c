@@ -1,0 +1,84 @@
+#include "shmem/collective/broadcast.h"
+
+#include "shmem/collective/piece.h"
+#include "shmem/collective/round.h"
+
+struct source {
+    int rank;
+    bool is_passed_on; // this rank has neighbours that lie further from the root
+};
+
+// The neighbour that lies nearer to the root, which is another rank.
+static struct source find_source(const struct shmwin_neighbours *neighbours, int root)
+{
+    int position = neighbours->position_of[root];
+    for (int i = 0; i < neighbours->child_count; i++)
+        if (shmwin_subtree_holds(neighbours->children[i], position))
+            return (struct source){neighbours->children[i].leader, true};
+    int rank = neighbours->parent;
+    for (int i = 0; rank == SHMWIN_NO_RANK; i++)
+        if (shmwin_subtree_holds(neighbours->top.members[i], position))
+            rank = neighbours->top.members[i].leader;
+    return (struct source){rank, neighbours->child_count > 0};
+}
+
+// `cursor` is NULL for a buffer without gaps.
+SHMWIN_INLINE void send_pieces(struct shmwin_team *team, const struct shmwin_buffer *buffer,
+                               struct shmwin_cursor *cursor)
+{
+    for (size_t done = 0, bytes; done < buffer->bytes; done += bytes) {
+        bytes = shmwin_min(buffer->bytes - done, SHMWIN_PIECE_BYTES);
+        struct shmwin_round round = shmwin_round_begin(team, bytes);
+        void *message = shmwin_round_draft(team, round);
+        if (cursor)
+            shmwin_piece_pack(message, cursor, bytes);
+        else
+            shmwin_copy(message, (const void *)(buffer->address + done), bytes);
+        shmwin_round_post(team, round);
+        shmwin_round_finish(team, round);
+    }
+}
+
+SHMWIN_INLINE void receive_pieces(struct shmwin_team *team, const struct shmwin_buffer *buffer,
+                                  struct shmwin_cursor *cursor, struct source source)
+{
+    for (size_t done = 0, bytes; done < buffer->bytes; done += bytes) {
+        bytes = shmwin_min(buffer->bytes - done, SHMWIN_PIECE_BYTES);
+        struct shmwin_round round = shmwin_round_begin(team, bytes);
+        const void *message = shmwin_round_read(team, round, source.rank);
+        if (source.is_passed_on) {
+            shmwin_copy(shmwin_round_draft(team, round), message, bytes);
+            shmwin_round_post(team, round);
+        }
+        if (cursor)
+            shmwin_piece_unpack(cursor, message, bytes);
+        else
+            shmwin_copy((void *)(buffer->address + done), message, bytes);
+        shmwin_round_finish(team, round);
+    }
+}
+
+SHMWIN_INLINE void broadcast(struct shmwin_team *team, const struct shmwin_buffer *buffer,
+                             struct shmwin_cursor *cursor, int root)
+{
+    if (team->rank == root)
+        send_pieces(team, buffer, cursor);
+    else
+        receive_pieces(team, buffer, cursor, find_source(&team->by_topology, root));
+}
+
+SHMWIN_NOINLINE static void broadcast_with_gaps(struct shmwin_team *team,
+                                                const struct shmwin_buffer *buffer, int root)
+{
+    struct shmwin_cursor cursor;
+    shmwin_buffer_cursor(buffer, 0, &cursor);
+    broadcast(team, buffer, &cursor, root);
+}
+
+void shmwin_broadcast(struct shmwin_team *team, const struct shmwin_buffer *buffer, int root)
+{
+    if (buffer->plan)
+        broadcast_with_gaps(team, buffer, root);
+    else
+        broadcast(team, buffer, NULL, root);
+}

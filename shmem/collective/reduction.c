@@ -1,0 +1,189 @@
+#include "shmem/collective/reduction.h"
+
+#include "shmem/collective/round.h"
+#include "shmem/data/copy.h"
+
+// The ring takes one round per rank, which pays when each round has about this much to move.
+enum { LEAST_RING_PIECE = 2048 };
+
+struct context {
+    struct shmwin_team *team;
+    const struct shmwin_neighbours *neighbours;
+    const struct shmwin_reduction *reduction;
+};
+
+// Sets `to`, which may be `first`, to the combination of `first` and `second`.
+SHMWIN_INLINE void combine(struct context context, void *to, const void *first, const void *second,
+                           size_t bytes)
+{
+    if (to != first)
+        shmwin_copy(to, first, bytes);
+    context.reduction->reduce((uintptr_t)to, 0, (uintptr_t)second, 0, bytes, 1);
+}
+
+SHMWIN_INLINE bool gets_result(struct context context, struct shmwin_subtree subtree)
+{
+    int root = context.reduction->root;
+    return root == SHMWIN_EVERY_RANK ||
+           shmwin_subtree_holds(subtree, context.neighbours->position_of[root]);
+}
+
+// Combines the inputs of this rank's subtree, posts that if a neighbour needs it, and returns it.
+SHMWIN_INLINE const void *go_up(struct context context, struct shmwin_round round, size_t at,
+                                size_t bytes)
+{
+    const struct shmwin_reduction *reduction = context.reduction;
+    const struct shmwin_neighbours *neighbours = context.neighbours;
+    if (neighbours->is_flat && reduction->root == context.team->rank &&
+        reduction->input != reduction->output)
+        return reduction->input + at;
+    void *partial = shmwin_round_draft(context.team, round);
+    shmwin_copy(partial, reduction->input + at, bytes);
+    for (int i = 0; i < neighbours->child_count; i++)
+        combine(context, partial, partial,
+                shmwin_round_read(context.team, round, neighbours->children[i].leader), bytes);
+    shmwin_round_post(context.team, round);
+    return partial;
+}
+
+SHMWIN_INLINE const void *partial_of(struct context context, struct shmwin_round round, int member,
+                                     const void *own)
+{
+    const struct shmwin_tree_group *top = &context.neighbours->top;
+    return member == top->own ? own
+                              : shmwin_round_read(context.team, round, top->members[member].leader);
+}
+
+SHMWIN_INLINE void combine_top(struct context context, struct shmwin_round round, void *result,
+                               const void *own, size_t bytes)
+{
+    const void *so_far = partial_of(context, round, 0, own);
+    for (int i = 1; i < context.neighbours->top.count; i++, so_far = result)
+        combine(context, result, so_far, partial_of(context, round, i, own), bytes);
+}
+
+// In a tree with more than the top group, the result comes down in a round of its own.
+static void go_down(struct context context, struct shmwin_round up, const void *partial, size_t at,
+                    size_t bytes)
+{
+    struct shmwin_team *team = context.team;
+    const struct shmwin_neighbours *neighbours = context.neighbours;
+    int root = context.reduction->root;
+    struct shmwin_round down = shmwin_round_begin(team, bytes);
+    if (gets_result(context, neighbours->own)) {
+        bool is_passed_on = neighbours->child_count > 0 && root != team->rank;
+        void *result =
+            is_passed_on ? shmwin_round_draft(team, down) : context.reduction->output + at;
+        if (neighbours->parent == SHMWIN_NO_RANK)
+            combine_top(context, up, result, partial, bytes);
+        else
+            shmwin_copy(result, shmwin_round_read(team, down, neighbours->parent), bytes);
+        if (is_passed_on)
+            shmwin_round_post(team, down);
+        if (is_passed_on && root == SHMWIN_EVERY_RANK)
+            shmwin_copy(context.reduction->output + at, result, bytes);
+    }
+    shmwin_round_finish(team, down);
+}
+
+SHMWIN_INLINE void reduce_by_tree(struct context context)
+{
+    const struct shmwin_reduction *reduction = context.reduction;
+    for (size_t at = 0, bytes; at < reduction->bytes; at += bytes) {
+        bytes = shmwin_min(reduction->bytes - at, SHMWIN_PIECE_BYTES);
+        struct shmwin_round up = shmwin_round_begin(context.team, bytes);
+        const void *partial = go_up(context, up, at, bytes);
+        if (!context.neighbours->is_flat) {
+            go_down(context, up, partial, at, bytes);
+            continue;
+        }
+        if (gets_result(context, context.neighbours->own))
+            combine_top(context, up, reduction->output + at, partial, bytes);
+        shmwin_round_finish(context.team, up);
+    }
+}
+
+// So that every rank has a piece to work on, even at the end of the data.
+static size_t choose_piece(struct context context, size_t bytes_left)
+{
+    size_t share = (bytes_left - 1) / (size_t)context.team->ranks + 1;
+    return shmwin_min(shmwin_round_up(share, SHMWIN_LINE), SHMWIN_PIECE_BYTES);
+}
+
+// Each piece starts at the rank after the root and ends at the root, and every rank adds its part.
+SHMWIN_NOINLINE static void reduce_along_ring(struct context context)
+{
+    struct shmwin_team *team = context.team;
+    const struct shmwin_reduction *reduction = context.reduction;
+    int previous = context.neighbours->previous;
+    size_t piece = choose_piece(context, reduction->bytes);
+    for (size_t at = 0; at < reduction->bytes; at += piece) {
+        size_t bytes = shmwin_min(reduction->bytes - at, piece);
+        struct shmwin_round round = shmwin_round_begin(team, bytes);
+        bool is_root = team->rank == reduction->root;
+        void *partial = is_root ? reduction->output + at : shmwin_round_draft(team, round);
+        if (previous == reduction->root)
+            shmwin_copy(partial, reduction->input + at, bytes);
+        else
+            combine(context, partial, reduction->input + at,
+                    shmwin_round_read(team, round, previous), bytes);
+        if (!is_root)
+            shmwin_round_post(team, round);
+        shmwin_round_finish(team, round);
+    }
+}
+
+// Every rank starts one piece of the block that begins at `start`. On its first lap a piece takes
+// in the ranks' inputs, and on its second it hands them the result.
+static void allreduce_block(struct context context, size_t start, size_t piece)
+{
+    struct shmwin_team *team = context.team;
+    const struct shmwin_reduction *reduction = context.reduction;
+    int ranks = team->ranks, last_hop = 2 * ranks - 2;
+    struct shmwin_round before = {0};
+    for (int hop = 0; hop <= last_hop; hop++) {
+        size_t number = (size_t)((context.neighbours->own.first + 2 * ranks - hop) % ranks);
+        size_t at = shmwin_min(start + number * piece, reduction->bytes);
+        size_t bytes = shmwin_min(reduction->bytes - at, piece);
+        const void *arrived = hop ? shmwin_round_read(team, before, context.neighbours->previous)
+                                  : reduction->input + at;
+        struct shmwin_round round = before;
+        if (hop < last_hop) {
+            round = shmwin_round_begin(team, piece);
+            void *message = shmwin_round_draft(team, round);
+            if (hop > 0 && hop < ranks)
+                combine(context, message, reduction->input + at, arrived, bytes);
+            else
+                shmwin_copy(message, arrived, bytes);
+            shmwin_round_post(team, round);
+            arrived = message;
+        }
+        if (hop >= ranks - 1)
+            shmwin_copy(reduction->output + at, arrived, bytes);
+        if (hop > 0)
+            shmwin_round_finish(team, before);
+        before = round;
+    }
+}
+
+SHMWIN_NOINLINE static void allreduce_round_ring(struct context context)
+{
+    size_t bytes = context.reduction->bytes;
+    for (size_t start = 0, piece; start < bytes; start += piece * (size_t)context.team->ranks) {
+        piece = choose_piece(context, bytes - start);
+        allreduce_block(context, start, piece);
+    }
+}
+
+void shmwin_reduce(struct shmwin_team *team, const struct shmwin_reduction *reduction)
+{
+    struct context context = {team, reduction->keeps_order ? &team->by_rank : &team->by_topology,
+                              reduction};
+    // Two ranks move as many bytes in the tree as on the ring, and in fewer rounds.
+    if (team->ranks == 2 || reduction->bytes < (size_t)team->ranks * LEAST_RING_PIECE)
+        reduce_by_tree(context);
+    else if (reduction->root == SHMWIN_EVERY_RANK)
+        allreduce_round_ring(context);
+    else
+        reduce_along_ring(context);
+}

@@ -1,0 +1,22 @@
+// Reductions to one rank or to all. Short ones go up the tree and down again. Long ones go round
+// the ring, where every rank does an equal share of the work.
+//
+// Each element is combined in one order that does not depend on timing, and either once or by the
+// same steps on every rank. So all ranks get the same bits.
+#pragma once
+
+#include "shmem/collective/team.h"
+#include "shmem/data/kernels.h"
+
+enum { SHMWIN_EVERY_RANK = -1 };
+
+struct shmwin_reduction {
+    const char *input;
+    char *output; // may be `input`; not used on a rank that gets no result
+    size_t bytes; // of elements without gaps, whose size divides a cache line
+    shmwin_reducer *reduce;
+    int root;         // or SHMWIN_EVERY_RANK
+    bool keeps_order; // which then depends on the ranks' numbers alone, not on where they run
+};
+
+void shmwin_reduce(struct shmwin_team *team, const struct shmwin_reduction *reduction);
