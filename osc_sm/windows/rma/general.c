@@ -113,6 +113,22 @@ static int locate(struct shmwin_operation *operation, struct shmwin_span span)
     return target->route->resolve(operation);
 }
 
+// NULL is also MPI_BOTTOM, which is fine with a datatype of absolute addresses. No memory lies in
+// the first page.
+static bool is_at_null(const struct shmwin_buffer *buffer)
+{
+    enum { LEAST_PAGE = 4096 };
+    return buffer->bytes &&
+           buffer->address + (uintptr_t)(buffer->plan ? buffer->plan->span.low : 0) < LEAST_PAGE;
+}
+
+SHMWIN_COLD static int refuse_null(const struct shmwin_call *call, bool is_result)
+{
+    return shmwin_refuse(call->window, call->name, MPI_ERR_BUFFER,
+                         "target %d: the %s buffer is NULL", call->rank,
+                         is_result && call->action != SHMWIN_GET ? "result" : "origin");
+}
+
 static int prepare(struct shmwin_operation *operation, struct typemaps *typemaps)
 {
     const struct shmwin_call *call = operation->call;
@@ -127,6 +143,8 @@ static int prepare(struct shmwin_operation *operation, struct typemaps *typemaps
     if (status != MPI_SUCCESS ||
         !(call->action == SHMWIN_FETCH_UPDATE ? operation->target.bytes : operation->bytes))
         return status;
+    if (is_at_null(&operation->origin) || is_at_null(&operation->result))
+        return refuse_null(call, is_at_null(&operation->result));
     if (updates)
         status = shmwin_choose_element(operation);
     return status == MPI_SUCCESS ? locate(operation, typemaps->target.span) : status;
