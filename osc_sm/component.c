@@ -15,6 +15,7 @@
 #include "osc_sm/windows/setup/spare.h"
 #include "osc_sm/windows/sync/progress.h"
 #include "osc_sm/windows/sync/stuck.h"
+#include "shmem/memory/tmpfs.h"
 
 static bool declare(void)
 {
@@ -59,6 +60,7 @@ static void stop(void)
     shmwin_progress_stop();
     shmwin_plan_cache_clear();
     shmwin_spare_drop();
+    shmwin_tmpfs_close();
     shmwin_export_stop();
 }
 

@@ -4,7 +4,7 @@ foreach part : ['memory', 'sync', 'data', 'atomic', 'share', 'queue', 'large', '
   subdir(part)
 endforeach
 
-shmem_needs = [dependency('hwloc', version: '>=2.5'), dependency('numa'), dependency('threads')]
+shmem_needs = [dependency('numa'), dependency('threads')]
 shmem_dep = declare_dependency(
   link_with: static_library('shmem', shmem_sources,
     c_args: strict_args + tuning_args,

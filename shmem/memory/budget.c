@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "shmem/memory/text.h"
 
@@ -16,7 +18,7 @@ struct hierarchy {
     const char *mount;
     const char *limit;
     const char *usage;
-    const char *cache_keys[2]; // in memory.stat: usage that the kernel can reclaim
+    const char *cache_keys[2]; // in memory.stat: usage that Linux can reclaim
 };
 
 static const struct hierarchy hierarchies[] = {
@@ -46,7 +48,6 @@ static struct shmwin_budget machine_budget(void)
     struct shmwin_budget budget = {
         .total = total ? total : SIZE_MAX,
         .available = shmwin_number_after(text, "MemAvailable:", 0) * KIB,
-        .in_huge_pages = shmwin_number_after(text, "ShmemHugePages:", 0) * KIB,
     };
     if (total && shmwin_overcommit_is_strict()) {
         size_t left = left_of(shmwin_number_after(text, "CommitLimit:", 0),
@@ -114,6 +115,25 @@ struct shmwin_budget shmwin_budget(void)
     shmwin_read_text("/proc/self/cgroup", memberships, sizeof memberships);
     for (size_t i = 0; i < SHMWIN_COUNT_OF(hierarchies); i++)
         count_hierarchy(&budget, &hierarchies[i], memberships);
+    return budget;
+}
+
+struct shmwin_budget shmwin_recent_budget(void)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static struct shmwin_budget last;
+    static int64_t last_tenth = -1;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    int64_t tenth = (int64_t)now.tv_sec * 10 + now.tv_nsec / 100000000;
+    pthread_mutex_lock(&mutex);
+    if (tenth != last_tenth) {
+        last = shmwin_budget();
+        // Under strict overcommit even the total changes with every allocation.
+        last_tenth = last.available && !shmwin_overcommit_is_strict() ? tenth : -1;
+    }
+    struct shmwin_budget budget = last;
+    pthread_mutex_unlock(&mutex);
     return budget;
 }
 

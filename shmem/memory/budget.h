@@ -3,19 +3,21 @@
 
 #include "shmem/base.h"
 
-// Smaller windows need no budget: reading it would take longer than creating them.
+// Smaller windows are created without a look at the budget.
 #define SHMWIN_BUDGET_THRESHOLD ((size_t)1 << 20)
 
 struct shmwin_budget {
     size_t total;         // the most that could ever be resident; SIZE_MAX if unknown
     size_t available;     // what could be committed now; 0 if unknown
-    size_t in_huge_pages; // the machine's shared memory that is in huge pages now
     size_t machine_total; // the same as `total`, without cgroups
     uint64_t cgroup;      // the inode of the cgroup whose limit is `total`, or 0
 };
 
 // Reads the present state from /proc and /sys/fs/cgroup.
 struct shmwin_budget shmwin_budget(void);
+
+// The same, but up to a tenth of a second old: a reading costs as much as creating a window.
+struct shmwin_budget shmwin_recent_budget(void);
 
 // In this mode, touching a page of a shared file beyond the commit limit raises SIGBUS.
 bool shmwin_overcommit_is_strict(void);

@@ -1,4 +1,5 @@
-// Huge pages for shared memory by MADV_COLLAPSE, which needs neither privileges nor set-up.
+// Huge pages for shared memory by MADV_COLLAPSE, which commits them at once. It is the last resort
+// of a user who insists on huge pages where none come by first touch.
 #pragma once
 
 #include "shmem/base.h"
@@ -7,6 +8,5 @@ bool shmwin_collapse_is_offered(void);
 
 // Commits `bytes` at `offset` in the file mapped at `base` as huge pages; all three are multiples
 // of the huge page size. The range's policy deals pages to `nodes` NUMA nodes in turn. Stops when
-// the kernel has no more, or the machine has `ceiling` bytes in shared huge pages. Returns bytes
-// done.
-size_t shmwin_collapse(char *base, size_t offset, size_t bytes, size_t nodes, size_t ceiling);
+// Linux has no more, or memory runs short. Returns the bytes done.
+size_t shmwin_collapse(char *base, size_t offset, size_t bytes, size_t nodes);

@@ -65,7 +65,7 @@ const char *shmwin_explain_failure(int error)
                "namespace or one network namespace";
     case EPERM:
     case ENOSYS:
-        return "the kernel refused a system call; allow memfd_create and Unix sockets in the "
+        return "Linux refused a system call; allow memfd_create and Unix sockets in the "
                "seccomp or security profile";
     default:
         return strerror(-error);

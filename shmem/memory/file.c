@@ -5,26 +5,28 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "shmem/memory/linux.h"
+
 // The id is part of the name, so that a peer can identify the file without opening it.
 #define FILE_NAME "shmwin-%016" PRIx64
 
-enum { NAME_BYTES = 64 };
+enum { NAME_BYTES = 64, MODE = S_IRUSR | S_IWUSR, NO_DIRECTORY = -1 };
 
-static int prepare(int fd, size_t bytes)
+// Makes a new file private and takes its name away, or seals it if it has none.
+static bool secure(int fd, int directory, const char *name)
 {
-    if (fchmod(fd, S_IRUSR | S_IWUSR) != 0 || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
-        return -errno;
-    return shmwin_file_grow(fd, bytes);
+    bool is_done = directory == NO_DIRECTORY ? fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0
+                                             : unlinkat(directory, name, 0) == 0;
+    return is_done && fchmod(fd, MODE) == 0;
 }
 
-int shmwin_file_create(size_t bytes, struct shmwin_handle *handle)
+int shmwin_file_create_in(int directory, size_t bytes, struct shmwin_handle *handle)
 {
     uint64_t id = 0;
     if (getrandom(&id, sizeof id, 0) < 0)
@@ -33,10 +35,12 @@ int shmwin_file_create(size_t bytes, struct shmwin_handle *handle)
 
     char name[NAME_BYTES];
     snprintf(name, sizeof name, FILE_NAME, id);
-    int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int fd = directory == NO_DIRECTORY
+                 ? memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING)
+                 : openat(directory, name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, MODE);
     if (fd < 0)
         return -errno;
-    int error = prepare(fd, bytes);
+    int error = secure(fd, directory, name) ? shmwin_file_grow(fd, bytes) : -errno;
     if (error) {
         close(fd);
         return error;
@@ -45,16 +49,21 @@ int shmwin_file_create(size_t bytes, struct shmwin_handle *handle)
     return fd;
 }
 
+int shmwin_file_create(size_t bytes, struct shmwin_handle *handle)
+{
+    return shmwin_file_create_in(NO_DIRECTORY, bytes, handle);
+}
+
 int shmwin_file_open(struct shmwin_handle handle)
 {
     char path[NAME_BYTES];
     char expected[NAME_BYTES];
     char found[NAME_BYTES] = "";
     snprintf(path, sizeof path, "/proc/%" PRId32 "/fd/%" PRId32, handle.pid, handle.fd);
-    snprintf(expected, sizeof expected, "/memfd:" FILE_NAME " (deleted)", handle.id);
+    snprintf(expected, sizeof expected, FILE_NAME " (deleted)", handle.id);
     if (readlink(path, found, sizeof found - 1) < 0)
         return errno == ENOENT ? -ESRCH : -errno;
-    if (strcmp(found, expected) != 0)
+    if (!strstr(found, expected))
         return -ESRCH;
 
     int fd = open(path, O_RDWR | O_CLOEXEC);
@@ -74,7 +83,7 @@ int shmwin_file_grow(int fd, size_t bytes)
     if (bytes > PTRDIFF_MAX)
         return -EOVERFLOW;
 
-    // Past this limit the kernel would send SIGXFSZ.
+    // Past this limit Linux would send SIGXFSZ.
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) != 0)
         return -errno;

@@ -16,6 +16,10 @@ struct shmwin_handle {
 // Returns the descriptor of a new sparse file, which only this user can open and nobody can shrink.
 int shmwin_file_create(size_t bytes, struct shmwin_handle *handle);
 
+// The same in a directory of a tmpfs that no path leads to. Such a file cannot be sealed against
+// shrinking, so all who grow it must ask for the same size.
+int shmwin_file_create_in(int directory, size_t bytes, struct shmwin_handle *handle);
+
 // Returns a new descriptor. -ESRCH means that the handle names something else here, as it does in
 // another PID namespace; that file is left untouched.
 int shmwin_file_open(struct shmwin_handle handle);

@@ -17,7 +17,7 @@ struct shmwin_layout_request {
 // The part of the file that the pieces take.
 struct shmwin_stretch {
     size_t begin;     // offset of the first byte of data
-    size_t end;       // offset after the last one: the file's size
+    size_t end;       // offset after the last one
     size_t bytes;     // sum of the pieces
     size_t alignment; // at which to map the file
     bool contiguous;

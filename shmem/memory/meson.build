@@ -4,10 +4,13 @@ shmem_sources += files(
   'fd_passing.c',
   'failure.c',
   'file.c',
+  'huge.c',
   'layout.c',
   'machine.c',
   'placement.c',
   'policy.c',
+  'private.c',
   'segment.c',
   'text.c',
+  'tmpfs.c',
 )

@@ -3,133 +3,152 @@
 #include "shmem/memory/collapse.h"
 #include "shmem/memory/policy.h"
 
-// Huge pages commit memory. Unasked, those of all windows together take at most this part of what
-// is available, and one rank spends its time on at most this many bytes.
-#define AUTO_MEMORY_DIVISOR 16
-#define AUTO_BYTES_PER_RANK ((size_t)1 << 30)
-
-// The part of the file that one rank sees to.
-struct share {
-    size_t begin, end; // whole pages
-    int32_t node;      // to prefer, or -1
-    size_t huge_begin, huge_bytes;
-};
-
-// What the ranks' localities say about their NUMA nodes.
-struct seating {
-    bool several_nodes; // two ranks are bound to different ones
-    bool any_unbound;
-    bool any_bound_owner; // of a piece that is not empty
-};
-
-static struct seating survey(const struct shmwin_page_request *request)
+static enum shmwin_placement choose_placement(const struct shmwin_page_request *request,
+                                              const struct shmwin_machine *machine)
 {
-    struct seating seating = {0};
-    int32_t seen = -1;
-    for (size_t rank = 0; rank < request->ranks; rank++) {
-        int32_t node = request->localities[rank].numa;
-        if (node < 0) {
-            seating.any_unbound = true;
-            continue;
-        }
-        seating.several_nodes |= seen >= 0 && node != seen;
-        seating.any_bound_owner |= request->pieces[rank].bytes > 0;
-        seen = node;
-    }
-    return seating;
+    if (request->placement != SHMWIN_PLACEMENT_AUTO)
+        return request->placement;
+    bool is_local = machine->numa_nodes > 1 && !machine->has_memory_policy &&
+                    !request->span.contiguous && request->is_launched_on_one_node;
+    return is_local ? SHMWIN_PLACEMENT_LOCAL : SHMWIN_PLACEMENT_FIRST_TOUCH;
 }
 
-static struct shmwin_page_plan plan_nodes(const struct shmwin_page_request *request,
-                                          const struct shmwin_machine *machine)
+// A huge page may hold data of several ranks, unless each is to have its data on its own node.
+static bool is_one_run(const struct shmwin_page_request *request)
 {
-    struct seating seating = survey(request);
-    // A cpuset may show each rank only its own node.
-    bool numa = machine->numa_nodes > 1 || seating.several_nodes;
-    bool one_node =
-        !numa || !(seating.several_nodes || seating.any_unbound || machine->has_memory_policy);
-
-    enum shmwin_placement placement = request->placement;
-    if (placement == SHMWIN_PLACEMENT_AUTO) {
-        bool local = numa && !request->span.contiguous && seating.any_bound_owner &&
-                     !machine->has_memory_policy;
-        placement = local ? SHMWIN_PLACEMENT_LOCAL : SHMWIN_PLACEMENT_FIRST_TOUCH;
-    }
-    return (struct shmwin_page_plan){.placement = placement,
-                                     .anyone_may_commit =
-                                         one_node || placement == SHMWIN_PLACEMENT_INTERLEAVE};
+    return request->span.contiguous && request->placement != SHMWIN_PLACEMENT_LOCAL;
 }
 
-// An equal part of a contiguous run, cut between huge pages.
-static struct shmwin_piece equal_part(const struct shmwin_page_request *request, size_t rank,
-                                      size_t huge)
+// The whole huge pages in the run or piece that has a rank's data.
+static struct shmwin_piece whole_pages_around(const struct shmwin_page_request *request,
+                                              size_t rank)
 {
-    const struct shmwin_stretch *span = &request->span;
-    size_t step = shmwin_round_up((span->bytes + request->ranks - 1) / request->ranks, huge);
-    size_t before = shmwin_min(rank * step, span->bytes);
-    return (struct shmwin_piece){span->begin + before, shmwin_min(step, span->bytes - before)};
+    struct shmwin_piece all = {request->span.begin, request->span.bytes};
+    struct shmwin_piece piece = is_one_run(request) ? all : request->pieces[rank];
+    size_t huge = shmwin_huge_page_size();
+    size_t begin = shmwin_round_up(piece.offset, huge);
+    size_t end = (piece.offset + piece.bytes) & ~(huge - 1);
+    return (struct shmwin_piece){begin, end > begin ? end - begin : 0};
 }
 
-static struct share share_of(const struct shmwin_page_request *request,
-                             const struct shmwin_page_plan *plan, size_t huge, size_t rank)
+static size_t count_runs(const struct shmwin_page_request *request)
 {
-    struct shmwin_piece piece = plan->anyone_may_commit && request->span.contiguous
-                                    ? equal_part(request, rank, huge)
-                                    : request->pieces[rank];
-    size_t end = piece.offset + piece.bytes;
-    // A page goes with its first byte.
-    struct share share = {
-        .begin = shmwin_round_up(piece.offset, shmwin_page_size()),
-        .end = shmwin_round_up(end, shmwin_page_size()),
-        .node = plan->placement == SHMWIN_PLACEMENT_LOCAL ? request->localities[rank].numa : -1,
-        .huge_begin = shmwin_round_up(piece.offset, huge),
-    };
-    bool defeats_first_touch = !plan->anyone_may_commit && share.node < 0;
-    if (end > share.huge_begin &&
-        (!defeats_first_touch || request->huge_pages == SHMWIN_HUGE_PAGES_TRUE))
-        share.huge_bytes = (end - share.huge_begin) / huge * huge;
-    return share;
+    return is_one_run(request) ? 1 : request->ranks;
+}
+
+size_t shmwin_huge_bytes_in(const struct shmwin_page_request *request)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; request->span.bytes >= shmwin_huge_page_size() && i < count_runs(request);
+         i++)
+        bytes += whole_pages_around(request, i).bytes;
+    return bytes;
+}
+
+// Turns the file's offer into the way in which the window gets huge pages, or the reason for none.
+static enum shmwin_page_reason choose_way(const struct shmwin_page_request *request,
+                                          enum shmwin_page_reason offer)
+{
+    bool may_commit = request->huge_pages == SHMWIN_HUGE_PAGES_TRUE &&
+                      offer >= SHMWIN_PAGES_NO_NAMESPACES_LEFT && shmwin_collapse_is_offered();
+    return may_commit ? SHMWIN_PAGES_HUGE_AT_ONCE : offer;
 }
 
 struct shmwin_page_plan shmwin_plan_pages(const struct shmwin_page_request *request,
                                           const struct shmwin_machine *machine,
-                                          const struct shmwin_budget *budget)
+                                          enum shmwin_page_reason offer, size_t allowance)
 {
-    struct shmwin_page_plan plan = plan_nodes(request, machine);
-    if (request->huge_pages == SHMWIN_HUGE_PAGES_FALSE || !machine->can_collapse ||
-        request->span.bytes < machine->huge_page_bytes)
+    struct shmwin_page_plan plan = {choose_placement(request, machine), SHMWIN_PAGES_TOO_SMALL, 0};
+    size_t wanted = shmwin_huge_bytes_in(request);
+    if (!wanted)
         return plan;
-
-    size_t total = 0;
-    size_t largest = 0;
-    for (size_t rank = 0; rank < request->ranks; rank++) {
-        size_t bytes = share_of(request, &plan, machine->huge_page_bytes, rank).huge_bytes;
-        total += bytes;
-        largest = shmwin_max(largest, bytes);
-    }
-    bool asked = request->huge_pages == SHMWIN_HUGE_PAGES_TRUE;
-    plan.huge_ceiling = asked ? budget->in_huge_pages + budget->available / 10 * 9
-                              : budget->available / AUTO_MEMORY_DIVISOR;
-    plan.huge_pages = total > 0 && budget->in_huge_pages + total <= plan.huge_ceiling &&
-                      (asked || largest <= AUTO_BYTES_PER_RANK);
+    plan.reason = request->huge_pages == SHMWIN_HUGE_PAGES_FALSE ? SHMWIN_PAGES_UNWANTED
+                                                                 : choose_way(request, offer);
+    if (plan.reason != SHMWIN_PAGES_HUGE_BY_TOUCH && plan.reason != SHMWIN_PAGES_HUGE_AT_ONCE)
+        return plan;
+    plan.huge_bytes = shmwin_min(wanted, allowance & ~(shmwin_huge_page_size() - 1));
+    // To commit all the memory that there is would help nobody.
+    if (plan.huge_bytes < wanted && plan.reason == SHMWIN_PAGES_HUGE_AT_ONCE)
+        plan.huge_bytes = 0;
+    if (plan.huge_bytes < wanted)
+        plan.reason = SHMWIN_PAGES_OVER_BOUND;
     return plan;
 }
 
-size_t shmwin_place_pages(const struct shmwin_page_request *request,
-                          const struct shmwin_page_plan *plan, size_t rank, char *base)
+// Where the plan has fewer huge pages than were `wanted`, each run gets the same part of its own.
+static struct shmwin_piece huge_pages_around(const struct shmwin_page_request *request,
+                                             const struct shmwin_page_plan *plan, size_t wanted,
+                                             size_t rank)
 {
-    const struct shmwin_machine *machine = shmwin_machine();
-    struct share share = share_of(request, plan, machine->huge_page_bytes, rank);
-    if (share.begin == share.end)
-        return 0;
+    size_t huge = shmwin_huge_page_size();
+    struct shmwin_piece pages = whole_pages_around(request, rank);
+    pages.bytes = pages.bytes / huge * (plan->huge_bytes / huge) / (wanted / huge) * huge;
+    return pages;
+}
 
-    bool interleaved = plan->placement == SHMWIN_PLACEMENT_INTERLEAVE;
-    if (interleaved)
-        shmwin_interleave_nodes(base + share.begin, share.end - share.begin);
-    else if (share.node >= 0)
-        shmwin_prefer_node(base + share.begin, share.end - share.begin, (unsigned)share.node);
+// False if there is no room for it.
+static bool add_range(struct shmwin_huge_ranges *ranges, struct shmwin_piece range)
+{
+    struct shmwin_piece *last = ranges->count ? &ranges->of[ranges->count - 1] : NULL;
+    if (last && last->offset + last->bytes == range.offset)
+        last->bytes += range.bytes;
+    else if (ranges->count == SHMWIN_COUNT_OF(ranges->of))
+        return false;
+    else if (range.bytes)
+        ranges->of[ranges->count++] = range;
+    return true;
+}
 
-    if (!plan->huge_pages)
+// A page's size is decided by the mapping through which it is first touched. A mapping takes only a
+// few ranges, so each rank starts with its own piece.
+static void advise(const struct shmwin_page_request *request, const struct shmwin_page_plan *plan,
+                   size_t wanted, struct shmwin_segment *segment)
+{
+    struct shmwin_huge_ranges ranges = {0};
+    for (size_t i = 0; i < count_runs(request); i++) {
+        size_t rank = (request->rank + i) % request->ranks;
+        if (!add_range(&ranges, huge_pages_around(request, plan, wanted, rank)))
+            break;
+    }
+    shmwin_segment_want_huge(segment, &ranges);
+}
+
+// The pages of `unit` bytes whose first byte is in the piece.
+static struct shmwin_piece pages_of(struct shmwin_piece piece, size_t unit)
+{
+    size_t begin = shmwin_round_up(piece.offset, unit);
+    return (struct shmwin_piece){begin, shmwin_round_up(piece.offset + piece.bytes, unit) - begin};
+}
+
+static struct shmwin_piece overlap(struct shmwin_piece a, struct shmwin_piece b)
+{
+    size_t begin = shmwin_max(a.offset, b.offset);
+    size_t end = shmwin_min(a.offset + a.bytes, b.offset + b.bytes);
+    return (struct shmwin_piece){begin, end > begin ? end - begin : 0};
+}
+
+// Returns the number of nodes to which the pages go in turn.
+static size_t set_policy(enum shmwin_placement placement, char *base, struct shmwin_piece pages)
+{
+    if (pages.bytes && placement == SHMWIN_PLACEMENT_INTERLEAVE)
+        return shmwin_interleave_nodes(base + pages.offset, pages.bytes);
+    if (pages.bytes && placement == SHMWIN_PLACEMENT_LOCAL && shmwin_locality().numa >= 0)
+        shmwin_prefer_node(base + pages.offset, pages.bytes, (unsigned)shmwin_locality().numa);
+    return 1;
+}
+
+size_t shmwin_place_pages(const struct shmwin_page_request *request,
+                          const struct shmwin_page_plan *plan, struct shmwin_segment *segment)
+{
+    struct shmwin_piece piece = request->pieces[request->rank];
+    size_t nodes = set_policy(plan->placement, segment->base, pages_of(piece, shmwin_page_size()));
+    if (!plan->huge_bytes)
         return 0;
-    return shmwin_collapse(base, share.huge_begin, share.huge_bytes,
-                           interleaved ? machine->numa_nodes : 1, plan->huge_ceiling);
+    size_t wanted = shmwin_huge_bytes_in(request);
+    struct shmwin_piece own = overlap(pages_of(piece, shmwin_huge_page_size()),
+                                      huge_pages_around(request, plan, wanted, request->rank));
+    if (plan->reason == SHMWIN_PAGES_HUGE_AT_ONCE)
+        return shmwin_collapse(segment->base, own.offset, own.bytes, nodes);
+    advise(request, plan, wanted, segment);
+    return own.bytes;
 }

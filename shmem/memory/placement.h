@@ -1,9 +1,10 @@
 // On which NUMA nodes, and in pages of which size, a window's memory lies. See docs/layout.md.
 #pragma once
 
-#include "shmem/memory/budget.h"
+#include "shmem/memory/huge.h"
 #include "shmem/memory/layout.h"
 #include "shmem/memory/machine.h"
+#include "shmem/memory/segment.h"
 
 enum shmwin_placement {
     SHMWIN_PLACEMENT_AUTO,
@@ -12,34 +13,36 @@ enum shmwin_placement {
     SHMWIN_PLACEMENT_INTERLEAVE,
 };
 
-enum shmwin_huge_pages { SHMWIN_HUGE_PAGES_AUTO, SHMWIN_HUGE_PAGES_TRUE, SHMWIN_HUGE_PAGES_FALSE };
-
 // A window that has been laid out, and the user's wishes for it.
 struct shmwin_page_request {
     enum shmwin_placement placement;
     enum shmwin_huge_pages huge_pages;
     struct shmwin_stretch span;
-    size_t ranks;
-    const struct shmwin_piece *pieces;        // one per rank
-    const struct shmwin_locality *localities; // one per rank
+    size_t rank, ranks;
+    const struct shmwin_piece *pieces; // one per rank
+    // An OpenMP runtime binds the first thread long before the others exist, so the binding that a
+    // process has now says nothing of where it will run. The launcher's does.
+    bool is_launched_on_one_node;
 };
 
-// Plain data, so that one rank can decide for all.
+// What a window got. All ranks agree on `reason` and `huge_bytes`.
 struct shmwin_page_plan {
-    enum shmwin_placement placement; // never AUTO
-    bool anyone_may_commit;          // a page's node does not depend on which rank touches it first
-    bool huge_pages;
-    size_t huge_ceiling; // for the budget's `in_huge_pages`
+    enum shmwin_placement placement; // of this rank's piece; never AUTO
+    enum shmwin_page_reason reason;
+    size_t huge_bytes; // of the whole window, that are or will be in huge pages
 };
 
-// A pure function. With an all-zero budget it plans no huge pages, and every rank gets the same
-// plan, so a window below SHMWIN_BUDGET_THRESHOLD needs no message.
+// The bytes that could be in huge pages: the whole ones in the run, or in each piece.
+size_t shmwin_huge_bytes_in(const struct shmwin_page_request *request);
+
+// A pure function. `offer` is that of the window's file, and `allowance` that of all its ranks
+// together. Neither matters if the user wants no huge pages or the window can hold none.
 struct shmwin_page_plan shmwin_plan_pages(const struct shmwin_page_request *request,
                                           const struct shmwin_machine *machine,
-                                          const struct shmwin_budget *budget);
+                                          enum shmwin_page_reason offer, size_t allowance);
 
-// Carries out one rank's share of the plan on the file mapped at `base`, which is aligned as the
-// span asks. All ranks do so at once, before any uses the memory. What the kernel refuses is left
-// out. Returns the bytes that this rank put into huge pages.
+// Carries out the caller's part of the plan on a mapping that is aligned as the span asks. All
+// ranks do so before any uses the memory. What Linux refuses is left out. Returns the bytes of the
+// caller's piece that are or will be in huge pages.
 size_t shmwin_place_pages(const struct shmwin_page_request *request,
-                          const struct shmwin_page_plan *plan, size_t rank, char *base);
+                          const struct shmwin_page_plan *plan, struct shmwin_segment *segment);

@@ -29,9 +29,31 @@ void shmwin_prefer_node(void *pages, size_t bytes, unsigned node)
     set_policy(pages, bytes, MPOL_PREFERRED, &nodes);
 }
 
-void shmwin_interleave_nodes(void *pages, size_t bytes)
+// Returns their number, which is 0 if Linux does not tell.
+static size_t find_allowed(struct nodes *nodes)
 {
-    struct nodes nodes = {0};
-    if (get_mempolicy(NULL, nodes.words, MOST_NODES + 1, NULL, MPOL_F_MEMS_ALLOWED) == 0)
+    *nodes = (struct nodes){0};
+    get_mempolicy(NULL, nodes->words, MOST_NODES + 1, NULL, MPOL_F_MEMS_ALLOWED);
+    size_t count = 0;
+    for (size_t i = 0; i < SHMWIN_COUNT_OF(nodes->words); i++)
+        count += (size_t)__builtin_popcountl(nodes->words[i]);
+    return count;
+}
+
+size_t shmwin_interleave_nodes(void *pages, size_t bytes)
+{
+    struct nodes nodes;
+    size_t count = find_allowed(&nodes);
+    if (count)
         set_policy(pages, bytes, MPOL_INTERLEAVE, &nodes);
+    return shmwin_max(count, 1);
+}
+
+void shmwin_interleave_private(void *pages, size_t bytes, bool is_on)
+{
+    struct nodes nodes;
+    if (!is_on)
+        mbind(pages, bytes, MPOL_DEFAULT, NULL, 0, 0);
+    else if (find_allowed(&nodes))
+        mbind(pages, bytes, MPOL_INTERLEAVE, nodes.words, MOST_NODES + 1, 0);
 }

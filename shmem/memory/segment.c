@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "shmem/memory/layout.h"
+#include "shmem/memory/huge.h"
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static void *tree_by_address;
@@ -96,6 +96,8 @@ int shmwin_segment_map(int fd, uint64_t id, size_t bytes, size_t alignment,
     char *base = map_aligned(fd, bytes, alignment);
     if (base == MAP_FAILED)
         return -errno;
+    if (shmwin_huge_is_unasked())
+        madvise(base, bytes, MADV_NOHUGEPAGE);
 
     struct shmwin_segment *made = malloc(sizeof *made);
     if (made)
@@ -108,6 +110,32 @@ int shmwin_segment_map(int fd, uint64_t id, size_t bytes, size_t alignment,
     }
     *segment = made;
     return 0;
+}
+
+int shmwin_segment_allocate(size_t bytes, struct shmwin_segment **segment)
+{
+    size_t page = shmwin_page_size();
+    struct shmwin_segment *made = calloc(1, sizeof *made + page + bytes);
+    if (!made)
+        return -ENOMEM;
+    made->base = (char *)shmwin_round_up((uintptr_t)(made + 1), page);
+    made->bytes = bytes;
+    *segment = made;
+    return 0;
+}
+
+static void advise_huge(const struct shmwin_segment *segment, char *base)
+{
+    const struct shmwin_huge_ranges *huge = &segment->huge;
+    for (size_t i = 0; i < huge->count; i++)
+        madvise(base + huge->of[i].offset, huge->of[i].bytes, MADV_HUGEPAGE);
+}
+
+void shmwin_segment_want_huge(struct shmwin_segment *segment,
+                              const struct shmwin_huge_ranges *ranges)
+{
+    segment->huge = *ranges;
+    advise_huge(segment, segment->base);
 }
 
 static struct shmwin_segment *hold(const struct shmwin_segment *key, void *const *tree,
@@ -151,8 +179,10 @@ static char *map_twin(const struct shmwin_segment *segment)
     if (syscall(SYS_mremap, segment->base, (size_t)0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, twin) !=
             -1 &&
         mprotect(twin, bytes, PROT_READ | PROT_WRITE) == 0 &&
-        madvise(twin, bytes, MADV_DONTDUMP) == 0)
+        madvise(twin, bytes, MADV_DONTDUMP) == 0) {
+        advise_huge(segment, twin);
         return twin;
+    }
     munmap(twin, bytes);
     return NULL;
 }
@@ -172,8 +202,10 @@ void shmwin_segment_hide_from_core(const struct shmwin_segment *segment)
 
 void shmwin_segment_release(struct shmwin_segment *segment)
 {
-    if (!segment)
+    if (!segment || !segment->id) {
+        free(segment);
         return;
+    }
     pthread_mutex_lock(&registry_lock);
     bool last = --segment->holders == 0;
     if (last)

@@ -39,3 +39,10 @@ size_t shmwin_number_after(const char *text, const char *key, size_t otherwise)
     }
     return otherwise;
 }
+
+bool shmwin_text_contains(const char *path, const char *word)
+{
+    char text[128];
+    shmwin_read_text(path, text, sizeof text);
+    return strstr(text, word);
+}

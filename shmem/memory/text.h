@@ -11,3 +11,6 @@ size_t shmwin_read_number(const char *path, size_t otherwise);
 
 // The number on the line that starts with `key`, or `otherwise`.
 size_t shmwin_number_after(const char *text, const char *key, size_t otherwise);
+
+// Whether a file of one short line has `word` in it.
+bool shmwin_text_contains(const char *path, const char *word);

@@ -233,6 +233,33 @@ static void placement_and_huge_pages_change_no_layout(void)
     }
 }
 
+// A small overrun must stay inside the window's own mapping, and hit none of its state.
+static void data_has_a_page_to_spare_on_either_side(void)
+{
+    enum { WINDOWS = 3 };
+    size_t page = (size_t)getpagesize();
+    for (const struct style *style = styles; style < styles + COUNT_OF(styles); style++) {
+        check_detail("%s", style->name);
+        MPI_Win wins[WINDOWS];
+        char *bases[WINDOWS];
+        for (int i = 0; i < WINDOWS; i++)
+            wins[i] = allocate(style, (MPI_Aint)page, NULL, &bases[i]);
+        for (int i = 0; i < WINDOWS && (world.rank == 0 || world.next == 0); i++) {
+            char *spare = world.rank == 0 ? bases[i] - page : bases[i] + page;
+            CHECK_FILLED(spare, 0, page);
+            memset(spare, 0xff, page);
+        }
+        MPI_Barrier(MPI_COMM_WORLD);
+        for (int i = 0; i < WINDOWS; i++) {
+            MPI_Win_fence(0, wins[i]);
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, world.next, 0, wins[i]);
+            MPI_Win_unlock(world.next, wins[i]);
+            CHECK_FILLED(bases[i], 0, page);
+            MPI_Win_free(&wins[i]);
+        }
+    }
+}
+
 int main(void)
 {
     suite_start(MPI_THREAD_SINGLE);
@@ -243,6 +270,7 @@ int main(void)
     if (world.size >= 2) {
         RUN(ranks_that_disagree_get_one_layout);
         RUN(contiguous_window_is_one_range);
+        RUN(data_has_a_page_to_spare_on_either_side);
     }
     return suite_finish();
 }

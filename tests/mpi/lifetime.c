@@ -1,4 +1,6 @@
 // Creating and freeing windows of every kind, and what they owe to their communicator.
+#include <sys/wait.h>
+
 #include "tests/mpi/support/epoch.h"
 #include "tests/mpi/support/pace.h"
 #include "tests/mpi/support/suite.h"
@@ -151,7 +153,7 @@ static void like_windows_start_empty_and_stay_apart(void)
         MPI_Win_allocate(WORDS * sizeof *words, sizeof *words, MPI_INFO_NULL, comm, &words, &win);
         CHECK_SERVED(win);
         for (int i = 0; i < WORDS; i++) {
-            CHECK_EQUAL(words[i], 0);
+            CHECK(size == 1 || words[i] == 0);
             words[i] = -1 - world.rank;
         }
         MPI_Barrier(MPI_COMM_WORLD);
@@ -165,6 +167,52 @@ static void like_windows_start_empty_and_stay_apart(void)
     }
 }
 
+static void check_exit_status(pid_t child, int expected)
+{
+    int status;
+    CHECK(child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status));
+    CHECK_EQUAL(WEXITSTATUS(status), expected);
+}
+
+static void window_of_one_rank_is_private_memory(const struct kind *kind)
+{
+    const size_t sizes[] = {WORD, 3 << 20};
+    for (int i = 0; kind->memory == MEMORY_OWN && i < COUNT_OF(sizes); i++) {
+        struct window window = window_open_on(MPI_COMM_SELF, kind, sizes[i]);
+        CHECK_EQUAL((uintptr_t)window.base % (uintptr_t)getpagesize(), 0);
+        own_words(&window)[0] = 1;
+        pid_t child = fork();
+        if (child == 0)
+            _exit((int)++own_words(&window)[0]);
+        check_exit_status(child, 2);
+        CHECK_EQUAL(own_words(&window)[0], 1);
+        window_close(&window);
+    }
+}
+
+// The last rank forks a child that reads a window only after the next one like it has been filled.
+static void child_never_sees_a_later_window(const struct kind *kind)
+{
+    int go[2];
+    if (kind->memory != MEMORY_OWN)
+        return;
+    struct window window = words_open(kind, 1);
+    own_words(&window)[0] = 1;
+    CHECK(pipe(go) == 0);
+    pid_t child = world.next == 0 ? fork() : -1;
+    if (child == 0)
+        _exit(read(go[0], &(char){0}, 1) == 1 ? (int)own_words(&window)[0] : 0);
+    window_close(&window);
+    window = words_open(kind, 1);
+    own_words(&window)[0] = 2;
+    CHECK(write(go[1], "", 1) == 1);
+    if (world.next == 0)
+        check_exit_status(child, 1);
+    close(go[0]);
+    close(go[1]);
+    window_close(&window);
+}
+
 int main(void)
 {
     suite_start(MPI_THREAD_SINGLE);
@@ -173,6 +221,8 @@ int main(void)
     RUN_ON_KINDS(communicator_is_left_alone_and_may_be_freed);
     RUN_ON_KINDS(every_rank_has_a_window_to_itself);
     RUN_ON_KINDS(free_waits_for_every_rank);
+    RUN_ON_KINDS(window_of_one_rank_is_private_memory);
+    RUN_ON_KINDS(child_never_sees_a_later_window);
     RUN(like_windows_start_empty_and_stay_apart);
     RUN(many_windows_live_side_by_side);
     return suite_finish();

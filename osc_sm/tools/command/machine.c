@@ -2,12 +2,15 @@
 
 #include "osc_sm/tools/command/row.h"
 #include "shmem/data/kernels.h"
-#include "shmem/memory/budget.h"
+#include "shmem/memory/huge.h"
+#include "shmem/memory/layout.h"
 #include "shmem/memory/machine.h"
+#include "shmem/memory/tmpfs.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define KIB 1024
 #define MIB (1024 * (size_t)1024)
@@ -24,22 +27,30 @@ static void print_processor(void)
 
 static void print_memory(void)
 {
-    const struct shmwin_machine *machine = shmwin_machine();
     struct shmwin_budget budget = shmwin_budget();
     if (budget.total == SIZE_MAX)
         shmwin_row("memory", "unknown");
     else
         shmwin_row("memory", "%zu MiB available of %zu MiB%s", budget.available / MIB,
                    budget.total / MIB, budget.cgroup ? ", the cgroup's limit" : "");
+}
 
-    if (machine->can_collapse) {
-        shmwin_row("huge pages", "%zu MiB each", machine->huge_page_bytes / MIB);
+// Makes a file as a large window would.
+static void print_huge_pages(void)
+{
+    struct shmwin_handle handle;
+    enum shmwin_page_reason offer;
+    int fd = shmwin_huge_file_create(&handle, &offer);
+    if (fd >= 0)
+        close(fd);
+    shmwin_tmpfs_close();
+    if (offer == SHMWIN_PAGES_HUGE_BY_TOUCH) {
+        shmwin_row("huge pages", "%zu MiB each, by first touch", shmwin_huge_page_size() / MIB);
         return;
     }
-    shmwin_row("huge pages", "not on request");
-    SHMWIN_PROBLEM("large windows are slower to fill and to read at random");
-    SHMWIN_REMEDY("use Linux 6.1 or later, with transparent huge pages built in and");
-    shmwin_row("", "/sys/kernel/mm/transparent_hugepage/shmem_enabled not \"deny\"");
+    shmwin_row("huge pages", "none: %s", shmwin_explain_pages(offer).cause);
+    SHMWIN_PROBLEM("large windows are slower to fill, to read at random and to free");
+    SHMWIN_REMEDY("%s", shmwin_explain_pages(offer).remedy);
 }
 
 // Both limits count bytes of window memory, and no ordinary job sets them.
@@ -77,5 +88,6 @@ void shmwin_print_machine(void)
 {
     print_processor();
     print_memory();
+    print_huge_pages();
     print_limits();
 }

@@ -14,7 +14,6 @@ bool shmwin_agreement_open(struct shmwin_agreement *agreement, MPI_Comm comm)
     agreement->verdict = SHMWIN_READY;
     agreement->reason = NULL;
     agreement->failure = MPI_SUCCESS;
-    agreement->budget = (struct shmwin_budget){0};
     // A few ranks need no memory, and so no round to agree that they have it.
     if (agreement->ranks <= SHMWIN_FEW_RANKS) {
         agreement->members = agreement->few.members;

@@ -15,10 +15,13 @@ struct shmwin_member {
     struct shmwin_binding binding;
     struct shmwin_hints hints;
     struct shmwin_handle file; // rank 0's, for the window's segment
-    uint64_t spare;            // the id of a segment that may serve in its file range, or 0
+    uint64_t spare;            // the id of a segment that may serve instead, or 0
     uint64_t fd_passing;       // where to send files, for a rank that cannot open them
 
-    struct shmwin_budget budget; // in a second round, for a large allocated window
+    // In a second round, for a large allocated window.
+    struct shmwin_budget budget;
+    size_t huge_allowance;
+    enum shmwin_page_reason huge_offer; // of rank 0's file
 
     // Of created and dynamic windows.
     uintptr_t base, stripes;
@@ -49,7 +52,6 @@ struct shmwin_agreement {
     enum shmwin_verdict verdict; // this rank's own, until the ranks have agreed on the worst
     const char *reason;          // after agreeing, only one rank has it
     int failure;                 // the error of a collective; none is tried after that
-    struct shmwin_budget budget; // of a large allocated window
 
     struct {
         struct shmwin_member members[SHMWIN_FEW_RANKS];

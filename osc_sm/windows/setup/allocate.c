@@ -1,12 +1,21 @@
 #include "osc_sm/windows/setup/allocate.h"
 
+#include "osc_sm/runtime/host/launcher.h"
 #include "osc_sm/windows/route/route.h"
 #include "osc_sm/windows/window/control.h"
 
 #include <errno.h>
+#include <stdlib.h>
+
+// A loop that runs one element too far must not reach our state, or that of a window next to this
+// one. So the data has a page of the file to spare on either side.
+static size_t spare_bytes(size_t data_bytes)
+{
+    return data_bytes ? shmwin_page_size() : 0;
+}
 
 static int lay_out(struct shmwin_window *window, struct shmwin_agreement *agreement,
-                   struct shmwin_stretch *stretch)
+                   struct shmwin_page_request *pages)
 {
     size_t total = 0;
     for (int rank = 0; rank < window->hot.ranks; rank++) {
@@ -16,27 +25,137 @@ static int lay_out(struct shmwin_window *window, struct shmwin_agreement *agreem
     }
     window->contiguous =
         window->flavor == MPI_WIN_FLAVOR_SHARED && !window->hints.of[SHMWIN_HINT_NONCONTIG];
+    size_t start = shmwin_control_bytes(window->hot.ranks, total) + spare_bytes(total);
     struct shmwin_layout_request request = {
-        .start = shmwin_control_bytes(window->hot.ranks, total),
+        .start = shmwin_is_private(window) ? 0 : start,
         .alignment = (size_t)1 << window->hints.of[SHMWIN_HINT_ALIGNMENT],
         .contiguous = window->contiguous,
     };
-    return shmwin_lay_out(request, agreement->pieces, (size_t)window->hot.ranks, stretch);
+    *pages = (struct shmwin_page_request){
+        .placement = window->hints.of[SHMWIN_HINT_PLACEMENT],
+        .huge_pages = window->hints.of[SHMWIN_HINT_HUGE_PAGES],
+        .rank = (size_t)window->rank,
+        .ranks = (size_t)window->hot.ranks,
+        .pieces = agreement->pieces,
+        .is_launched_on_one_node = shmwin_machine()->numa_nodes > 1 && window->hot.ranks > 1 &&
+                                   shmwin_host_binds_to_one_numa_node(),
+    };
+    return shmwin_lay_out(request, agreement->pieces, pages->ranks, &pages->span);
+}
+
+bool shmwin_is_large(const struct shmwin_agreement *agreement)
+{
+    size_t bytes = 0;
+    for (int rank = 0; rank < agreement->ranks; rank++)
+        bytes += shmwin_min(agreement->members[rank].bytes, SHMWIN_BUDGET_THRESHOLD);
+    return bytes >= SHMWIN_BUDGET_THRESHOLD;
+}
+
+// Unasked, all the job's ranks on the node share the bound on huge pages. On request, a window may
+// use the shares of the ranks that are not in it.
+static size_t count_sharers(const struct shmwin_page_request *pages)
+{
+    bool is_asked = pages->huge_pages == SHMWIN_HUGE_PAGES_TRUE;
+    return shmwin_max(pages->ranks, is_asked ? 0 : (size_t)shmwin_host_ranks_on_node());
+}
+
+bool shmwin_offer_memory(struct shmwin_window *window, struct shmwin_agreement *agreement,
+                         struct shmwin_member *own)
+{
+    struct shmwin_page_request pages;
+    own->budget = shmwin_recent_budget();
+    if (lay_out(window, agreement, &pages) != 0 || pages.huge_pages == SHMWIN_HUGE_PAGES_FALSE ||
+        !shmwin_huge_bytes_in(&pages))
+        return false;
+    if (shmwin_is_private(window)) {
+        if (pages.huge_pages == SHMWIN_HUGE_PAGES_AUTO &&
+            pages.span.bytes < SHMWIN_PRIVATE_HUGE_THRESHOLD)
+            return false;
+        own->huge_offer = shmwin_huge_private_offer();
+    }
+    own->huge_allowance =
+        shmwin_huge_allowance(&own->budget, pages.huge_pages, count_sharers(&pages));
+    return true;
+}
+
+static int by_cgroup(const void *left, const void *right)
+{
+    const struct shmwin_budget *a = left, *b = right;
+    return (a->cgroup > b->cgroup) - (a->cgroup < b->cgroup);
+}
+
+// A page counts against the cgroup of the rank that touches it first. So where each rank has a
+// cgroup of its own, the window may be as large as their limits together.
+static int admit(const struct shmwin_agreement *agreement, size_t bytes)
+{
+    struct shmwin_budget all = agreement->members[agreement->rank].budget;
+    if (bytes <= all.total)
+        return 0;
+    size_t ranks = (size_t)agreement->ranks, sum = 0;
+    struct shmwin_budget *budgets = malloc(ranks * sizeof *budgets);
+    if (!budgets)
+        return -ENOMEM;
+    for (size_t rank = 0; rank < ranks; rank++)
+        budgets[rank] = agreement->members[rank].budget;
+    qsort(budgets, ranks, sizeof *budgets, by_cgroup);
+    for (size_t i = 0; i < ranks; i++) {
+        if (i == 0 || budgets[i].cgroup != budgets[i - 1].cgroup)
+            sum += shmwin_min(budgets[i].total, all.machine_total - sum);
+    }
+    free(budgets);
+    all.total = sum;
+    all.cgroup = sum < all.machine_total;
+    return shmwin_budget_admit(&all, bytes);
+}
+
+// Each rank pays for the huge pages in proportion to its allowance.
+static void plan_pages(struct shmwin_window *window, const struct shmwin_agreement *agreement,
+                       const struct shmwin_page_request *pages)
+{
+    const struct shmwin_member *members = agreement->members;
+    size_t allowance = 0;
+    for (int rank = 0; rank < agreement->ranks; rank++)
+        allowance += members[rank].huge_allowance;
+    window->pages = shmwin_plan_pages(pages, shmwin_machine(), members[0].huge_offer, allowance);
+    if (!window->pages.huge_bytes)
+        return;
+    double part = (double)members[window->rank].huge_allowance / (double)allowance;
+    window->huge_debt = (size_t)(part * (double)window->pages.huge_bytes) + 1;
+    shmwin_huge_draw(window->huge_debt);
+}
+
+static int take_private_memory(struct shmwin_window *window, struct shmwin_stretch span)
+{
+    window->huge_bytes = window->pages.huge_bytes;
+    int error = shmwin_control_allocate(window, shmwin_control_bytes(1, span.bytes));
+    return error ? error : shmwin_private_allocate(span, &window->pages, &window->private_block);
+}
+
+static int map_shared_memory(struct shmwin_window *window, const struct shmwin_page_request *pages,
+                             int fd, uint64_t id)
+{
+    struct shmwin_stretch span = pages->span;
+    size_t end = shmwin_round_up(span.end, shmwin_page_size()) + spare_bytes(span.bytes);
+    int error = shmwin_control_map(window, fd, id, end, span.alignment);
+    if (!error)
+        window->huge_bytes = shmwin_place_pages(pages, &window->pages, window->segment);
+    return error;
 }
 
 static void describe_target(struct shmwin_window *window, int rank, struct shmwin_piece piece,
-                            struct shmwin_stretch stretch)
+                            struct shmwin_stretch span)
 {
     struct shmwin_target *target = &window->targets[rank];
-    bool keeps_address = window->contiguous && stretch.bytes &&
+    bool keeps_address = window->contiguous && span.bytes &&
                          window->hints.of[SHMWIN_HINT_ZERO_SIZE_BASE] == SHMWIN_ZERO_SIZE_ADDRESS;
+    char *base = shmwin_is_private(window) ? window->private_block.base : window->segment->base;
     target->has_base = piece.bytes || keeps_address;
-    target->address = (uintptr_t)window->segment->base + piece.offset;
+    target->address = (uintptr_t)base + piece.offset;
     if (window->contiguous) {
         // Any rank reaches the whole run, so a byte's key cannot depend on the target.
-        target->first = (ptrdiff_t)stretch.begin - (ptrdiff_t)piece.offset;
-        target->reach = stretch.bytes;
-        target->key = piece.offset - stretch.begin;
+        target->first = (ptrdiff_t)span.begin - (ptrdiff_t)piece.offset;
+        target->reach = span.bytes;
+        target->key = piece.offset - span.begin;
     } else {
         target->reach = piece.bytes;
         target->key = shmwin_stripes_bias(rank);
@@ -46,69 +165,21 @@ static void describe_target(struct shmwin_window *window, int rank, struct shmwi
     target->route = window->route = &shmwin_direct_route;
 }
 
-static void place_pages(struct shmwin_window *window, const struct shmwin_agreement *agreement,
-                        struct shmwin_stretch stretch, const struct shmwin_budget *budget)
-{
-    struct shmwin_page_request request = {
-        .placement = window->hints.of[SHMWIN_HINT_PLACEMENT],
-        .huge_pages = window->hints.of[SHMWIN_HINT_HUGE_PAGES],
-        .span = stretch,
-        .ranks = (size_t)window->hot.ranks,
-        .pieces = agreement->pieces,
-        .localities = agreement->localities,
-    };
-    window->pages = shmwin_plan_pages(&request, shmwin_machine(), budget);
-    window->huge_bytes =
-        shmwin_place_pages(&request, &window->pages, (size_t)window->rank, window->segment->base);
-}
-
-// A page counts against the cgroup of the rank that touches it first. So where each rank has a
-// cgroup of its own, the window may be as large as their limits together.
-static size_t sum_cgroup_limits(const struct shmwin_agreement *agreement)
-{
-    size_t sum = 0;
-    for (int rank = 0; rank < agreement->ranks; rank++) {
-        const struct shmwin_budget *budget = &agreement->members[rank].budget;
-        int first = 0;
-        while (agreement->members[first].budget.cgroup != budget->cgroup)
-            first++;
-        if (first == rank && __builtin_add_overflow(sum, budget->total, &sum))
-            return SIZE_MAX;
-    }
-    return sum;
-}
-
-void shmwin_survey_budgets(struct shmwin_agreement *agreement)
-{
-    size_t bytes = 0;
-    for (int rank = 0; rank < agreement->ranks; rank++)
-        bytes += shmwin_min(agreement->members[rank].bytes, SHMWIN_BUDGET_THRESHOLD);
-    if (bytes < SHMWIN_BUDGET_THRESHOLD)
-        return;
-    struct shmwin_member own;
-    memcpy(&own, &agreement->members[agreement->rank], sizeof own);
-    agreement->budget = own.budget = shmwin_budget();
-    shmwin_agreement_share(agreement, &own);
-    agreement->budget.total = shmwin_min(sum_cgroup_limits(agreement), own.budget.machine_total);
-    if (agreement->budget.total == own.budget.machine_total)
-        agreement->budget.cgroup = 0;
-}
-
 int shmwin_allocate(struct shmwin_window *window, struct shmwin_agreement *agreement, int fd)
 {
-    struct shmwin_stretch stretch;
-    int error = lay_out(window, agreement, &stretch);
-    if (!error && stretch.bytes >= SHMWIN_BUDGET_THRESHOLD)
-        error = shmwin_budget_admit(&agreement->budget, stretch.bytes);
-    if (!error)
-        error = shmwin_control_map(window, fd, agreement->members[0].file.id, stretch.end,
-                                   stretch.alignment);
-    if (!error)
-        error = shmwin_control_attach(window, stretch.bytes, agreement->localities);
+    struct shmwin_page_request pages;
+    int error = lay_out(window, agreement, &pages);
+    if (!error && !window->segment && pages.span.bytes >= SHMWIN_BUDGET_THRESHOLD)
+        error = admit(agreement, pages.span.bytes);
     if (error)
         return error;
-    for (int rank = 0; rank < window->hot.ranks; rank++)
-        describe_target(window, rank, agreement->pieces[rank], stretch);
-    place_pages(window, agreement, stretch, &agreement->budget);
-    return 0;
+    plan_pages(window, agreement, &pages);
+    error = shmwin_is_private(window)
+                ? take_private_memory(window, pages.span)
+                : map_shared_memory(window, &pages, fd, agreement->members[0].file.id);
+    if (!error)
+        error = shmwin_control_attach(window, pages.span.bytes, agreement->localities);
+    for (int rank = 0; !error && rank < window->hot.ranks; rank++)
+        describe_target(window, rank, agreement->pieces[rank], pages.span);
+    return error;
 }

@@ -1,11 +1,22 @@
-// Windows whose memory is ours: those of MPI_Win_allocate_shared and MPI_Win_allocate.
+// Windows whose memory is ours: those of MPI_Win_allocate_shared and MPI_Win_allocate. The
+// functions are local, and take an agreement whose members have been shared.
 #pragma once
 
 #include "osc_sm/windows/setup/agreement.h"
 
-// Collective. Finds out how much memory the ranks have together, if the window is large.
-void shmwin_survey_budgets(struct shmwin_agreement *agreement);
+// A window of one rank has no file: its memory is private, as it is in Open MPI's own component.
+static inline bool shmwin_is_private(const struct shmwin_window *window)
+{
+    return window->hot.ranks == 1 && shmwin_flavor_allocates(window->flavor);
+}
 
-// Lays the window out, maps the file, file ranges this rank's pages and fills in the peers. Local;
-// returns 0 or a negative errno.
+// Whether the ranks must tell each other how much memory they have.
+bool shmwin_is_large(const struct shmwin_agreement *agreement);
+
+// Says in `own` what this rank can give to a large window. Returns whether huge pages are wanted.
+bool shmwin_offer_memory(struct shmwin_window *window, struct shmwin_agreement *agreement,
+                         struct shmwin_member *own);
+
+// Lays the window out, gets its memory, places this rank's pages and fills in the targets. Returns
+// 0 or a negative errno.
 int shmwin_allocate(struct shmwin_window *window, struct shmwin_agreement *agreement, int fd);

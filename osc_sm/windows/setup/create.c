@@ -1,5 +1,5 @@
 // The usual creation is two collectives: one shares what each rank brings, one agrees on the
-// outcome.
+// outcome. A large window needs a third between them, to share how much memory the ranks have.
 #include "osc_sm/windows/setup/create.h"
 
 #include "osc_sm/runtime/config/message.h"
@@ -29,6 +29,21 @@ struct creation {
     struct shmwin_agreement agreement;
 };
 
+static void create_file(struct creation *creation, struct shmwin_member *own, bool wants_huge_pages)
+{
+    if (creation->fd >= 0)
+        close(creation->fd);
+    creation->fd = wants_huge_pages ? shmwin_huge_file_create(&own->file, &own->huge_offer)
+                                    : shmwin_file_create(0, &own->file);
+    own->is_ready =
+        shmwin_agreement_note(&creation->agreement, creation->fd < 0 ? creation->fd : 0);
+}
+
+static bool needs_file(const struct shmwin_window *window)
+{
+    return !window->segment && !shmwin_is_private(window);
+}
+
 static void prepare(struct creation *creation, struct shmwin_member *member)
 {
     const struct shmwin_request *request = creation->request;
@@ -51,14 +66,15 @@ static void prepare(struct creation *creation, struct shmwin_member *member)
         if (!shmwin_flavor_allocates(request->flavor))
             shmwin_agreement_note(agreement, shmwin_expose(window, member));
     }
-    if (agreement->rank == 0 && agreement->verdict == SHMWIN_READY) {
-        creation->fd = shmwin_file_create(0, &member->file);
-        shmwin_agreement_note(agreement, creation->fd < 0 ? creation->fd : 0);
+    if (agreement->verdict == SHMWIN_READY && window && !shmwin_is_private(window)) {
+        member->spare = shmwin_spare_take(window, member->bytes);
+        // If the file may turn out to be needless or of the wrong kind, it can wait.
+        bool may_be_large =
+            shmwin_flavor_allocates(request->flavor) && member->bytes >= SHMWIN_BUDGET_THRESHOLD;
+        if (agreement->rank == 0 && !member->spare && !may_be_large)
+            create_file(creation, member, false);
     }
     member->is_ready = agreement->verdict == SHMWIN_READY;
-    if (member->is_ready &&
-        (creation->window->segment = shmwin_spare_take(creation->window, member->bytes)))
-        member->spare = creation->window->segment->id;
 }
 
 // A rank that offers a spare has left its old window, so all may now write to it.
@@ -84,6 +100,26 @@ static bool is_crowded(const struct shmwin_agreement *agreement)
     return rivals > own.count;
 }
 
+// The second round, if the window is large or rank 0 has yet to make its file. Returns whether all
+// is well.
+static bool share_memory(struct creation *creation)
+{
+    struct shmwin_agreement *agreement = &creation->agreement;
+    struct shmwin_window *window = creation->window;
+    bool lacks_file = needs_file(window) && !agreement->members[0].file.id;
+    bool is_large =
+        !window->segment && shmwin_flavor_allocates(window->flavor) && shmwin_is_large(agreement);
+    if (!lacks_file && !is_large)
+        return true;
+    struct shmwin_member own;
+    memcpy(&own, &agreement->members[agreement->rank], sizeof own);
+    bool wants_huge_pages = is_large && shmwin_offer_memory(window, agreement, &own);
+    if (agreement->rank == 0 && needs_file(window) && (lacks_file || wants_huge_pages))
+        create_file(creation, &own, wants_huge_pages);
+    shmwin_agreement_share(agreement, &own);
+    return !agreement->failure && agreement->members[0].is_ready;
+}
+
 // Whether every rank is ready. If so, the window has taken in what they bring.
 static bool share_members(struct creation *creation)
 {
@@ -106,9 +142,7 @@ static bool share_members(struct creation *creation)
     settle_spare(creation->window, agreement);
     if (shmwin_host_is_oversubscribed() || is_crowded(agreement))
         shmwin_wait_expect_crowd();
-    if (shmwin_flavor_allocates(creation->request->flavor))
-        shmwin_survey_budgets(agreement);
-    return !agreement->failure;
+    return share_memory(creation);
 }
 
 static void set_up(struct creation *creation)
@@ -127,7 +161,7 @@ static void set_up_everywhere(struct creation *creation)
 {
     struct shmwin_agreement *agreement = &creation->agreement;
     bool lacks =
-        !shmwin_share_files_by_proc(agreement, creation->window->segment ? NULL : &creation->fd);
+        !shmwin_share_files_by_proc(agreement, needs_file(creation->window) ? &creation->fd : NULL);
     if (lacks)
         shmwin_agreement_object(agreement, SHMWIN_NEEDS_FD_PASSING, NULL);
     else

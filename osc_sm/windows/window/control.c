@@ -26,17 +26,27 @@ size_t shmwin_control_bytes(int ranks, size_t data_bytes)
     return lay_out(ranks, data_bytes).end;
 }
 
+// The layers' memory starts on the page after the segment's first `bytes`.
+static size_t with_layer_memory(const struct shmwin_window *window, size_t bytes)
+{
+    return window->layer_memory_bytes
+               ? shmwin_round_up(bytes, shmwin_page_size()) + window->layer_memory_bytes
+               : bytes;
+}
+
 int shmwin_control_map(struct shmwin_window *window, int fd, uint64_t id, size_t bytes,
                        size_t alignment)
 {
-    size_t offset = window->layer_memory_bytes ? shmwin_round_up(bytes, shmwin_page_size()) : bytes;
-    int error = window->segment ? 0 : shmwin_file_grow(fd, offset + window->layer_memory_bytes);
-    if (!error && !window->segment)
-        error = shmwin_segment_map(fd, id, offset + window->layer_memory_bytes, alignment,
-                                   &window->segment);
-    if (!error && window->layer_memory_bytes)
-        window->layer_memory = window->segment->base + offset;
-    return error;
+    if (window->segment)
+        return 0;
+    bytes = with_layer_memory(window, bytes);
+    int error = shmwin_file_grow(fd, bytes);
+    return error ? error : shmwin_segment_map(fd, id, bytes, alignment, &window->segment);
+}
+
+int shmwin_control_allocate(struct shmwin_window *window, size_t bytes)
+{
+    return shmwin_segment_allocate(with_layer_memory(window, bytes), &window->segment);
 }
 
 int shmwin_control_attach(struct shmwin_window *window, size_t data_bytes,
@@ -45,6 +55,8 @@ int shmwin_control_attach(struct shmwin_window *window, size_t data_bytes,
     int rank = window->rank, ranks = window->hot.ranks;
     struct layout at = lay_out(ranks, data_bytes);
     char *base = window->segment->base;
+    if (window->layer_memory_bytes)
+        window->layer_memory = base + window->segment->bytes - window->layer_memory_bytes;
     window->warned = (void *)(base + at.warned);
     window->tallies = base + at.tallies;
     window->presences = (void *)(base + at.presences);

@@ -11,5 +11,9 @@ size_t shmwin_control_bytes(int ranks, size_t data_bytes);
 int shmwin_control_map(struct shmwin_window *window, int fd, uint64_t id, size_t bytes,
                        size_t alignment);
 
+// The same on the heap, for a window that has no file.
+int shmwin_control_allocate(struct shmwin_window *window, size_t bytes);
+
+// Sets up this rank's view of the control block.
 int shmwin_control_attach(struct shmwin_window *window, size_t data_bytes,
                           const struct shmwin_locality *localities);

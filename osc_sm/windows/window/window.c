@@ -43,6 +43,8 @@ void shmwin_window_delete(struct shmwin_window *window)
     dissolve(&window->post_group);
     dissolve(&window->start_group);
     shmwin_segment_release(window->segment);
+    shmwin_private_free(&window->private_block);
+    shmwin_huge_repay(window->huge_debt);
     pthread_mutex_destroy(&window->mutex);
     free(window);
 }

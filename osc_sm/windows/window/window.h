@@ -4,7 +4,7 @@
 #include "osc_sm/runtime/config/hints.h"
 #include "osc_sm/windows/window/hot.h"
 #include "shmem/large/board.h"
-#include "shmem/memory/placement.h"
+#include "shmem/memory/private.h"
 #include "shmem/queue/queue.h"
 #include "shmem/share/regions.h"
 #include "shmem/sync/barrier.h"
@@ -59,6 +59,7 @@ struct shmwin_window {
 
     // The control block, at the start of the segment.
     struct shmwin_segment *segment;
+    uint64_t forks_before; // how often the process had forked before it mapped the segment
     struct shmwin_signals signals;
     struct shmwin_barrier barrier;
     struct shmwin_board board;
@@ -77,7 +78,9 @@ struct shmwin_window {
     // Of a window whose memory is ours.
     bool contiguous;
     struct shmwin_page_plan pages;
-    size_t huge_bytes; // that this rank has put into huge pages
+    size_t huge_bytes; // of this rank's piece, that are or will be in huge pages
+    size_t huge_debt;  // what the window has drawn on this process's allowance of huge pages
+    struct shmwin_private_block private_block; // the data, if there is only one rank
 
     // Of a window on the program's memory.
     struct shmwin_exposure *exposures; // one per rank

@@ -1,128 +1,158 @@
-// The probe. It runs once per process, so every test makes a new one.
+// The reading of the machine. It happens once per process, so every test makes a new one.
 #include "tests/core/memory/process.h"
 
 #include <pthread.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "shmem/memory/machine.h"
+#include "tests/core/memory/root.h"
 
-// Two sockets of 96 cores; each has two NUMA nodes of six caches.
-#define BIG_MACHINE \
-    "pack:2 numa:2 l3:6(size=33554432) l2:8(size=2097152) l1d:1(size=49152) core:1 pu:1"
+#define CPU "sys/devices/system/cpu/cpu%d/"
 
-struct scene {
-    const char *topology;
-    int cores;
-    int bound_to[2]; // cores of the topology, perhaps the same
-    struct shmwin_locality locality;
+// The first two CPUs that the tests may use, and how many of them the process in question gets.
+static int cpus[2], bound_cpus;
+
+struct reading {
     struct shmwin_machine machine;
+    struct shmwin_locality locality;
+    struct shmwin_binding binding;
 };
 
-// Binds the caller to `count` of its CPUs, and lists them.
-static void bind_to_some(int *cpus, int count)
+static bool find_two_cpus(void)
 {
     cpu_set_t allowed;
+    assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);
+    int found = 0;
+    for (int cpu = 0; cpu < CPU_SETSIZE && found < 2; cpu++) {
+        if (CPU_ISSET((size_t)cpu, &allowed))
+            cpus[found++] = cpu;
+    }
+    return found == 2;
+}
+
+static void bind_to(int first, int count)
+{
     cpu_set_t chosen;
     CPU_ZERO(&chosen);
-    assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);
-    for (size_t cpu = 0; cpu < CPU_SETSIZE && CPU_COUNT(&chosen) < count; cpu++) {
-        if (CPU_ISSET(cpu, &allowed)) {
-            cpus[CPU_COUNT(&chosen)] = (int)cpu;
-            CPU_SET(cpu, &chosen);
-        }
-    }
+    for (int i = first; i < first + count; i++)
+        CPU_SET((size_t)cpus[i], &chosen);
     assert_int_equal(sched_setaffinity(0, sizeof chosen, &chosen), 0);
 }
 
-// Gives the scene's cores the numbers of the real CPUs that the caller is bound to.
-static void enter_scene(const struct scene *scene)
+static void read_machine(void *reading)
 {
-    int cpus[2] = {0};
-    bind_to_some(cpus, scene->bound_to[0] == scene->bound_to[1] ? 1 : 2);
-    char text[4096];
-    int length = sprintf(text, "%s(indexes=", scene->topology);
-    for (int core = 0; core < scene->cores; core++) {
-        int number = core == scene->bound_to[0]   ? cpus[0]
-                     : core == scene->bound_to[1] ? cpus[1]
-                                                  : CPU_SETSIZE + core;
-        length += sprintf(text + length, "%d,", number);
-    }
-    text[length - 1] = ')';
-    setenv("HWLOC_SYNTHETIC", text, 1);
-    setenv("HWLOC_THISSYSTEM", "1", 1);
+    bind_to(0, bound_cpus);
+    *(struct reading *)reading =
+        (struct reading){*shmwin_machine(), shmwin_locality(), shmwin_binding()};
 }
 
-// hwloc orders the parts of a machine by CPU number, so the caller's come first but for the NUMA
-// node's number, which is the kernel's.
-static void probe_scene(int rank, int size, void *context)
+static struct reading read_on(int count)
 {
-    (void)rank, (void)size;
-    const struct scene *scene = context;
-    enter_scene(scene);
-    struct shmwin_locality locality = shmwin_locality();
-    assert_int_equal(locality.package, scene->locality.package);
-    assert_int_equal(locality.numa, scene->locality.numa);
-    assert_int_equal(locality.cache, scene->locality.cache);
-
-    setenv("HWLOC_SYNTHETIC", "numa:7 pu:1", 1); // not seen: there is one probe
-    const struct shmwin_machine *machine = shmwin_machine();
-    assert_int_equal(machine->l1_bytes, scene->machine.l1_bytes);
-    assert_int_equal(machine->l2_bytes, scene->machine.l2_bytes);
-    assert_int_equal(machine->last_cache_bytes, scene->machine.last_cache_bytes);
-    assert_int_equal(machine->last_cache_cores, scene->machine.last_cache_cores);
-    assert_int_equal(machine->numa_nodes, scene->machine.numa_nodes);
+    struct reading reading;
+    bound_cpus = count;
+    root_ask(read_machine, &reading, sizeof reading);
+    return reading;
 }
 
-static void play_on_big_machine(int first_core, int second_core, struct shmwin_locality locality)
+static void put_cache(int index, const char *level, const char *type, const char *size)
 {
-    struct scene scene = {BIG_MACHINE,
-                          192,
-                          {first_core, second_core},
-                          locality,
-                          {48 * KIB, 2 * MIB, 32 * MIB, 8, .numa_nodes = 4}};
-    team_run(1, probe_scene, &scene);
+    root_put(level, CPU "cache/index%d/level", cpus[0], index);
+    root_put(type, CPU "cache/index%d/type", cpus[0], index);
+    root_put(size, CPU "cache/index%d/size", cpus[0], index);
 }
 
-static void a_bound_process_knows_its_node(void **state)
+// The first CPU on NUMA node 3 of a large machine. The second shares the `common` largest of its
+// three parts: package, NUMA node and last cache.
+static void put_large_machine(int common)
+{
+    char alone[64], both[64];
+    snprintf(alone, sizeof alone, "%d,2000-2095,8191\n", cpus[0]);
+    snprintf(both, sizeof both, "%d-%d,2000-2095\n", cpus[0], cpus[1]);
+    put_cache(0, "1\n", "Data\n", "48K\n");
+    put_cache(1, "1\n", "Instruction\n", "32K\n");
+    put_cache(2, "2\n", "Unified\n", "2048K\n");
+    put_cache(3, "3\n", "Unified\n", "32768K\n");
+    root_put("", CPU "node3/link", cpus[0]);
+    root_put("0-1,3,5\n", "sys/devices/system/node/has_memory");
+    root_put(common > 0 ? both : alone, CPU "topology/core_siblings_list", cpus[0]);
+    root_put(common > 1 ? both : alone, "sys/devices/system/node/node3/cpulist");
+    root_put(common > 2 ? both : alone, CPU "cache/index3/shared_cpu_list", cpus[0]);
+}
+
+static void expect_locality(struct reading reading, int package, int numa, int cache)
+{
+    assert_int_equal(reading.locality.package, package);
+    assert_int_equal(reading.locality.numa, numa);
+    assert_int_equal(reading.locality.cache, cache);
+}
+
+// No other CPU has any files, so this also shows that none is read.
+static void a_bound_process_knows_its_caches_and_node(void **state)
 {
     (void)state;
-    const int cores[] = {0, 47, 48, 100, 191};
-    for (size_t i = 0; i < SHMWIN_COUNT_OF(cores); i++)
-        play_on_big_machine(cores[i], cores[i], (struct shmwin_locality){0, cores[i] / 48, 0});
+    find_two_cpus();
+    put_large_machine(0);
+    struct reading reading = read_on(1);
+    expect_locality(reading, cpus[0], 3, cpus[0]);
+    assert_int_equal(reading.machine.l1_bytes, 48 * KIB);
+    assert_int_equal(reading.machine.l2_bytes, 2 * MIB);
+    assert_int_equal(reading.machine.last_cache_bytes, 32 * MIB);
+    assert_int_equal(reading.machine.numa_nodes, 4);
+    assert_int_equal(reading.binding.count, 1);
 }
 
 static void a_wide_binding_has_no_locality_in_what_it_spans(void **state)
 {
     (void)state;
-    cpu_set_t allowed;
-    assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);
-    if (CPU_COUNT(&allowed) < 2)
+    if (!find_two_cpus())
         skip_because("it needs two CPUs");
-    play_on_big_machine(96, 103, (struct shmwin_locality){0, 2, 0});
-    play_on_big_machine(96, 104, (struct shmwin_locality){0, 2, -1});
-    play_on_big_machine(47, 48, (struct shmwin_locality){0, -1, -1});
-    play_on_big_machine(95, 96, (struct shmwin_locality){-1, -1, -1});
+    for (int common = 0; common <= 3; common++) {
+        put_large_machine(common);
+        struct reading reading = read_on(2);
+        expect_locality(reading, common > 0 ? cpus[0] : -1, common > 1 ? 3 : -1,
+                        common > 2 ? cpus[0] : -1);
+        assert_int_equal(reading.binding.first, cpus[0]);
+        assert_int_equal(reading.binding.last, cpus[1]);
+    }
 }
 
-static void of_two_memories_on_a_socket_the_first_counts(void **state)
+static void a_machine_that_reports_nothing_gets_typical_caches(void **state)
 {
     (void)state;
-    struct scene scene = {"pack:2 [numa] [numa] l2:1(size=4194304) l1d:4(size=65536) core:1 pu:1",
-                          8,
-                          {5, 5},
-                          {0, 2, 0},
-                          {64 * KIB, 4 * MIB, 4 * MIB, 4, .numa_nodes = 4}};
-    team_run(1, probe_scene, &scene);
+    find_two_cpus();
+    struct reading reading = read_on(1);
+    expect_locality(reading, -1, -1, -1);
+    assert_int_equal(reading.machine.l1_bytes, 32 * KIB);
+    assert_int_equal(reading.machine.l2_bytes, MIB);
+    assert_int_equal(reading.machine.last_cache_bytes, 16 * MIB);
+    assert_int_equal(reading.machine.numa_nodes, 1);
 }
 
-static void a_machine_that_reports_no_caches_gets_typical_ones(void **state)
+static void *count_from_second_cpu(void *count)
+{
+    bind_to(1, 1);
+    *(int *)count = shmwin_binding().count;
+    return NULL;
+}
+
+static void bind_two_threads(int rank, int size, void *context)
+{
+    (void)rank, (void)size, (void)context;
+    pthread_t thread;
+    int count = 0;
+    bind_to(0, 1);
+    assert_int_equal(pthread_create(&thread, NULL, count_from_second_cpu, &count), 0);
+    pthread_join(thread, NULL);
+    assert_int_equal(count, 2);
+}
+
+static void a_binding_is_that_of_all_threads(void **state)
 {
     (void)state;
-    struct scene scene = {
-        "core:2 pu:1", 2, {0, 0}, {-1, 0, -1}, {32 * KIB, MIB, 16 * MIB, 1, .numa_nodes = 1}};
-    team_run(1, probe_scene, &scene);
+    if (!find_two_cpus())
+        skip_because("it needs two CPUs");
+    team_run(1, bind_two_threads, NULL);
 }
 
 static void *probe_from_thread(void *unused)
@@ -164,10 +194,10 @@ static void the_real_probe_fits_a_small_stack_and_leaves_nothing(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_bound_process_knows_its_node),
-        cmocka_unit_test(a_wide_binding_has_no_locality_in_what_it_spans),
-        cmocka_unit_test(of_two_memories_on_a_socket_the_first_counts),
-        cmocka_unit_test(a_machine_that_reports_no_caches_gets_typical_ones),
+        IN_NEW_ROOT(a_bound_process_knows_its_caches_and_node),
+        IN_NEW_ROOT(a_wide_binding_has_no_locality_in_what_it_spans),
+        IN_NEW_ROOT(a_machine_that_reports_nothing_gets_typical_caches),
+        cmocka_unit_test(a_binding_is_that_of_all_threads),
         cmocka_unit_test(the_real_probe_fits_a_small_stack_and_leaves_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-// What the kernel says about the calling process.
+// What Linux says about the calling process.
 #pragma once
 
 #include "tests/core/support/support.h"
@@ -8,6 +8,8 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+
+#include "shmem/memory/text.h"
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
@@ -34,7 +36,7 @@ static inline size_t count_segment_mappings(void)
     FILE *maps = fopen("/proc/self/maps", "r");
     assert_non_null(maps);
     while (fgets(line, sizeof line, maps))
-        count += strstr(line, "/memfd:shmwin-") != NULL;
+        count += strstr(line, "shmwin-") && strstr(line, "(deleted)");
     fclose(maps);
     return count;
 }
@@ -49,6 +51,14 @@ static inline struct stat status_of(int fd)
 static inline size_t committed_bytes(int fd)
 {
     return (size_t)status_of(fd).st_blocks * 512;
+}
+
+// How much of this process's shared memory is mapped as huge pages.
+static inline size_t bytes_mapped_huge(void)
+{
+    char text[4096];
+    shmwin_read_text("/proc/self/smaps_rollup", text, sizeof text);
+    return shmwin_number_after(text, "ShmemPmdMapped:", 0) * KIB;
 }
 
 // Returns the old soft limit.

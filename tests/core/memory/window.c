@@ -2,18 +2,18 @@
 
 #include <unistd.h>
 
-#include "shmem/memory/text.h"
 #include "tests/core/support/support.h"
 
 enum { CONTROL_BYTES = 1000 };
 
 void window_lay_out(struct window *window)
 {
-    window->request = (struct shmwin_page_request){.placement = window->placement,
-                                                   .huge_pages = window->huge_pages,
-                                                   .ranks = window->ranks,
-                                                   .pieces = window->pieces,
-                                                   .localities = window->localities};
+    window->request =
+        (struct shmwin_page_request){.placement = window->placement,
+                                     .huge_pages = window->huge_pages,
+                                     .ranks = window->ranks,
+                                     .pieces = window->pieces,
+                                     .is_launched_on_one_node = window->is_launched_on_one_node};
     struct shmwin_layout_request wanted = {.start = CONTROL_BYTES,
                                            .contiguous = window->contiguous};
     assert_int_equal(shmwin_lay_out(wanted, window->pieces, window->ranks, &window->request.span),
@@ -24,8 +24,8 @@ void window_open(struct window *window)
 {
     window_lay_out(window);
     struct shmwin_stretch span = window->request.span;
-    int fd = shmwin_file_create(span.end, &window->handle);
-    assert_true(fd >= 0);
+    int fd = shmwin_huge_file_create(&window->handle, &window->offer);
+    assert_int_equal(shmwin_file_grow(fd, span.end), 0);
     assert_int_equal(
         shmwin_segment_map(fd, window->handle.id, span.end, span.alignment, &window->segment), 0);
 }
@@ -36,19 +36,10 @@ void window_close(struct window *window)
     close(window->handle.fd);
 }
 
-size_t window_place(const struct window *window)
+size_t window_place(struct window *window, size_t rank, size_t allowance)
 {
-    struct shmwin_budget budget = shmwin_budget();
-    struct shmwin_page_plan plan = shmwin_plan_pages(&window->request, shmwin_machine(), &budget);
-    size_t huge = 0;
-    for (size_t rank = 0; rank < window->ranks; rank++)
-        huge += shmwin_place_pages(&window->request, &plan, rank, window->segment->base);
-    return huge;
-}
-
-size_t bytes_mapped_huge(void)
-{
-    char text[4096];
-    shmwin_read_text("/proc/self/smaps_rollup", text, sizeof text);
-    return shmwin_number_after(text, "ShmemPmdMapped:", 0) * 1024;
+    window->request.rank = rank;
+    struct shmwin_page_plan plan =
+        shmwin_plan_pages(&window->request, shmwin_machine(), window->offer, allowance);
+    return shmwin_place_pages(&window->request, &plan, window->segment);
 }

@@ -2,21 +2,20 @@
 #pragma once
 
 #include "shmem/memory/placement.h"
-#include "shmem/memory/segment.h"
 
 enum { MOST_RANKS = 192 };
 
-// The caller fills in the fields up to `localities`.
+// The caller fills in the fields up to `pieces`.
 struct window {
     enum shmwin_placement placement;
     enum shmwin_huge_pages huge_pages;
-    bool contiguous;
+    bool contiguous, is_launched_on_one_node;
     size_t ranks;
     struct shmwin_piece pieces[MOST_RANKS];
-    struct shmwin_locality localities[MOST_RANKS];
 
     struct shmwin_page_request request;
     struct shmwin_handle handle;
+    enum shmwin_page_reason offer;
     struct shmwin_segment *segment;
 };
 
@@ -26,8 +25,5 @@ void window_lay_out(struct window *window);
 void window_open(struct window *window);
 void window_close(struct window *window);
 
-// Plans for this machine and places every rank's share. Returns the bytes put into huge pages.
-size_t window_place(const struct window *window);
-
-// How much of this process's shared memory the kernel has mapped as huge pages.
-size_t bytes_mapped_huge(void);
+// Plans for this machine and places one rank's piece. Returns its bytes in huge pages.
+size_t window_place(struct window *window, size_t rank, size_t allowance);

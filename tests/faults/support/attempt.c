@@ -113,8 +113,7 @@ void attempt_finish(struct attempt *attempt)
 
 void attempt_displace_spare(void)
 {
-    void *base;
     MPI_Win win;
-    MPI_Win_allocate_shared(1, 1, MPI_INFO_NULL, MPI_COMM_SELF, &base, &win);
+    MPI_Win_create(NULL, 0, 1, MPI_INFO_NULL, MPI_COMM_SELF, &win);
     MPI_Win_free(&win);
 }

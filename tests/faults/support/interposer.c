@@ -85,10 +85,9 @@ enum { OPAL_OUT_OF_RESOURCE = -2 };
     X(process_vm_readv, -1, ENOMEM) \
     X(process_vm_writev, -1, ENOMEM) \
     X(syscall, -1, EPERM) \
-    X(hwloc_topology_init, -1, ENOMEM) \
-    X(hwloc_topology_load, -1, ENOMEM) \
-    X(hwloc_bitmap_alloc, 0, ENOMEM) \
-    X(hwloc_get_cpubind, -1, ENOMEM) \
+    X(opendir, 0, EMFILE) \
+    X(unlinkat, -1, EIO) \
+    X(__clone, -1, EAGAIN) \
     X(opal_info_set, OPAL_OUT_OF_RESOURCE, ENOMEM) \
     X(opal_infosubscribe_subscribe, OPAL_OUT_OF_RESOURCE, ENOMEM)
 
@@ -106,6 +105,9 @@ static const char *const infallible[] = {
     "free",
     "close",
     "fclose",
+    "readdir*",
+    "closedir",
+    "waitpid",
     "munmap",
     "qsort*",
     "bsearch",
@@ -135,6 +137,7 @@ static const char *const infallible[] = {
     "dlsym",
     "dlopen",
     "dlclose",
+    "dlerror",
     "basename",
     "malloc_usable_size",
     "_r_debug",
