@@ -17,8 +17,10 @@ bool shmwin_spanning_is_wanted(const struct shmwin_request *request)
     long given = shmwin_hint_given(request->info, SHMWIN_HINT_SPAN_NODES);
     if (shmwin_creating || !(given < 0 ? shmwin_settings[SHMWIN_SETTING_SPAN_NODES] : given))
         return false;
-    enum shmwin_announcement heard = shmwin_host_hear(request->win);
-    if (heard >= (given < 0 ? SHMWIN_ALL_WISH : SHMWIN_ALL_HAVE_IT))
+    // An info key is the same on all ranks, but their settings may differ.
+    enum shmwin_announcement needed = given < 0 ? SHMWIN_ALL_WISH : SHMWIN_ALL_HAVE_IT;
+    enum shmwin_announcement heard = shmwin_host_vote(request, needed);
+    if (heard >= needed)
         return true;
     if (!atomic_flag_test_and_set(&has_warned))
         shmwin_say(
