@@ -13,3 +13,8 @@ foreach name : ['prefix', 'system']
 endforeach
 
 test('manual', find_program('./manual'), args: plugin_path, suite: 'install', timeout: 60)
+
+no_process_vm = shared_module('no_process_vm', 'no_process_vm.c', c_args: strict_args,
+                              override_options: 'b_sanitize=none')
+test('site', find_program('./site'), args: [shmwin_command, ompi_version, no_process_vm],
+     depends: [plugins, shmwin_probe], suite: 'install', timeout: 120)

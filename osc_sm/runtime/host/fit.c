@@ -45,7 +45,8 @@ static bool sizes_fit(void)
            (OMPI_MAJOR_VERSION >= 5 || (FITS(ompi_group_t) && FITS(opal_proc_t)));
 }
 
-// There, MPI's calls take other handles than the host's components do.
+// In such a program the PMPI calls are those of libmpi_abi, and take the standard's handles. The
+// host gives its components its own handles, and exports no way to convert them.
 static bool uses_standard_abi(void)
 {
     Dl_info library;
@@ -55,14 +56,21 @@ static bool uses_standard_abi(void)
 
 bool shmwin_host_fits(const char *component)
 {
+    bool speaks = !strcmp(component, "osc");
+    if (uses_standard_abi()) {
+        if (speaks && shmwin_host_speaks_for_job())
+            fputs("shmwin: this program uses MPI's standard ABI, which shmwin cannot serve, so it "
+                  "steps aside; build the program with Open MPI's ordinary mpicc to use shmwin\n",
+                  stderr);
+        return false;
+    }
     char running[MPI_MAX_LIBRARY_VERSION_STRING];
     int length;
     PMPI_Get_library_version(running, &length);
     const char *misfit = strncmp(running, series, strlen(series)) != 0 ? ""
-                         : uses_standard_abi()                         ? " through the standard ABI"
                          : !sizes_fit() ? ", whose structs have other sizes"
                                         : NULL;
-    if (misfit && !strcmp(component, "osc"))
+    if (misfit && speaks)
         shmwin_host_step_aside(misfit);
     return !misfit;
 }

@@ -3,6 +3,7 @@
 #include "osc_sm/runtime/config/value.h"
 #include "osc_sm/tools/command/row.h"
 
+#include <errno.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -105,4 +106,50 @@ bool shmwin_print_spanning(bool declined)
         SHMWIN_REMEDY("give --mca osc_shmwin_span_nodes true, or try two ranks of one node");
     }
     return is_loaded && declined && !spans;
+}
+
+void shmwin_print_window_cost(double seconds)
+{
+    static const double slow = 500e-6; // ten times what it takes without osc/ucx
+    int threads, priority;
+    shmwin_row("creating a window", "%.2f ms", seconds * 1e3);
+    MPI_T_init_thread(MPI_THREAD_SINGLE, &threads);
+    bool has_ucx = read_setting("osc_ucx_priority", &priority, 1);
+    MPI_T_finalize();
+    if (!has_ucx || seconds < slow)
+        return;
+    SHMWIN_PROBLEM("osc/ucx starts UCX anew for every window, although it does not serve it");
+    SHMWIN_REMEDY("put \"osc = ^ucx\" into ~/.openmpi/mca-params.conf, unless other nodes have");
+    shmwin_row("", "RDMA cards; \"shmwin run\" does the like for a job on this node alone");
+}
+
+// Yama is the security module of Linux that limits who may trace a process. 0 is no limit.
+static int yama_scope(void)
+{
+    FILE *file = fopen("/proc/sys/kernel/yama/ptrace_scope", "r");
+    if (!file)
+        return 0;
+    int digit = fgetc(file);
+    fclose(file);
+    return digit - '0';
+}
+
+void shmwin_print_process_vm_denial(int error)
+{
+    int scope = error == EPERM ? yama_scope() : 0;
+    shmwin_row("process_vm_*", "denied: %s",
+               error ? strerror(error) : "the ranks do not share process ids");
+    SHMWIN_PROBLEM("access to private memory waits until its owner calls MPI");
+    if (scope == 1) {
+        SHMWIN_PROBLEM("kernel.yama.ptrace_scope is 1, which admits only declared tracers, and");
+        shmwin_row("", "Open MPI declares them only if its own transport uses CMA");
+        SHMWIN_REMEDY("give --mca pml ob1 --mca btl_vader_single_copy_mechanism cma (from 5.0 on,");
+        shmwin_row("", "--mca smsc cma), or have the administrator set the scope to 0");
+    } else if (scope > 1) {
+        SHMWIN_PROBLEM("kernel.yama.ptrace_scope is %d, which admits no rank as a tracer", scope);
+        SHMWIN_REMEDY("have the administrator set it to 0 or 1");
+    } else {
+        SHMWIN_REMEDY("keep the ranks in one container, and give that --cap-add SYS_PTRACE");
+    }
+    SHMWIN_REMEDY("or take window memory from MPI_Win_allocate, which needs no such access");
 }

@@ -1,4 +1,4 @@
-// Why Open MPI passed shmwin over, as far as a rank can tell.
+// Why Open MPI passed shmwin over, or what holds it back, as far as a rank can tell.
 #pragma once
 
 #include <stdbool.h>
@@ -10,3 +10,9 @@ void shmwin_print_diagnosis(const char *series);
 
 // Says who gets windows that span nodes. True if that is why the job's own were `declined`.
 bool shmwin_print_spanning(bool declined);
+
+// How long creating and freeing a small window takes, and whether osc/ucx is to blame.
+void shmwin_print_window_cost(double seconds);
+
+// Why process_vm_readv failed between two ranks. `error` is its errno, or 0 if it read wrong bytes.
+void shmwin_print_process_vm_denial(int error);

@@ -3,6 +3,7 @@
 #include "osc_sm/tools/command/installation.h"
 #include "osc_sm/tools/command/launch.h"
 #include "osc_sm/tools/command/preload.h"
+#include "osc_sm/tools/command/ucx.h"
 
 #include <err.h>
 #include <stdlib.h>
@@ -44,6 +45,7 @@ char **shmwin_prepare_job(char *command[], const char *library)
     if (!shmwin_installation_find(&installation))
         exit(EXIT_FAILURE);
     shmwin_launch_with(installation.plugin_path, command + 1);
+    shmwin_exclude_idle_ucx(installation.series, command + 1);
     if (!library)
         return command;
     if (strcmp(library, "check") == 0 && strverscmp(installation.series, "6.0") >= 0) {

@@ -6,6 +6,7 @@
 #include "shmem/base.h"
 
 #include <errno.h>
+#include <math.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
@@ -127,17 +128,29 @@ static void try_process_vm(void)
     pid_t pid = (pid_t)peers(getpid());
     struct iovec to = {&theirs, sizeof theirs};
     struct iovec from = {(void *)peers((MPI_Aint)&rank), sizeof rank};
-    const char *obstacle = process_vm_readv(pid, &to, 1, &from, 1, 0) < 0
-                               ? strerror(errno)
-                               : "the ranks do not share process ids";
-    if (holds_for_all(theirs == peer)) {
+    int error = process_vm_readv(pid, &to, 1, &from, 1, 0) < 0 ? errno : 0;
+    MPI_Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    if (holds_for_all(theirs == peer))
         shmwin_row("process_vm_*", "allowed");
-        return;
+    else
+        shmwin_print_process_vm_denial(error);
+}
+
+// The fastest of several, because a busy node only adds time.
+static void time_windows(void)
+{
+    double fastest = INFINITY;
+    for (int turn = 0; turn < 10; turn++) {
+        MPI_Win window;
+        int *cell = NULL;
+        double start = MPI_Wtime();
+        if (open_window(ALLOCATED, &cell, &window) != MPI_SUCCESS)
+            return;
+        MPI_Win_free(&window);
+        double seconds = MPI_Wtime() - start;
+        fastest = seconds < fastest ? seconds : fastest;
     }
-    shmwin_row("process_vm_*", "denied: %s", obstacle);
-    SHMWIN_PROBLEM("access to private memory waits until its owner calls MPI");
-    SHMWIN_REMEDY("use MPI_Alloc_mem with osc_shmwin_pool=true; or set kernel.yama.ptrace_scope");
-    shmwin_row("", "to 1 or 0, and give a container --cap-add SYS_PTRACE");
+    shmwin_print_window_cost(fastest);
 }
 
 static bool ranks_share_a_node(void)
@@ -184,6 +197,8 @@ static bool try_windows(const char *series)
         shmwin_print_diagnosis(series);
     if (is_one_node)
         try_process_vm();
+    if (is_one_node && served)
+        time_windows();
     return served;
 }
 
