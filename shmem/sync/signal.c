@@ -41,6 +41,17 @@ void shmwin_signal_post(struct shmwin_signals *signals, int origin)
     shmwin_bell_ring(&mailbox->post_bell);
 }
 
+void shmwin_signal_expect_completion(struct shmwin_signals *signals)
+{
+    signals->completions_due++;
+}
+
+void shmwin_signal_drop_stray_completions(struct shmwin_signals *signals)
+{
+    signals->completions_due = atomic_load_explicit(
+        &mailbox_of(signals, signals->rank)->completions, memory_order_relaxed);
+}
+
 static bool has_posted(struct shmwin_mailbox *mailbox, int target, bool parity)
 {
     uint64_t posts = atomic_load_explicit(&mailbox->posts[target / 64], memory_order_acquire);
@@ -58,14 +69,19 @@ void shmwin_signal_await_post(const struct shmwin_signals *signals, int target, 
     *parity = !*parity;
 }
 
+void shmwin_signal_skip_post(const struct shmwin_signals *signals, int target, bool *parity)
+{
+    *parity ^= has_posted(mailbox_of(signals, signals->rank), target, *parity);
+}
+
 void shmwin_signal_complete(const struct shmwin_signals *signals, int target)
 {
     struct shmwin_mailbox *mailbox = mailbox_of(signals, target);
-    _Atomic uint64_t *own =
-        &mailbox_of(signals, signals->rank)->posts[signals->words + (size_t)target / 64];
-    atomic_store_explicit(
-        own, atomic_load_explicit(own, memory_order_relaxed) ^ UINT64_C(1) << target % 64,
-        memory_order_relaxed);
+    _Atomic uint64_t *posts = &mailbox_of(signals, signals->rank)->posts[target / 64];
+    uint64_t answered = atomic_load_explicit(&posts[signals->words], memory_order_relaxed);
+    uint64_t owed = atomic_load_explicit(posts, memory_order_relaxed) ^ answered;
+    atomic_store_explicit(&posts[signals->words], answered ^ (owed & UINT64_C(1) << target % 64),
+                          memory_order_relaxed);
     atomic_fetch_add(&mailbox->completions, 1); // pairs with the load below
     shmwin_bell_ring(&mailbox->completion_bell);
 }
@@ -79,8 +95,8 @@ bool shmwin_signal_is_owed_by(const struct shmwin_signals *signals, int origin)
 bool shmwin_signal_all_completed(const struct shmwin_signals *signals)
 {
     struct shmwin_mailbox *mailbox = mailbox_of(signals, signals->rank);
-    return atomic_load_explicit(&mailbox->completions, memory_order_acquire) ==
-           signals->completions_due;
+    uint32_t completions = atomic_load_explicit(&mailbox->completions, memory_order_acquire);
+    return (int32_t)(completions - signals->completions_due) >= 0; // the counts wrap
 }
 
 void shmwin_signal_await_completions(const struct shmwin_signals *signals)

@@ -28,9 +28,18 @@ void shmwin_signals_init(struct shmwin_signals *signals, void *shared, int ranks
 // Releases the caller's stores to `origin`, whose completion is due from now on.
 void shmwin_signal_post(struct shmwin_signals *signals, int origin);
 
+// Makes a completion due from an origin that will not wait for a post.
+void shmwin_signal_expect_completion(struct shmwin_signals *signals);
+
+// Before the posts of an epoch: forgets completions of origins that nobody had posted to.
+void shmwin_signal_drop_stray_completions(struct shmwin_signals *signals);
+
 // Waits for the next post of `target`. `parity` is the caller's own note of that target, false at
 // first.
 void shmwin_signal_await_post(const struct shmwin_signals *signals, int target, bool *parity);
+
+// Instead of that wait, before the completion: takes the post of `target` if there is one.
+void shmwin_signal_skip_post(const struct shmwin_signals *signals, int target, bool *parity);
 
 void shmwin_signal_complete(const struct shmwin_signals *signals, int target);
 

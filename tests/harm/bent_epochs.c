@@ -16,6 +16,16 @@ static void check_arrived(const struct window *window, int64_t value)
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+// An exclusive lock inside a shared one is always an error.
+static void check_is_locked(const struct window *window, int rank)
+{
+    MPI_Win_set_errhandler(window->win, MPI_ERRORS_RETURN);
+    capture_begin();
+    int code = MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, window->win);
+    capture_end();
+    CHECK_CLASS(code, MPI_ERR_RMA_SYNC);
+}
+
 static void warns_once_in_the_job(void)
 {
     int64_t lines = 0;
@@ -57,9 +67,7 @@ static void fences_inside_lock_all(const struct kind *kind)
     word_add(&window, world.next, 0, &five);
     MPI_Win_fence(MPI_MODE_NOSUCCEED, window.win);
     CHECK_EQUAL(own_words(&window)[0], 5);
-
-    // The lock_all is still open, as a valid program would find it.
-    MPI_Win_set_errhandler(window.win, MPI_ERRORS_RETURN);
+    check_is_locked(&window, world.next);
     CHECK_EQUAL(word_read(&window, world.next, 0), 5);
     CHECK_CLASS(MPI_Win_unlock_all(window.win), MPI_SUCCESS);
     window_close(&window);
@@ -103,8 +111,7 @@ static void a_lock_inside_lock_all(const struct kind *kind)
     word_add(&window, world.next, 0, &five);
     MPI_Win_unlock(world.next, window.win);
     check_arrived(&window, 5);
-    MPI_Win_set_errhandler(window.win, MPI_ERRORS_RETURN);
-    CHECK_CLASS(MPI_Win_flush(world.rank, window.win), MPI_SUCCESS);
+    check_is_locked(&window, world.rank);
     CHECK_CLASS(MPI_Win_unlock_all(window.win), MPI_SUCCESS);
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, world.next, 0, window.win); // hangs if a lock is left
@@ -128,7 +135,7 @@ static void a_lock_taken_twice(const struct kind *kind)
     MPI_Win_lock(MPI_LOCK_SHARED, world.next, 0, window.win);
     MPI_Win_lock(MPI_LOCK_SHARED, world.next, 0, window.win);
     MPI_Win_unlock(world.next, window.win);
-    MPI_Win_set_errhandler(window.win, MPI_ERRORS_RETURN);
+    check_is_locked(&window, world.next);
     word_add(&window, world.next, 0, &five);
     CHECK_CLASS(MPI_Win_unlock(world.next, window.win), MPI_SUCCESS);
     check_nothing_is_held(&window, 5);
@@ -166,6 +173,63 @@ static void empty_epochs_left_open(const struct kind *kind)
     word_add(&window, world.next, 0, &five);
     ring_end(&window, BY_PSCW);
     check_nothing_is_held(&window, 5);
+}
+
+// mpi4py sets this handler, and raises an exception for any error.
+static void errors_return_changes_nothing(const struct kind *kind)
+{
+    struct window window = words_open(kind, 1);
+    MPI_Win_set_errhandler(window.win, MPI_ERRORS_RETURN);
+    MPI_Aint at = word_at(&window, world.next, 0);
+    CHECK_CLASS(MPI_Put(&five, 1, MPI_INT64_T, world.next, at, 1, MPI_INT64_T, window.win),
+                MPI_SUCCESS);
+    check_arrived(&window, 5);
+    CHECK_CLASS(MPI_Win_flush(world.next, window.win), MPI_SUCCESS);
+    MPI_Win_lock_all(0, window.win);
+    CHECK_CLASS(MPI_Win_fence(0, window.win), MPI_SUCCESS);
+    window_close(&window);
+}
+
+// Rank 1 is late, so a start or a wait that returns too early shows in the data.
+static void check_a_proper_epoch(const struct window *window, int64_t value)
+{
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (world.rank == 1)
+        dawdle();
+    own_words(window)[0] = 0;
+    post_to(1, &world.previous, 0, window->win);
+    start_on(1, &world.next, 0, window->win);
+    if (world.rank == 1)
+        dawdle();
+    word_put(window, world.next, 0, &value);
+    MPI_Win_complete(window->win);
+    MPI_Win_wait(window->win);
+    CHECK_EQUAL(own_words(window)[0], value);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void nocheck_start_waits_for_no_post(void)
+{
+    enum { NEVER, EARLY_AND_CHECKED, AFTER_START, AFTER_COMPLETE, POSTS };
+    struct window window = words_open(kind_named("allocate"), 1);
+    for (int64_t post = NEVER; post < POSTS; post++) {
+        check_detail("post %d", (int)post);
+        if (post == EARLY_AND_CHECKED)
+            post_to(1, &world.previous, 0, window.win);
+        MPI_Barrier(MPI_COMM_WORLD);
+        start_on(1, &world.next, MPI_MODE_NOCHECK, window.win);
+        if (post == AFTER_START)
+            post_to(1, &world.previous, MPI_MODE_NOCHECK, window.win);
+        word_put(&window, world.next, 0, &post);
+        MPI_Win_complete(window.win);
+        check_arrived(&window, post);
+        if (post == AFTER_COMPLETE)
+            post_to(1, &world.previous, MPI_MODE_NOCHECK, window.win);
+        if (post != NEVER)
+            MPI_Win_wait(window.win);
+        check_a_proper_epoch(&window, 100 + post);
+    }
+    window_close(&window);
 }
 
 // Rank 1 gets to its own MPI_Win_free only once rank 0's has ended its epoch.
@@ -208,6 +272,8 @@ int main(void)
     RUN_ON_KINDS(lock_all_inside_a_shared_lock);
     RUN_ON_KINDS(lock_all_ended_rank_by_rank);
     RUN_ON_KINDS(empty_epochs_left_open);
+    RUN_ON_KINDS(errors_return_changes_nothing);
+    RUN(nocheck_start_waits_for_no_post);
     RUN_ON_KINDS(freeing_ends_the_epochs);
     return suite_finish();
 }

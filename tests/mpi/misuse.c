@@ -33,7 +33,10 @@ static void check_message_has(const char *text)
 
 static struct window begin(const struct kind *kind)
 {
-    struct window window = words_open(kind, WORDS);
+    char hints[128];
+    snprintf(hints, sizeof hints, "%s%sshmwin_check=strict", kind->hints ? kind->hints : "",
+             kind->hints ? ";" : "");
+    struct window window = words_open_with(kind->name, hints, WORDS);
     MPI_Win_set_errhandler(window.win, MPI_ERRORS_RETURN);
     memset(result, UNTOUCHED, sizeof result);
     return window;

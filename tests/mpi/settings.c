@@ -48,7 +48,7 @@ static void check(void)
     CHECK_EQUAL(own_words(&window)[0], 7);
     window_close(&window);
 
-    window = words_open_with("shared", "shmwin_check=true", 1);
+    window = words_open_with("shared", "shmwin_check=strict", 1);
     MPI_Win_set_errhandler(window.win, MPI_ERRORS_RETURN);
     CHECK_CLASS(MPI_Put("", 1, MPI_CHAR, 0, 0, 1, MPI_CHAR, window.win), MPI_ERR_RMA_SYNC);
     window_close(&window);

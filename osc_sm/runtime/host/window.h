@@ -35,11 +35,6 @@ SHMWIN_INLINE void shmwin_host_set_module(MPI_Win win, shmwin_module *module)
     win->w_osc_module = module;
 }
 
-SHMWIN_INLINE bool shmwin_host_errors_are_fatal(MPI_Win win)
-{
-    return win->error_handler == MPI_ERRORS_ARE_FATAL;
-}
-
 // The name of MPI_Win_set_name, or this.
 #define SHMWIN_UNNAMED "(unnamed)"
 const char *shmwin_host_window_name(MPI_Win win);

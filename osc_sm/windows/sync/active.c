@@ -1,5 +1,6 @@
-// Active-target synchronisation. The asserts save no step. Operations take effect at once, so even
-// a fence that only opens an epoch must wait for all ranks, and a start always waits for its posts.
+// Active-target synchronisation. Operations take effect at once, so even a fence that only opens an
+// epoch waits for all ranks, and a start waits for its posts. Of the assertions only
+// MPI_MODE_NOCHECK saves a step: the signal from post to start.
 #include "osc_sm/windows/sync/epoch.h"
 #include "osc_sm/windows/sync/progress.h"
 #include "osc_sm/windows/sync/sync.h"
@@ -74,7 +75,19 @@ static enum shmwin_rule rule_for_reopening(const struct shmwin_party *party)
     return party->count ? SHMWIN_RULE_REOPEN : SHMWIN_RULE_OVERLAP;
 }
 
-static int post(struct shmwin_window *window, MPI_Group group)
+static void signal_posts(struct shmwin_window *window, int asserts)
+{
+    if (!(asserts & MPI_MODE_NOCHECK))
+        shmwin_signal_drop_stray_completions(&window->signals);
+    for (int i = 0; i < window->post_group.count; i++) {
+        if (asserts & MPI_MODE_NOCHECK)
+            shmwin_signal_expect_completion(&window->signals);
+        else
+            shmwin_signal_post(&window->signals, window->post_group.ranks[i]);
+    }
+}
+
+static int post(struct shmwin_window *window, MPI_Group group, int asserts)
 {
     static const char call[] = "MPI_Win_post";
     int status = MPI_SUCCESS;
@@ -90,17 +103,15 @@ static int post(struct shmwin_window *window, MPI_Group group)
     window->posted = true;
     if (shmwin_epoch_of(&window->hot) == SHMWIN_EPOCH_AFTER_FENCE)
         shmwin_set_epoch(&window->hot, SHMWIN_EPOCH_NONE);
-    for (int i = 0; i < window->post_group.count; i++)
-        shmwin_signal_post(&window->signals, window->post_group.ranks[i]);
+    signal_posts(window, asserts);
     return MPI_SUCCESS;
 }
 
 int shmwin_win_post(MPI_Group group, int asserts, MPI_Win win)
 {
-    (void)asserts;
     struct shmwin_window *window = shmwin_window_of(win);
     shmwin_mutex_lock(&window->mutex);
-    int status = post(window, group);
+    int status = post(window, group, asserts);
     shmwin_mutex_unlock(&window->mutex);
     return status;
 }
@@ -125,7 +136,6 @@ static int open_start(struct shmwin_window *window, MPI_Group group)
 
 int shmwin_win_start(MPI_Group group, int asserts, MPI_Win win)
 {
-    (void)asserts;
     struct shmwin_window *window = shmwin_window_of(win);
     shmwin_complete_fence_epoch(window);
     shmwin_mutex_lock(&window->mutex);
@@ -134,7 +144,8 @@ int shmwin_win_start(MPI_Group group, int asserts, MPI_Win win)
     for (int i = 0; status == MPI_SUCCESS && i < window->start_group.count; i++) {
         int rank = window->start_group.ranks[i];
         struct shmwin_target *target = &window->targets[rank];
-        shmwin_signal_await_post(&window->signals, rank, &target->post_parity);
+        if (!(asserts & MPI_MODE_NOCHECK))
+            shmwin_signal_await_post(&window->signals, rank, &target->post_parity);
         if (!target->locked)
             shmwin_set_access(target, SHMWIN_ACCESS_STARTED);
     }
@@ -150,6 +161,8 @@ void shmwin_end_start_epoch(struct shmwin_window *window)
         int rank = window->start_group.ranks[i];
         if (!window->targets[rank].locked)
             shmwin_set_access(&window->targets[rank], 0);
+        // A program may give MPI_MODE_NOCHECK to its start alone.
+        shmwin_signal_skip_post(&window->signals, rank, &window->targets[rank].post_parity);
         shmwin_signal_complete(&window->signals, rank);
     }
     window->started = false;

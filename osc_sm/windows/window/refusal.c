@@ -45,7 +45,7 @@ static const struct rule {
                            NULL},
 };
 
-// Once for all windows of a process, and for all ranks of a window.
+// A rule gets one warning from a process, whatever the window, and one from all ranks of a window.
 static bool is_first_warning(const struct shmwin_window *window, enum shmwin_rule rule)
 {
     static _Atomic uint32_t warned;
@@ -67,13 +67,8 @@ SHMWIN_COLD static int report(const struct shmwin_window *window, const char *ca
             window, call, MPI_SUCCESS,
             "warning: %s%s (%s%s); %s, and osc_shmwin_check=strict makes this an error", where,
             rule->text, state, posted, rule->meaning);
-    bool by_handler = rule->meaning && window->hints.of[SHMWIN_HINT_CHECK] == SHMWIN_CHECK_ON;
-    return shmwin_refuse(
-        window, call, MPI_ERR_RMA_SYNC, "%s%s (%s%s)%s" SHMWIN_UNLESS_UNCHECKED, where, rule->text,
-        state, posted,
-        by_handler
-            ? "; this is an error because the window's error handler is not MPI_ERRORS_ARE_FATAL"
-            : "");
+    return shmwin_refuse(window, call, MPI_ERR_RMA_SYNC, "%s%s (%s%s)" SHMWIN_UNLESS_UNCHECKED,
+                         where, rule->text, state, posted);
 }
 
 int shmwin_break_rule(const struct shmwin_window *window, const char *call, enum shmwin_rule rule,
@@ -82,9 +77,7 @@ int shmwin_break_rule(const struct shmwin_window *window, const char *call, enum
     enum shmwin_check check = window->hints.of[SHMWIN_HINT_CHECK];
     if (check == SHMWIN_CHECK_OFF)
         return MPI_SUCCESS;
-    // A program that handles errors may count on this one.
-    bool goes_ahead = check == SHMWIN_CHECK_ON && rules[rule].meaning &&
-                      shmwin_host_errors_are_fatal(window->win);
+    bool goes_ahead = check == SHMWIN_CHECK_ON && rules[rule].meaning;
     if (goes_ahead && !is_first_warning(window, rule))
         return MPI_SUCCESS;
     return report(window, call, &rules[rule], target, goes_ahead);

@@ -26,6 +26,6 @@ enum shmwin_rule {
 enum { SHMWIN_NO_TARGET = -1 };
 
 // For a call that breaks `rule`. MPI_SUCCESS if it is to go ahead: with checks off, or after a
-// warning. Otherwise MPI_ERR_RMA_SYNC, with a message.
+// warning, whatever the error handler. Otherwise MPI_ERR_RMA_SYNC, with a message.
 int shmwin_break_rule(const struct shmwin_window *window, const char *call, enum shmwin_rule rule,
                       int target);
