@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "shmem/memory/budget.h"
-#include "shmem/share/fork.h"
+#include "shmem/share/snapshot.h"
 
 static struct shmwin_backing *backings;
 
@@ -92,58 +92,54 @@ bool shmwin_backing_write(const struct shmwin_backing *backing, uintptr_t start,
     return true;
 }
 
-// They intercept this call to drop their registrations. A shared mapping loses no data by it.
+// Network libraries intercept this call to drop their registrations. A shared mapping loses no data
+// by it.
 void shmwin_backing_announce(uintptr_t start, uintptr_t end)
 {
     madvise((void *)start, end - start, MADV_DONTNEED);
 }
 
-static bool before_fork(void)
+static void before_fork(void)
 {
-    bool any = false;
     for (struct shmwin_backing *backing = backings; backing; backing = backing->next) {
         pthread_mutex_lock(&backing->mutex);
-        if (is_in_use(backing))
-            shmwin_snapshot_take(&backing->snapshot, backing->file.fd, backing->lies_apart);
-        any |= backing->snapshot.hides;
+        backing->snapshot = is_in_use(backing) ? shmwin_snapshot_take(backing->file.fd) : -1;
     }
-    return any;
 }
 
-static void in_parent(void)
+static void after_fork(void)
 {
     for (struct shmwin_backing *backing = backings; backing; backing = backing->next) {
-        shmwin_snapshot_drop(&backing->snapshot);
+        if (backing->snapshot >= 0)
+            close(backing->snapshot);
         pthread_mutex_unlock(&backing->mutex);
     }
 }
 
-// If the kernel did not tell where the file is mapped, the ranges are the best guess.
+// If Linux does not tell where the file is mapped, the ranges are the best guess.
 static void separate_child(struct shmwin_backing *backing)
 {
+    int fd = backing->file.fd, copy = backing->snapshot;
     struct shmwin_backed_range *range;
-    if (backing->snapshot.is_blind)
-        LIST_FOREACH (range, &backing->ranges, link)
-            shmwin_map_privately(backing->file.fd, range->start, range->end, range->start);
-    shmwin_snapshot_adopt(&backing->snapshot, backing->file.fd);
     backing->retired = is_in_use(backing);
+    if (backing->retired && !shmwin_snapshot_adopt(fd, copy))
+        LIST_FOREACH (range, &backing->ranges, link)
+            shmwin_map_privately(copy >= 0 ? copy : fd, range->start, range->end, range->start);
     close_file(backing);
 }
 
 static void in_child(void)
 {
-    for (struct shmwin_backing *backing = backings; backing; backing = backing->next) {
+    for (struct shmwin_backing *backing = backings; backing; backing = backing->next)
         if (is_open(backing))
             separate_child(backing);
-        pthread_mutex_unlock(&backing->mutex);
-    }
+    after_fork();
 }
 
 void shmwin_backing_init(struct shmwin_backing *backing)
 {
-    static const struct shmwin_fork_handlers handlers = {before_fork, in_parent, in_child};
     pthread_mutex_init(&backing->mutex, NULL);
-    if (!backings && !shmwin_fork_register(&handlers)) {
+    if (!backings && pthread_atfork(before_fork, after_fork, in_child) != 0) {
         backing->retired = true;
         return;
     }

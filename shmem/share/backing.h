@@ -7,7 +7,6 @@
 #include <sys/queue.h>
 
 #include "shmem/share/file_range.h"
-#include "shmem/share/snapshot.h"
 
 // Whole pages that live in the file. Ranges may overlap.
 struct shmwin_backed_range {
@@ -22,12 +21,9 @@ struct shmwin_backing {
     // Under strict overcommit, the first touch of a page that the file lacks could raise SIGBUS. So
     // a range then gets all its pages when it is mapped, and keeps them.
     bool commits;
-    // Its ranges lie apart from other mappings, so a forked child may lack them for a moment
-    // without losing their addresses.
-    bool lies_apart;
     bool has_leftovers; // pages outside all ranges are still mapped from the file
     LIST_HEAD(, shmwin_backed_range) ranges;
-    struct shmwin_snapshot snapshot; // during a fork
+    int snapshot; // during a fork, the descriptor of the file's copy, or -1
     struct shmwin_backing *next;
 };
 

@@ -4,6 +4,7 @@
 #include <search.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/queue.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -11,25 +12,33 @@
 
 enum {
     NO_DESCRIPTOR = -1,
-    MOST_KEPT = 1024,
-    WIDENING_BITS = 2,
-    MOST_WIDENINGS = 4,
-    PARTS_OF_LIMIT = 8, // the program counts on the address space that it would have without us
+    MOST_KEPT = 8192,
+    MOST_DOUBLINGS = 12,
+    MOST_EXTENTS = 16384, // a quarter of the mappings that Linux allows a process by default
+    PARTS_OF_LIMIT = 8,   // the program counts on the address space that it would have without us
 };
 
 // A mapping of an aligned part of a backing file. It never goes stale: whatever the owner keeps at
 // those addresses, now or later, lies at these offsets.
 struct shmwin_extent {
-    uint64_t file_id;
+    struct mapped_file *file;
+    LIST_ENTRY(shmwin_extent) link;
     size_t offset, bytes;
     const struct shmwin_view_keeper *keeper; // one that has it, so that it need not search; or NULL
     char *base;
     size_t holders;
 };
 
+// A peer's backing file, for as long as any of it is mapped here.
+struct mapped_file {
+    uint64_t id;
+    LIST_HEAD(, shmwin_extent) extents;
+    size_t count;
+};
+
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static void *extents;
-static size_t mapped_bytes;
+static void *files; // a search tree
+static size_t mapped_bytes, extent_count;
 
 struct shmwin_file_range shmwin_segment_range(const struct shmwin_segment *segment,
                                               const void *base, size_t bytes)
@@ -52,27 +61,45 @@ struct shmwin_file_range shmwin_range_in_segment(const void *base, size_t bytes)
     return file_range;
 }
 
-static int order(uint64_t a, uint64_t b)
+static int compare_files(const void *left, const void *right)
 {
-    return (a > b) - (a < b);
+    const struct mapped_file *a = left, *b = right;
+    return (a->id > b->id) - (a->id < b->id);
 }
 
-static int compare_extents(const void *left, const void *right)
+static struct mapped_file *find_or_add_file(uint64_t id)
 {
-    const struct shmwin_extent *a = left;
-    const struct shmwin_extent *b = right;
-    if (a->file_id != b->file_id)
-        return order(a->file_id, b->file_id);
-    return a->offset != b->offset ? order(a->offset, b->offset) : order(a->bytes, b->bytes);
+    struct mapped_file **found = tfind(&(struct mapped_file){.id = id}, &files, compare_files);
+    if (found)
+        return *found;
+    struct mapped_file *file = malloc(sizeof *file);
+    if (!file)
+        return NULL;
+    *file = (struct mapped_file){.id = id};
+    if (tsearch(file, &files, compare_files))
+        return file;
+    free(file);
+    return NULL;
+}
+
+static void drop_if_unmapped(struct mapped_file *file)
+{
+    if (file->count > 0)
+        return;
+    tdelete(file, &files, compare_files);
+    free(file);
 }
 
 static void release_extent(struct shmwin_extent *extent)
 {
     if (--extent->holders > 0)
         return;
-    tdelete(extent, &extents, compare_extents);
     munmap(extent->base, extent->bytes);
     mapped_bytes -= extent->bytes;
+    extent_count--;
+    LIST_REMOVE(extent, link);
+    extent->file->count--;
+    drop_if_unmapped(extent->file);
     free(extent);
 }
 
@@ -100,10 +127,8 @@ static void keep(struct shmwin_view_keeper *keeper, struct shmwin_extent *extent
         (!keeper->extents &&
          !(keeper->extents = malloc(MOST_KEPT * sizeof(struct shmwin_extent *)))))
         return;
-    if (keeper->count == MOST_KEPT) {
+    if (keeper->count == MOST_KEPT)
         release_kept(keeper);
-        keeper->widenings += keeper->widenings < MOST_WIDENINGS;
-    }
     keeper->extents[keeper->count++] = extent;
     extent->keeper = keeper;
     extent->holders++;
@@ -112,58 +137,77 @@ static void keep(struct shmwin_view_keeper *keeper, struct shmwin_extent *extent
 static bool has_room_for(size_t bytes)
 {
     struct rlimit limit;
-    return getrlimit(RLIMIT_AS, &limit) == 0 &&
+    return extent_count < MOST_EXTENTS && getrlimit(RLIMIT_AS, &limit) == 0 &&
            mapped_bytes + bytes <= limit.rlim_cur / PARTS_OF_LIMIT;
 }
 
 // Like mmap, returns MAP_FAILED.
-static char *map_file(struct shmwin_handle file, const struct shmwin_extent *key)
+static char *map_part(struct shmwin_handle handle, size_t offset, size_t bytes)
 {
-    int fd = has_room_for(key->bytes) ? shmwin_file_open(file) : -1;
+    int fd = has_room_for(bytes) ? shmwin_file_open(handle) : -1;
     if (fd < 0)
         return MAP_FAILED;
-    char *base = mmap(NULL, key->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)key->offset);
+    char *base = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
     close(fd);
     // An extent holds more of the owner's memory than it has exposed.
     if (base != MAP_FAILED)
-        madvise(base, key->bytes, MADV_DONTDUMP);
+        madvise(base, bytes, MADV_DONTDUMP);
     return base;
 }
 
-static struct shmwin_extent *add_extent(struct shmwin_handle file, const struct shmwin_extent *key)
+static size_t end_offset(const struct shmwin_file_range *file_range)
 {
-    char *base = map_file(file, key);
-    if (base == MAP_FAILED)
-        return NULL;
+    return file_range->offset + (file_range->end - file_range->start);
+}
+
+// Both ends of the extent are multiples of `width`.
+static struct shmwin_extent *add_extent(struct mapped_file *file,
+                                        const struct shmwin_file_range *file_range, size_t width)
+{
+    size_t offset = file_range->offset & ~(width - 1);
+    size_t bytes = shmwin_round_up(end_offset(file_range), width) - offset;
     struct shmwin_extent *extent = malloc(sizeof *extent);
-    if (extent) {
-        *extent = *key;
-        extent->base = base;
-        if (tsearch(extent, &extents, compare_extents)) {
-            mapped_bytes += key->bytes;
-            return extent;
-        }
+    char *base = extent ? map_part(file_range->file, offset, bytes) : MAP_FAILED;
+    if (base == MAP_FAILED) {
+        free(extent);
+        return NULL;
     }
-    free(extent);
-    munmap(base, key->bytes);
-    return NULL;
+    *extent = (struct shmwin_extent){.file = file, .offset = offset, .bytes = bytes, .base = base};
+    LIST_INSERT_HEAD(&file->extents, extent, link);
+    file->count++;
+    extent_count++;
+    mapped_bytes += bytes;
+    return extent;
+}
+
+// Each further extent of a file is twice as wide, so their number grows with the logarithm of the
+// peer's memory and not with the number of windows.
+static struct shmwin_extent *find_or_add_extent(const struct shmwin_file_range *file_range)
+{
+    struct mapped_file *file = find_or_add_file(file_range->file.id);
+    if (!file)
+        return NULL;
+    struct shmwin_extent *extent;
+    LIST_FOREACH (extent, &file->extents, link)
+        if (extent->offset <= file_range->offset &&
+            end_offset(file_range) <= extent->offset + extent->bytes)
+            return extent;
+    size_t width = NARROWEST_EXTENT << shmwin_min(file->count, MOST_DOUBLINGS);
+    while (!(extent = add_extent(file, file_range, width)) && width > NARROWEST_EXTENT)
+        width /= 2;
+    drop_if_unmapped(file);
+    return extent;
 }
 
 static void view_backing(const struct shmwin_file_range *file_range,
                          struct shmwin_view_keeper *keeper, struct shmwin_view *view)
 {
     pthread_mutex_lock(&mutex);
-    size_t width = NARROWEST_EXTENT << (keeper ? keeper->widenings * WIDENING_BITS : 0);
-    struct shmwin_extent key = {.file_id = file_range->file.id,
-                                .offset = file_range->offset & ~(width - 1)};
-    key.bytes = shmwin_round_up(
-        file_range->offset - key.offset + (file_range->end - file_range->start), width);
-    struct shmwin_extent **found = tfind(&key, &extents, compare_extents);
-    struct shmwin_extent *extent = found ? *found : add_extent(file_range->file, &key);
+    struct shmwin_extent *extent = find_or_add_extent(file_range);
     if (extent) {
         extent->holders++;
-        *view =
-            (struct shmwin_view){extent->base + (file_range->offset - key.offset), NULL, extent};
+        *view = (struct shmwin_view){extent->base + (file_range->offset - extent->offset), NULL,
+                                     extent};
     }
     if (extent && keeper)
         keep(keeper, extent);

@@ -32,17 +32,17 @@ struct shmwin_view {
     struct shmwin_extent *extent;
 };
 
-// Keeps the mappings of views that come and go, as those of a dynamic window do. The more it has to
-// keep, the wider it makes them, so that their number stays small. Zeroed, it is empty.
+// Keeps the mappings of views that come and go, as those of a dynamic window do. Zeroed, it is
+// empty.
 struct shmwin_view_keeper {
     struct shmwin_extent **extents;
     size_t count;
-    unsigned widenings;
 };
 
 // Returns false, and a closed view, if the file range is private or out of this process's reach.
-// Under an address-space limit, views take only a small part of it. Nearby file ranges share a
-// mapping, which goes with the last view or keeper. `keeper` may be NULL. Thread-safe.
+// Under an address-space limit, views take only a small part of it. Views of one file share
+// a few mappings, each of which goes with its last view or keeper. `keeper` may be NULL.
+// Thread-safe.
 bool shmwin_view_open(const struct shmwin_file_range *file_range, struct shmwin_view_keeper *keeper,
                       struct shmwin_view *view);
 

@@ -40,23 +40,17 @@ static struct shmwin_mapping parse_entry(char *text, size_t number)
     return mapping;
 }
 
-// In smaps, lines that start with a capital follow each entry, and the flags come last.
-bool shmwin_mappings_visit(bool with_flags,
-                           bool (*visit)(const struct shmwin_mapping *mapping, void *context),
+bool shmwin_mappings_visit(bool (*visit)(const struct shmwin_mapping *mapping, void *context),
                            void *context)
 {
-    FILE *file = fopen(with_flags ? "/proc/self/smaps" : "/proc/self/maps", "re");
+    FILE *file = fopen("/proc/self/maps", "re");
     if (!file)
         return false;
     char *text = NULL;
     size_t room = 0;
     struct shmwin_mapping mapping = {0};
     for (bool goes_on = true; goes_on && getline(&text, &room, file) > 0;) {
-        if (*text < 'A' || *text > 'Z')
-            mapping = parse_entry(text, mapping.number + 1);
-        if (with_flags && !starts_with(text, "VmFlags:"))
-            continue;
-        mapping.is_not_inherited = with_flags && strstr(text, " dc");
+        mapping = parse_entry(text, mapping.number + 1);
         goes_on = visit(&mapping, context);
     }
     free(text);
@@ -73,7 +67,7 @@ static bool count_one(const struct shmwin_mapping *mapping, void *count)
 size_t shmwin_mappings_count(void)
 {
     size_t count = 0;
-    shmwin_mappings_visit(false, count_one, &count);
+    shmwin_mappings_visit(count_one, &count);
     return count;
 }
 
@@ -113,7 +107,7 @@ enum shmwin_mapping_kind shmwin_mapping_at(uintptr_t address, int backing,
                                            struct shmwin_mapping *found)
 {
     struct search search = {.address = address};
-    shmwin_mappings_visit(false, search_on, &search);
+    shmwin_mappings_visit(search_on, &search);
     *found = search.found;
     if (found->end <= address) {
         found->end = UINTPTR_MAX;

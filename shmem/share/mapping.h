@@ -10,14 +10,11 @@ struct shmwin_mapping {
     size_t number; // counted from 1
     int protection;
     bool is_shared;
-    bool is_anonymous;     // and not one of the kernel's own, such as [stack]
-    bool is_not_inherited; // by MADV_DONTFORK; told only `with_flags`
+    bool is_anonymous; // and not one of the kernel's own, such as [stack]
 };
 
-// Calls `visit` in the order of addresses until it returns false. False if the kernel does not
-// tell. Asking for the flags makes it walk the page tables.
-bool shmwin_mappings_visit(bool with_flags,
-                           bool (*visit)(const struct shmwin_mapping *mapping, void *context),
+// Calls `visit` in the order of addresses until it returns false. False if Linux does not tell.
+bool shmwin_mappings_visit(bool (*visit)(const struct shmwin_mapping *mapping, void *context),
                            void *context);
 
 size_t shmwin_mappings_count(void);
@@ -32,7 +29,7 @@ enum shmwin_mapping_kind {
     SHMWIN_MAPPING_OTHER, // also if the kernel does not tell
 };
 
-// Tells what is at `address`, and gives the mapping or the gap that it is in. `backing file` is a
+// Tells what is at `address`, and gives the mapping or the gap that it is in. `backing` is a
 // descriptor. Takes time in proportion to the number of mappings.
 enum shmwin_mapping_kind shmwin_mapping_at(uintptr_t address, int backing,
                                            struct shmwin_mapping *found);

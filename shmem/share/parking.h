@@ -4,6 +4,9 @@
 // mapping stay apart for good: two more mappings each time, and a block that mremap refuses. So one
 // page of the old mapping is parked elsewhere, and later grows into the one that comes back.
 //
+// A cap on the number of regions would bound those mappings, but not mend mremap: a realloc of the
+// block would copy it, and the program's own mremap would fail.
+//
 // The caller keeps other threads out of these functions.
 #pragma once
 

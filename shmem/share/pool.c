@@ -15,6 +15,13 @@
 #define LEAST_RESERVE (1 * MIB)
 #define MOST_RESERVE (64 * MIB)
 
+// glibc's malloc gives a block fresh pages, which are zero, if it has LARGE_BYTES and is larger
+// than any such block that has been freed; and always from HUGE_BYTES on. Programs count on those
+// zeros. Its rule is followed here, so a program that keeps reusing memory does not pay for
+// clearing it.
+#define LARGE_BYTES (MIB / 8 - SHMWIN_LINE)
+#define HUGE_BYTES (32 * MIB)
+
 struct range {
     uintptr_t start, end; // empty unless start < end
 };
@@ -22,8 +29,9 @@ struct range {
 // Blocks tile an arena. Each is a whole number of lines long and starts TAG bytes before a line.
 struct block {
     size_t size_before; // 0 in an arena's first block
-    size_t size : 63;   // 0 in the tag that ends an arena
+    size_t size : 62;   // 0 in the tag that ends an arena
     size_t is_free : 1;
+    size_t is_large : 1; // it gets fresh pages, and gives them back when it is freed
     // The rest exists only in a free block.
     LIST_ENTRY(block) bin_link;
     LIST_ENTRY(block) dirty_link;
@@ -49,13 +57,13 @@ static struct {
     size_t reserve;  // how many dirty bytes may stay, beyond LEAST_RESERVE
     size_t returned; // bytes that went back and have not been asked for again
     size_t used_bytes;
+    size_t least_large;                // the size from which a block is large
     _Atomic uintptr_t lowest, highest; // no arena has ever been outside
-} pool = {.lowest = UINTPTR_MAX};
+} pool = {.least_large = LARGE_BYTES, .lowest = UINTPTR_MAX};
 
 __attribute__((constructor)) static void init_pool(void)
 {
     shmwin_backing_init(&pool.backing);
-    pool.backing.lies_apart = true;
     pool.page = shmwin_page_size();
 }
 
@@ -137,7 +145,7 @@ static void unlist_block(struct block *block)
 static struct block *tag_block(struct range range, bool is_free)
 {
     struct block *block = (struct block *)range.start;
-    block->size = length(range) & SIZE_MAX >> 1;
+    block->size = length(range) & SIZE_MAX >> 2;
     block->is_free = is_free;
     next_block(block)->size_before = length(range);
     return block;
@@ -168,8 +176,7 @@ static struct block *find_block(size_t size)
 }
 
 // Arenas follow each other midway between the heap and the other mappings. So they make one mapping
-// here and few in a peer, and no other memory lies among them or takes their file range during a
-// fork.
+// here and few in a peer, and no other memory lies among them.
 static void *next_address(void)
 {
     uintptr_t end = 0;
@@ -216,6 +223,34 @@ static void remove_arena(struct range inside)
     shmwin_backing_remove(arena);
 }
 
+// The pages then read as zeros. Under strict overcommit they must stay.
+static bool give_back(struct range pages)
+{
+    if (pool.backing.commits)
+        return false;
+    shmwin_backing_announce(pages.start, pages.end);
+    return shmwin_file_erase(pool.backing.file.fd, pages.start, pages.end);
+}
+
+static struct range contents(const struct block *block)
+{
+    return (struct range){(uintptr_t)block + TAG, range_of(block).end};
+}
+
+static struct range whole_pages(struct range range)
+{
+    return (struct range){shmwin_round_up(range.start, pool.page), range.end & ~(pool.page - 1)};
+}
+
+static void make_zero(struct range range)
+{
+    struct range pages = whole_pages(range);
+    if (!length(pages) || !give_back(pages))
+        pages.start = pages.end = range.end;
+    memset((void *)range.start, 0, pages.start - range.start);
+    memset((void *)pages.end, 0, range.end - pages.end);
+}
+
 static bool fills_arena(const struct block *block)
 {
     return block->size_before == 0 && next_block(block)->size == 0;
@@ -228,11 +263,7 @@ static void clean_block(struct block *block)
         remove_arena(range_of(block));
         return;
     }
-    struct range pages = dirty_pages(block);
-    if (!pool.backing.commits) {
-        shmwin_backing_announce(pages.start, pages.end);
-        shmwin_file_erase(pool.backing.file.fd, pages.start, pages.end);
-    }
+    give_back(dirty_pages(block));
     make_free_block(range_of(block), (struct range){0});
 }
 
@@ -259,8 +290,11 @@ static void *carve(struct block *block, size_t size, size_t alignment)
     struct range used = {memory - TAG, memory - TAG + size};
     unlist_block(block);
     make_free_block((struct range){whole.start, used.start}, dirty);
-    tag_block(used, false);
+    block = tag_block(used, false);
     make_free_block((struct range){used.end, whole.end}, dirty);
+    block->is_large = size >= pool.least_large;
+    // The links of a free block must not show in memory that was never used.
+    make_zero(block->is_large ? contents(block) : (struct range){memory, (uintptr_t)(block + 1)});
     pool.used_bytes += size;
     grow_reserve(size - length(overlap(used, dirty)));
     return (void *)memory;
@@ -303,17 +337,19 @@ static void merge_and_list(struct block *block)
     make_free_block(whole, dirty);
 }
 
-static size_t usable_bytes(const void *memory)
+static void release(struct block *block)
 {
-    return length(range_of((const struct block *)((uintptr_t)memory - TAG))) - TAG;
-}
-
-// The next user of these pages must not find them as the last one has protected them.
-static void unprotect(uintptr_t start, size_t bytes)
-{
-    struct range pages = {shmwin_round_up(start, pool.page), (start + bytes) & ~(pool.page - 1)};
+    // The next user of these pages must not find them as the last one has protected them.
+    struct range pages = whole_pages(contents(block));
     if (length(pages))
         mprotect((void *)pages.start, length(pages), PROT_READ | PROT_WRITE);
+    if (block->is_large)
+        make_zero(contents(block));
+    if (block->is_large && block->size < HUGE_BYTES)
+        pool.least_large = shmwin_max(pool.least_large, length(range_of(block)) + 1);
+    pool.used_bytes -= block->size;
+    block->is_free = true;
+    merge_and_list(block);
 }
 
 void shmwin_pool_free(void *memory)
@@ -323,12 +359,8 @@ void shmwin_pool_free(void *memory)
     struct block *block = (struct block *)((uintptr_t)memory - TAG);
     pthread_mutex_lock(&pool.backing.mutex);
     // The tag of a freed block keeps its mark when it is merged, or goes back with its page.
-    if (block->size && !block->is_free) {
-        unprotect((uintptr_t)memory, usable_bytes(memory));
-        pool.used_bytes -= block->size;
-        block->is_free = true;
-        merge_and_list(block);
-    }
+    if (block->size && !block->is_free)
+        release(block);
     // The gaps in a changing set of blocks are soon filled again, and grow with the set.
     if (pool.dirty_bytes > LEAST_RESERVE + pool.reserve + pool.used_bytes / 2)
         clean_blocks();
@@ -357,7 +389,7 @@ void shmwin_pool_visit(void (*visit)(void *memory, size_t bytes))
          arena = LIST_NEXT(arena, link))
         for (struct block *block = first_block(arena); block->size; block = next_block(block))
             if (!block->is_free)
-                visit((char *)block + TAG, usable_bytes((char *)block + TAG));
+                visit((char *)block + TAG, length(contents(block)));
     pthread_mutex_unlock(&pool.backing.mutex);
 }
 

@@ -6,8 +6,9 @@
 
 #include "shmem/share/file_range.h"
 
-// `alignment` is a power of two; the result starts a cache line in any case. Returns NULL where
-// malloc would, and also if the memory cannot be made shareable.
+// `alignment` is a power of two; the result starts a cache line in any case. Fresh memory and
+// large blocks are zero, as from glibc's malloc. Returns NULL where malloc would, and also if the
+// memory cannot be made shareable.
 void *shmwin_pool_alloc(size_t bytes, size_t alignment);
 void shmwin_pool_free(void *memory);
 

@@ -1,5 +1,4 @@
 // A forked child has its own copy of shared memory, whatever was loaded, unmapped or limited.
-#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -10,19 +9,11 @@
 #include "tests/mpi/support/capture.h"
 #include "tests/pool/exchange.h"
 
-static char *volatile reset_in_child;
-
 // As UCX before 1.14 has it: the fifth argument is lost.
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved
 void *mremap(void *from, size_t bytes, size_t new_bytes, int flags, ...)
 {
     return (void *)syscall(SYS_mremap, from, bytes, new_bytes, flags, -1L);
-}
-
-static void early_handler(void)
-{
-    if (reset_in_child)
-        *reset_in_child = 'h';
 }
 
 // Returns the byte that the child reads after its parent has overwritten it.
@@ -79,14 +70,6 @@ static void without_room_for_a_copy(void)
     MPI_Free_mem(memory);
 }
 
-static void after_the_programs_own_handler(void)
-{
-    char *memory = reset_in_child = from_pool(MIB);
-    CHECK_EQUAL(childs_view(memory), 'h');
-    reset_in_child = NULL;
-    MPI_Free_mem(memory);
-}
-
 static void with_other_memory_in_the_place_of_a_window(void)
 {
     const int access = PROT_READ | PROT_WRITE, flags = MAP_PRIVATE | MAP_ANONYMOUS;
@@ -128,11 +111,9 @@ static void without_descriptors_it_says_so(void)
 
 int main(void)
 {
-    pthread_atfork(NULL, NULL, early_handler);
     suite_start(MPI_THREAD_SINGLE);
     RUN(with_a_hooked_mremap);
     RUN(without_room_for_a_copy);
-    RUN(after_the_programs_own_handler);
     RUN(with_other_memory_in_the_place_of_a_window);
     RUN(after_pages_could_not_move_back);
     RUN(without_descriptors_it_says_so);

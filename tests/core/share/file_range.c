@@ -141,20 +141,37 @@ static void neighbours_share_a_mapping_that_goes_with_the_last(void)
 // Once the file is closed, only a mapping that was kept can give a view.
 static void a_keeper_soon_has_all_in_few_mappings(void)
 {
-    enum { PLACES = 3000 };
-    struct shmwin_handle file = make_file(PLACES * (8 * MIB));
+    enum { RANGES = 3000 };
+    struct shmwin_handle file = make_file(RANGES * (8 * MIB));
     struct shmwin_view held = view_of(file, 0, &keeper);
     held.at[0] = 42;
-    for (size_t i = 0; i < 3 * (size_t)PLACES; i++) {
-        if (i == 2 * (size_t)PLACES)
+    for (size_t i = 0; i < 3 * (size_t)RANGES; i++) {
+        if (i == 2 * (size_t)RANGES)
             close(file.fd);
-        struct shmwin_view view = view_of(file, i % PLACES * 8 * MIB, &keeper);
+        struct shmwin_view view = view_of(file, i % RANGES * 8 * MIB, &keeper);
         shmwin_view_close(&view);
     }
-    assert_in_range(census_mappings(), 1, 1025);
+    assert_in_range(census_mappings(), 1, 14);
     shmwin_view_keeper_clear(&keeper);
     assert_int_equal(census_mappings(), 1);
     assert_int_equal(held.at[0], 42);
+}
+
+static void many_views_of_a_file_take_few_mappings(void)
+{
+    static struct shmwin_view views[1000];
+    struct shmwin_handle file = make_file(SHMWIN_COUNT_OF(views) * 8 * MIB);
+    for (size_t i = 0; i < SHMWIN_COUNT_OF(views); i++) {
+        views[i] = view_of(file, i * 8 * MIB, NULL);
+        memcpy(views[i].at, &i, sizeof i);
+    }
+    assert_in_range(census_mappings(), 1, 12);
+    for (size_t i = 0, stored; i < SHMWIN_COUNT_OF(views); i++) {
+        assert_int_equal(pread(file.fd, &stored, sizeof stored, (off_t)(i * 8 * MIB)), sizeof i);
+        assert_int_equal(stored, i);
+        shmwin_view_close(&views[i]);
+    }
+    assert_int_equal(census_mappings(), 0);
 }
 
 static void views_take_a_small_part_of_an_address_space_limit(void)
@@ -170,7 +187,7 @@ static void views_take_a_small_part_of_an_address_space_limit(void)
     assert_true(shmwin_view_open(&file_range, NULL, &view));
 }
 
-static void places_out_of_reach_give_no_view(void)
+static void ranges_out_of_reach_give_no_view(void)
 {
     struct shmwin_view view;
     assert_false(shmwin_view_open(&(struct shmwin_file_range){0}, NULL, &view));
@@ -195,8 +212,9 @@ int main(void)
         cmocka_unit_test(peers_reach_a_segment_while_they_have_it),
         IN_NEW_PROCESS(neighbours_share_a_mapping_that_goes_with_the_last),
         IN_NEW_PROCESS(a_keeper_soon_has_all_in_few_mappings),
+        IN_NEW_PROCESS(many_views_of_a_file_take_few_mappings),
         IN_NEW_PROCESS(views_take_a_small_part_of_an_address_space_limit),
-        IN_NEW_PROCESS(places_out_of_reach_give_no_view),
+        IN_NEW_PROCESS(ranges_out_of_reach_give_no_view),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

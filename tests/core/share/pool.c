@@ -124,6 +124,29 @@ static void memory_that_is_used_again_stays_until_a_trim(void)
     assert_in_range(census_file_bytes(), 0, MIB / 2);
 }
 
+static void fresh_memory_is_zero(void)
+{
+    for (size_t bytes = 1; bytes < 64 * MIB; bytes *= 5)
+        assert_true(is_filled(allocate(bytes), 0, bytes));
+}
+
+// Each block takes the addresses of used ones, and a neighbour keeps their arena.
+static void large_blocks_are_zero_as_from_malloc(void)
+{
+    char *small[100];
+    allocate(1);
+    for (size_t i = 0; i < SHMWIN_COUNT_OF(small); i++)
+        small[i] = memset(allocate(5000), 1, 5000);
+    for (size_t i = 0; i < SHMWIN_COUNT_OF(small); i++)
+        shmwin_pool_free(small[i]);
+    const size_t sizes[] = {MIB / 8, MIB / 8, MIB / 2 + 3, 40 * MIB, 40 * MIB, 33 * MIB};
+    for (size_t i = 0; i < SHMWIN_COUNT_OF(sizes); i++) {
+        char *memory = allocate(sizes[i]);
+        assert_true(is_filled(memory, 0, sizes[i]));
+        shmwin_pool_free(memset(memory, 1, sizes[i]));
+    }
+}
+
 static void untouched_memory_costs_nothing(void)
 {
     char *memory = allocate(1024 * MIB);
@@ -158,7 +181,7 @@ static void a_file_size_limit_raises_no_signal(void)
     assert_trims_to_nothing();
 }
 
-static void only_pool_memory_has_a_place(void)
+static void only_pool_memory_has_a_file_range(void)
 {
     char *memory = allocate(1000);
     struct shmwin_file_range file_range = shmwin_pool_range(memory + 10, 20);
@@ -236,11 +259,13 @@ int main(void)
         IN_NEW_PROCESS(small_blocks_are_dense_and_go_back),
         IN_NEW_PROCESS(pages_between_live_blocks_go_back),
         IN_NEW_PROCESS(memory_that_is_used_again_stays_until_a_trim),
+        IN_NEW_PROCESS(fresh_memory_is_zero),
+        IN_NEW_PROCESS(large_blocks_are_zero_as_from_malloc),
         IN_NEW_PROCESS(untouched_memory_costs_nothing),
         IN_NEW_PROCESS(impossible_requests_fail),
         IN_NEW_PROCESS(a_lack_of_descriptors_passes),
         IN_NEW_PROCESS(a_file_size_limit_raises_no_signal),
-        IN_NEW_PROCESS(only_pool_memory_has_a_place),
+        IN_NEW_PROCESS(only_pool_memory_has_a_file_range),
         IN_NEW_PROCESS(a_visit_meets_each_live_block),
         IN_NEW_PROCESS(a_forked_child_has_its_own_copy),
         IN_NEW_PROCESS(a_child_without_a_snapshot_still_writes_privately),
