@@ -1,13 +1,10 @@
 #include "osc_sm/alloc_mem/foreign.h"
 
-#include "osc_sm/runtime/host/watch.h"
-
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 
 struct foreign {
-    const void *win;
     uintptr_t start, end;
     LIST_ENTRY(foreign) link;
 };
@@ -16,38 +13,47 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, foreign) windows;
 static bool has_lost_track;
 
-static void forget(void *win)
+static int forget(MPI_Win win, int key, void *attribute, void *extra)
 {
+    (void)win, (void)key, (void)extra;
+    struct foreign *window = attribute;
     pthread_mutex_lock(&mutex);
-    for (struct foreign *window = LIST_FIRST(&windows), *next; window; window = next) {
-        next = LIST_NEXT(window, link);
-        if (window->win == win) {
-            LIST_REMOVE(window, link);
-            free(window);
-        }
-    }
+    LIST_REMOVE(window, link);
     pthread_mutex_unlock(&mutex);
+    free(window);
+    return MPI_SUCCESS;
+}
+
+// An attribute outlives its key. From Open MPI 5.0 on, a key that stayed would keep part of the
+// library initialised.
+static void forget_when_freed(struct foreign *window, MPI_Win win)
+{
+    int key;
+    if (PMPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, forget, &key, NULL) != MPI_SUCCESS)
+        return;
+    PMPI_Win_set_attr(win, key, window);
+    PMPI_Win_free_keyval(&key);
 }
 
 void shmwin_foreign_note(const struct shmwin_request *request)
 {
-    int flavor = request->flavor;
-    if (flavor != MPI_WIN_FLAVOR_CREATE && flavor != MPI_WIN_FLAVOR_DYNAMIC)
+    struct foreign covered = {.end = UINTPTR_MAX};
+    if (request->flavor == MPI_WIN_FLAVOR_CREATE) {
+        covered.start = (uintptr_t)*request->base;
+        covered.end = covered.start + request->size;
+    } else if (request->flavor != MPI_WIN_FLAVOR_DYNAMIC) {
         return;
+    }
     struct foreign *window = malloc(sizeof *window);
     pthread_mutex_lock(&mutex);
     has_lost_track |= !window;
     if (window) {
-        uintptr_t base = flavor == MPI_WIN_FLAVOR_CREATE ? (uintptr_t)*request->base : 0;
-        *window =
-            (struct foreign){request->win,
-                             base,
-                             flavor == MPI_WIN_FLAVOR_CREATE ? base + request->size : UINTPTR_MAX,
-                             {0}};
+        *window = covered;
         LIST_INSERT_HEAD(&windows, window, link);
-        shmwin_host_watch_window(request->win, forget);
     }
     pthread_mutex_unlock(&mutex);
+    if (window)
+        forget_when_freed(window, request->win);
 }
 
 bool shmwin_foreign_overlaps(uintptr_t start, uintptr_t end)

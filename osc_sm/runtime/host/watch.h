@@ -1,6 +1,11 @@
-// Tells when the host destroys a datatype or a window, for which it has no hook. The object is
-// given a subclass of its class that only adds a destructor. Unlike a reference, that does not
-// delay the program's own callbacks; unlike an attribute, it allocates nothing.
+// Tells when the host destroys a datatype, for which it has no hook. The datatype is given a
+// subclass of its class that only adds a destructor. The plain ways are ruled out:
+//
+// - An MPI attribute makes the host build a hash table for each datatype. That adds about 300 ns,
+//   or 30%, to a type of 20 blocks that is built, used once and freed. Nor could osc_finalize take
+//   it off: MPI_Type_delete_attr is an error by then, and the host does not export its own routine.
+// - A reference would delay the program's own delete callbacks, which may call MPI, until
+//   MPI_Finalize.
 #pragma once
 
 #include "osc_sm/runtime/host/host.h"
@@ -8,8 +13,6 @@
 // From osc_init.
 void shmwin_host_start_watching(void);
 
-// All objects of one sort must have the same `on_destroy`. The host destroys every window before
-// osc_finalize; a datatype may outlive this plug-in, and must be unwatched by then.
-void shmwin_host_watch_window(MPI_Win win, void (*on_destroy)(void *win));
+// All datatypes must have the same `on_destroy`, and be unwatched by osc_finalize.
 void shmwin_host_watch_type(MPI_Datatype type, void (*on_destroy)(void *type));
 void shmwin_host_unwatch_type(MPI_Datatype type);
