@@ -1,23 +1,18 @@
 # Programs that run on stock Open MPI, valid or not, and must run with shmwin's defaults too.
 harm = {}
-foreach name : ['bent_epochs', 'defer', 'fork', 'like_heap', 'many_targets', 'protected_pages',
-                'remap_leaves_nothing', 'revoked', 'spawned', 'strict', 'type_callbacks',
-                'waiting']
+foreach name : ['bent_epochs', 'defer', 'many_targets', 'protected_pages', 'revoked', 'spawned',
+                'strict', 'type_callbacks', 'waiting']
   harm += {name: executable(name, name + '.c', census_sources, c_args: strict_args,
                             dependencies: faults_support_dep)}
 endforeach
 
-always_pool = 'OMPI_MCA_osc_shmwin_pool=true'
 jobs = {
   'bent epochs': ['2', harm['bent_epochs']],
   'bent epochs, queue only': ['2', variants['queue only'], harm['bent_epochs']],
   'deferred operations': ['2', harm['defer']],
   'deferred operations, queue only': ['2', variants['queue only'], harm['defer']],
-  'pool and fork': ['2', always_pool, harm['fork']],
-  'pool like the heap': ['2', always_pool, harm['like_heap']],
   'more targets than lanes': ['36', queue_only, harm['many_targets']],
   'protected pages': ['2', harm['protected_pages']],
-  'remapping leaves nothing': ['2', harm['remap_leaves_nothing']],
   'type callbacks': ['2', harm['type_callbacks']],
   'waiting beside a thread': ['2', harm['waiting']],
   'spawned ranks': ['1', variants['over TCP'], harm['spawned']],
@@ -31,7 +26,6 @@ scripts = {
   'strict-checks': [harm['strict']],
   'cgroup-per-rank': [program['too_large']],
   'spawned-twice': [harm['spawned']],
-  'strict-overcommit': [harm['like_heap']],
 }
 if ompi_version.version_compare('>=5')
   scripts += {'revoked-communicator': [harm['revoked']]}

@@ -1,5 +1,5 @@
 // With the pool off, absent or unable to serve, MPI_Alloc_mem is the heap and windows still work.
-// usage: without_pool [limit|idle]
+// usage: without_pool [hint|limit|idle]
 #include <sys/resource.h>
 
 #include "tests/pool/exchange.h"
@@ -20,6 +20,40 @@ static void a_window_on_it_is_queued(void)
     MPI_Win_free(&win);
 }
 
+static void free_takes_it_through_a_pointer(void)
+{
+    void (*volatile release)(void *) = free;
+    void *block;
+    MPI_Alloc_mem(100, MPI_INFO_NULL, &block);
+    release(block);
+}
+
+static void a_hint_asks_for_one_block(void)
+{
+    static const struct {
+        const char *hints;
+        bool is_pooled;
+    } calls[] = {
+        {"mpool_hints=mpool=shmwin", true},
+        {"mpool_hints=a=b, MPool = Shmwin ", true},
+        {"mpool_hints=mpool=shmwin2", false},
+        {"mpool_hints=other=shmwin,mpool", false},
+        {NULL, false},
+    };
+    for (int i = 0; i < COUNT_OF(calls); i++) {
+        check_detail("call %d", i);
+        char *block;
+        MPI_Info info = hints_create(calls[i].hints);
+        MPI_Alloc_mem((MPI_Aint)MIB, info, &block);
+        MPI_Info_free(&info);
+        MPI_Win win = create_window(block, MIB, NULL);
+        CHECK_HINT(win, "shmwin_route", calls[i].is_pooled ? "direct" : "queued");
+        exchange(win, block, MIB, 0);
+        MPI_Win_free(&win);
+        MPI_Free_mem(block);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : "";
@@ -30,6 +64,9 @@ int main(int argc, char **argv)
     RUN(memory_is_private);
     if (strcmp(mode, "idle") != 0)
         RUN(a_window_on_it_is_queued);
+    if (strcmp(mode, "hint") == 0)
+        RUN(a_hint_asks_for_one_block);
     MPI_Free_mem(memory);
+    RUN(free_takes_it_through_a_pointer);
     return suite_finish();
 }

@@ -1,4 +1,4 @@
-// The pool's memory is treated as if it came from malloc, and must not cost much more.
+// The pool's memory must not cost much more than malloc's.
 // usage: like_heap [committed]
 #include <stdio.h>
 #include <sys/mman.h>
@@ -133,7 +133,6 @@ int main(int argc, char **argv)
     RUN(reused_blocks_are_not_protected);
     RUN(a_steady_set_keeps_its_pages);
     RUN(freed_windows_leave_no_address_space);
-    if (address_space_mib() < 4000) // not under a sanitizer
-        RUN(peers_memory_stays_within_an_address_space_limit);
+    RUN(peers_memory_stays_within_an_address_space_limit);
     return suite_finish();
 }
