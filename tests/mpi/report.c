@@ -111,8 +111,7 @@ static void check_summary(const char *summary)
         "shmwin: line?break %s: created, 2 ranks, the program's memory\n"
         "shmwin:   1 window of 16 KiB\n"
         "shmwin:   4 puts, 4 gets, 12 accumulates, 160 B;",
-        "shmwin:   100% of the operations missed the direct path: take the memory from "
-        "MPI_Alloc_mem, or set shmwin_remap=true\n"
+        "shmwin:   100% of the operations missed the direct path\n"
         "shmwin: fenced: allocated",
         // 24 entries have names, three of them from above; one window was never freed.
         "shmwin: all other windows\nshmwin:   20 windows of up to 16 KiB",

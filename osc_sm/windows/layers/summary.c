@@ -7,12 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_ENTRIES = 24, TEXT_BYTES = 192, MANY_WINDOWS = 8, CALLS_TO_PAY = 10000 };
+enum { MOST_ENTRIES = 24, TEXT_BYTES = 192 };
 
 // Windows are alike if their titles are.
 struct entry {
     char title[TEXT_BYTES];
-    bool is_remapped;
     size_t windows, largest, all_bytes;
     unsigned long long counts[SHMWIN_COUNTERS];
 };
@@ -61,25 +60,6 @@ static struct text title_of(const struct shmwin_window *window)
     return text;
 }
 
-// Moving the pages there and back costs as much as thousands of queued operations.
-static bool would_remapping_pay(const struct entry *entry)
-{
-    return !entry->is_remapped &&
-           (entry->windows < MANY_WINDOWS ||
-            entry->counts[SHMWIN_QUEUED_CALLS] / entry->windows >= CALLS_TO_PAY);
-}
-
-static const char *remedy_for(const struct entry *entry)
-{
-    if (entry->is_remapped)
-        return "shmwin_remap moves only whole pages of the heap; take the memory from "
-               "MPI_Alloc_mem";
-    return would_remapping_pay(entry)
-               ? "take the memory from MPI_Alloc_mem, or set shmwin_remap=true"
-               : "take the memory from MPI_Alloc_mem; these windows are too short-lived for "
-                 "remapping";
-}
-
 static struct entry *entry_titled(const char *title)
 {
     struct entry *entry = entries;
@@ -102,9 +82,7 @@ void shmwin_summary_note(const struct shmwin_window *window, const struct shmwin
     }
     entry->windows++;
     entry->largest = shmwin_max(entry->largest, bytes);
-    if (window->exposures)
-        entry->is_remapped = window->hints.of[SHMWIN_HINT_REMAP];
-    else
+    if (!window->exposures)
         entry->all_bytes += bytes;
     pthread_mutex_unlock(&mutex);
 }
@@ -139,10 +117,9 @@ static void print_entry(const struct entry *entry)
                puts, plural(puts), gets, plural(gets), accumulates, plural(accumulates),
                size_text(counts[SHMWIN_BYTES]).of, (double)counts[SHMWIN_WAIT_NS] * 1e-9);
     if (counts[SHMWIN_QUEUED_CALLS])
-        shmwin_say("  %.3g%% of the operations missed the direct path: %s",
+        shmwin_say("  %.3g%% of the operations missed the direct path",
                    100.0 * (double)counts[SHMWIN_QUEUED_CALLS] /
-                       (double)(puts + gets + accumulates),
-                   remedy_for(entry));
+                       (double)(puts + gets + accumulates));
 }
 
 void shmwin_summary_note_declined(const struct shmwin_request *request)
@@ -156,17 +133,14 @@ void shmwin_summary_print(void)
 {
     unsigned long long spanning = atomic_exchange(&declined, 0);
     if (spanning)
-        shmwin_say("%llu window%s spanned nodes and went to another component; "
-                   "osc_shmwin_span_nodes=true would serve the traffic within each node",
-                   spanning, plural(spanning));
-    bool advises_remapping = false;
+        shmwin_say("%llu window%s spanned nodes and went to another component", spanning,
+                   plural(spanning));
+    bool could_be_faster = spanning;
     for (size_t i = 0; i < SHMWIN_COUNT_OF(entries) && entries[i].windows; i++) {
         print_entry(&entries[i]);
-        advises_remapping |=
-            entries[i].counts[SHMWIN_QUEUED_CALLS] && would_remapping_pay(&entries[i]);
+        could_be_faster |= entries[i].counts[SHMWIN_QUEUED_CALLS] > 0;
         entries[i] = (struct entry){0};
     }
-    if (advises_remapping)
-        shmwin_say("shmwin_remap can lose data if another thread or a device writes the memory; "
-                   "\"shmwin profile\" tells whether it would pay");
+    if (could_be_faster)
+        shmwin_say("\"shmwin profile\" tells what that costs, and what would help");
 }

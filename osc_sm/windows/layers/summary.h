@@ -1,4 +1,5 @@
-// What osc_shmwin_report prints when the job ends. A window is reported by its rank 0.
+// What osc_shmwin_report prints when the job ends. A window is reported by its rank 0. It gives
+// facts only; advice is left to "shmwin profile".
 #pragma once
 
 #include "osc_sm/windows/layers/tally.h"
