@@ -36,11 +36,11 @@ def finds(cause: str, source: Path, mark: str, rank: int | None, *job: str) -> A
 def each_cause_is_found() -> None:
     figures = finds("tiny_operations", SOURCE, "tiny", None, SLOW, "tiny")
     (put,) = (place for place in figures["places"] if place["call"] == "MPI_Put")
-    assert (put["calls"], put["bytes"], put["usual_bytes"]) == (4_000_000, 32_000_000, 8)
+    assert (put["calls"], put["bytes"], put["usual_bytes"]) == (1_000_000, 8_000_000, 8)
     (flush,) = (place for place in figures["places"] if place["call"] == "MPI_Win_flush")
-    assert (flush["calls"], flush["usual_bytes"]) == (4_000_000, 0)
+    assert (flush["calls"], flush["usual_bytes"]) == (1_000_000, 0)
     assert [put["window"]] == marked(SOURCE, "window")
-    assert [peer["bytes"] for peer in figures["ranks"][0]["peers"]] == [16_000_000]
+    assert [peer["bytes"] for peer in figures["ranks"][0]["peers"]] == [4_000_000]
     finds("contended_lock", SOURCE, "hot", 1, SLOW, "hot")
     finds("late_rank", SOURCE, "late", 1, SLOW, "late")
     finds("late_rank", SOURCE, "late_origin", 0, SLOW, "late_origin")
@@ -50,6 +50,21 @@ def each_cause_is_found() -> None:
     assert "shmwin_remap" in figures["advice"][0]["remedy"]
     _, figures = profile("--mca", "osc_shmwin_priority", "1", SLOW, "healthy")
     assert [advice["cause"] for advice in figures["advice"]] == ["other_component"]
+
+
+def remedies(*job: str) -> dict[str, tuple[str, str]]:
+    return {it["cause"]: (it["place"], it["remedy"]) for it in profile(*job)[1]["advice"]}
+
+
+def settings_are_advised_where_they_would_pay() -> None:
+    found = remedies(SLOW, "alloc_mem")
+    assert list(found) == ["missed_direct_route"], found
+    assert "so set osc_shmwin_pool=true" in found["missed_direct_route"][1], found
+    assert "missed_direct_route" not in remedies("--mca", "osc_shmwin_pool", "1", SLOW, "alloc_mem")
+    site, remedy = remedies(SLOW, "batches")["undeferred_operations"]
+    assert [site] == marked(SOURCE, "batches") and "osc_shmwin_defer=writes" in remedy, remedy
+    deferred = remedies("--mca", "osc_shmwin_defer", "writes", SLOW, "batches")
+    assert "undeferred_operations" not in deferred, deferred
 
 
 def bindings_are_looked_through() -> None:
@@ -108,19 +123,29 @@ def open_mpis_monitoring_is_fed() -> None:
     assert re.search(rf"^S\t0\t1\t{20 * 8192} bytes\t20 msgs", output, re.MULTILINE), output
 
 
+def a_truncated_journal_is_named() -> None:
+    truncate = f'{SLOW} meetings && truncate -s 999 "$OMPI_MCA_osc_shmwin_profile_dir"/*.1.journal'
+    screen, figures = profile("sh", "-c", f'[ "$PMIX_RANK" = 0 ] && exec {SLOW} meetings; {truncate}')
+    assert "truncated or damaged: rank 1\n" in screen and figures["missing_ranks"] == [1], screen
+
+
 def bad_command_lines_cost_no_run() -> None:
     assert "needs a program" in run("profile", "--output", "x.json", status=2)
     assert "needs the name" in run("profile", "--trace", "-n", "2", SLOW, status=2)
     assert "absent/x.json" in run("profile", "--output", "absent/x.json", SLOW, status=1)
     assert "no profile" in run("profile", *LAUNCH, "-n", "1", "sh", "-c", "exit 3", status=3)
     assert "is a program" in run("profile", "--trace", SLOW, "healthy", status=2)
-    assert "a file each" in run("profile", "--trace=x", "--output=x", SLOW, status=2)
+    (SCRATCH / "link").symlink_to("x")
+    for same in ("x", "./x", "link"):
+        assert "a file each" in run("profile", "--trace=x", f"--output={same}", SLOW, status=2)
+    assert (SCRATCH / "link").is_symlink() and not (SCRATCH / "x").exists()
     (SCRATCH / "earlier").write_text("kept")
     run("profile", "--output=earlier", *LAUNCH, "-n", "1", "true", status=1)
     assert (SCRATCH / "earlier").read_text() == "kept"
 
 
 each_cause_is_found()
+settings_are_advised_where_they_would_pay()
 bindings_are_looked_through()
 a_call_site_is_the_users_own()
 a_healthy_program_gets_no_advice_and_its_names_stay_text()
@@ -128,4 +153,5 @@ a_killed_job_leaves_its_figures_and_timeline()
 a_hung_job_shows_where()
 without_lines_it_gives_functions()
 open_mpis_monitoring_is_fed()
+a_truncated_journal_is_named()
 bad_command_lines_cost_no_run()

@@ -15,7 +15,7 @@ static double word, words[WORDS];
 static void tiny(void)
 {
     MPI_Win_lock_all(0, win);
-    for (int i = 0; i < 2000000; i++) {
+    for (int i = 0; i < 500000; i++) {
         MPI_Put(&word, 1, MPI_DOUBLE, 1 - rank, i % WORDS, 1, MPI_DOUBLE, win); // @tiny
         MPI_Win_flush(1 - rank, win);
     }
@@ -74,18 +74,60 @@ static void churn(void)
     }
 }
 
-static void detour(void)
+static MPI_Win lock_window_on(double *memory)
 {
     MPI_Win private;
-    double got[WORDS];
-    MPI_Win_create(words, sizeof words, 8, MPI_INFO_NULL, MPI_COMM_WORLD, &private);
+    MPI_Win_create(memory, sizeof words, 8, MPI_INFO_NULL, MPI_COMM_WORLD, &private);
     MPI_Win_lock_all(0, private);
-    for (int i = 0; i < 100000; i++) {
+    return private;
+}
+
+static void unlock_and_free(MPI_Win private)
+{
+    MPI_Win_unlock_all(private);
+    MPI_Win_free(&private);
+}
+
+static void get_from(double *memory)
+{
+    MPI_Win private = lock_window_on(memory);
+    double got[WORDS];
+    for (int i = 0; i < 50000; i++) {
         MPI_Get(got, WORDS, MPI_DOUBLE, 1 - rank, 0, WORDS, MPI_DOUBLE, private); // @detour
         MPI_Win_flush(1 - rank, private);
     }
-    MPI_Win_unlock_all(private);
-    MPI_Win_free(&private);
+    unlock_and_free(private);
+}
+
+static void detour(void)
+{
+    get_from(words);
+}
+
+static void alloc_mem(void)
+{
+    double *memory;
+    MPI_Alloc_mem(sizeof words, MPI_INFO_NULL, &memory);
+    get_from(memory);
+    MPI_Free_mem(memory);
+}
+
+static void batches(void)
+{
+    MPI_Win private = lock_window_on(words);
+    for (int batch = 0; batch < 1000; batch++) {
+        for (int i = 0; i < 100; i++)
+            MPI_Put(&word, 1, MPI_DOUBLE, 1 - rank, i, 1, MPI_DOUBLE, private); // @batches
+        MPI_Win_flush(1 - rank, private);
+    }
+    unlock_and_free(private);
+}
+
+static void meetings(void)
+{
+    MPI_Win_fence(0, win);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, &word, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 }
 
 // Each rank gets on by itself, so no delay of one can make it look late.
@@ -152,9 +194,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } causes[] = {CAUSE(tiny),     CAUSE(hot),        CAUSE(late),    CAUSE(late_origin),
-                  CAUSE(churn),    CAUSE(detour),     CAUSE(healthy), CAUSE(killed),
-                  CAUSE(deadlock), CAUSE(slow_groups)};
+    } causes[] = {CAUSE(tiny),     CAUSE(hot),         CAUSE(late),      CAUSE(late_origin),
+                  CAUSE(churn),    CAUSE(detour),      CAUSE(healthy),   CAUSE(killed),
+                  CAUSE(deadlock), CAUSE(slow_groups), CAUSE(alloc_mem), CAUSE(batches),
+                  CAUSE(meetings)};
     double *base;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -1,5 +1,6 @@
 #include "osc_sm/tools/command/advice.h"
 
+#include "osc_sm/runtime/config/value.h"
 #include "osc_sm/tools/command/text.h"
 
 #include <stdlib.h>
@@ -8,6 +9,8 @@ enum {
     LEAST_PERCENT = 10,
     LEAST_NS = 20 * 1000 * 1000,
     TINY_BYTES = 64,
+    SMALL_BYTES = 1024,
+    LEAST_BATCH = 4,
     MANY_CALLS = 10000,
     MANY_WINDOWS = 10,
     // Moving a window's pages there and back, with a wide margin.
@@ -21,21 +24,27 @@ struct share {
     const struct shmwin_call_total *top; // the costliest
 };
 
+static const unsigned OPERATIONS = 1 << SHMWIN_ROW_MOVE | 1 << SHMWIN_ROW_UPDATE;
+
+static void add_to_share(struct share *share, const struct shmwin_call_total *call)
+{
+    share->top = share->top ? share->top : call;
+    share->calls += call->sum.calls;
+    share->ns += call->sum.ns;
+    share->queued_calls += call->sum.queued_calls;
+    share->queued_ns += call->sum.queued_ns;
+    share->waited_ns += call->sum.waited_ns;
+}
+
+// `kinds` has a bit for each enum shmwin_row_kind.
 static struct share share_of(const struct shmwin_totals *totals,
                              const struct shmwin_window_total *window, unsigned kinds)
 {
     struct share share = {0};
     for (const struct shmwin_call_total *call = totals->calls;
-         call < totals->calls + totals->call_count; call++) {
-        if (call->window != window || !(kinds >> call->sum.kind & 1))
-            continue;
-        share.top = share.top ? share.top : call;
-        share.calls += call->sum.calls;
-        share.ns += call->sum.ns;
-        share.queued_calls += call->sum.queued_calls;
-        share.queued_ns += call->sum.queued_ns;
-        share.waited_ns += call->sum.waited_ns;
-    }
+         call < totals->calls + totals->call_count; call++)
+        if (call->window == window && kinds >> call->sum.kind & 1)
+            add_to_share(&share, call);
     return share;
 }
 
@@ -128,28 +137,88 @@ static bool find_churn(const struct shmwin_totals *totals, const struct shmwin_w
     return true;
 }
 
+// The pool needs no change to a program that calls MPI_Alloc_mem already.
+static void choose_shared_memory(const struct shmwin_window_total *window, uint64_t queued_ns,
+                                 struct shmwin_advice *advice)
+{
+    static const char pool_risk[] =
+        "the pool's blocks are shared memory, so fork, madvise and free() treat them differently";
+    uint64_t remap_ns = window->sum.opened * REMAP_NS + window->sum.bytes * REMAP_NS_PER_BYTE;
+    if (window->sum.is_from_alloc_mem) {
+        advice->remedy = "its memory is from MPI_Alloc_mem, so set osc_shmwin_pool=true";
+        advice->risk = pool_risk;
+    } else if (queued_ns > remap_ns) {
+        advice->remedy = "take its memory from MPI_Win_allocate, or set osc_shmwin_remap=true";
+        advice->risk =
+            "remapping loses data if a thread or a device writes the memory while it moves";
+    } else {
+        advice->remedy = "take its memory from MPI_Win_allocate, or from MPI_Alloc_mem with "
+                         "osc_shmwin_pool=true; remapping would cost more than it saves";
+        advice->risk = pool_risk;
+    }
+}
+
 static bool find_detour(const struct shmwin_totals *totals,
                         const struct shmwin_window_total *window, struct shmwin_advice *advice)
 {
     struct share all = share_of(totals, window, ~0U),
-                 operations =
-                     share_of(totals, window, 1 << SHMWIN_ROW_MOVE | 1 << SHMWIN_ROW_UPDATE);
+                 operations = share_of(totals, window, OPERATIONS);
     if (!operations.queued_calls || !matters(totals, all.queued_ns))
         return false;
-    bool remaps =
-        all.queued_ns > window->sum.opened * REMAP_NS + window->sum.bytes * REMAP_NS_PER_BYTE;
     *advice = (struct shmwin_advice){
-        "missed_direct_route",
-        operations.top->site,
-        shmwin_text("%s operations miss the direct route: the window %s is on private memory",
-                    shmwin_text_count((double)operations.queued_calls), title(window)),
-        remaps
-            ? "take its memory from MPI_Win_allocate or MPI_Alloc_mem, or set osc_shmwin_remap=true"
-            : "take its memory from MPI_Alloc_mem, once; remapping would cost more than it saves",
-        remaps ? "remapping loses data if a thread or a device writes the memory while it moves"
-               : "fork copies such memory",
+        .cause = "missed_direct_route",
+        .site = operations.top->site,
+        .finding =
+            shmwin_text("%s operations miss the direct route: the window %s is on private memory",
+                        shmwin_text_count((double)operations.queued_calls), title(window)),
+        .rank = SHMWIN_NOBODY,
+        .ns = all.queued_ns};
+    choose_shared_memory(window, all.queued_ns, advice);
+    return true;
+}
+
+// The small operations on private memory that each wait for their target under the window's
+// shmwin_defer. Large ones take their time in copying.
+static struct share undeferred_of(const struct shmwin_totals *totals,
+                                  const struct shmwin_window_total *window, bool with_fetches)
+{
+    struct share share = {0};
+    for (const struct shmwin_call_total *call = totals->calls;
+         call < totals->calls + totals->call_count; call++) {
+        bool waits = call->sum.fetches ? with_fetches && window->sum.defer != SHMWIN_DEFER_ALL
+                                       : window->sum.defer == SHMWIN_DEFER_NONE;
+        if (call->window == window && OPERATIONS >> call->sum.kind & 1 && call->sum.queued_calls &&
+            waits && shmwin_usual_bytes(&call->sum) <= SMALL_BYTES)
+            add_to_share(&share, call);
+    }
+    return share;
+}
+
+// Deferring saves all waits but one between two calls that complete operations.
+static bool find_undeferred(const struct shmwin_totals *totals,
+                            const struct shmwin_window_total *window, struct shmwin_advice *advice)
+{
+    struct share writes = undeferred_of(totals, window, false),
+                 all = undeferred_of(totals, window, true),
+                 completions =
+                     share_of(totals, window, 1 << SHMWIN_ROW_FLUSH | 1 << SHMWIN_ROW_MEET);
+    bool needs_all = 2 * writes.queued_ns < all.queued_ns;
+    const struct share *waiting = needs_all ? &all : &writes;
+    if (!waiting->top || waiting->queued_calls < LEAST_BATCH * completions.calls ||
+        !matters(totals, waiting->queued_ns))
+        return false;
+    *advice = (struct shmwin_advice){
+        "undeferred_operations",
+        waiting->top->site,
+        shmwin_text("%s small operations on private memory each wait for their target, though "
+                    "they come in batches of about %lu",
+                    shmwin_text_count((double)waiting->queued_calls),
+                    waiting->queued_calls / shmwin_max(completions.calls, 1)),
+        needs_all ? "set osc_shmwin_defer=all, or the window's info key shmwin_defer"
+                  : "set osc_shmwin_defer=writes, or the window's info key shmwin_defer",
+        "a program that omits a flush which MPI requires then reads old data",
         SHMWIN_NOBODY,
-        all.queued_ns};
+        waiting->queued_ns};
     return true;
 }
 
@@ -184,7 +253,8 @@ size_t shmwin_advise(const struct shmwin_totals *totals,
 {
     static bool (*const finders[])(const struct shmwin_totals *, const struct shmwin_window_total *,
                                    struct shmwin_advice *) = {
-        find_detour, find_tiny, find_contention, find_lateness, find_churn, find_stranger};
+        find_detour,   find_undeferred, find_tiny,    find_contention,
+        find_lateness, find_churn,      find_stranger};
     size_t count = 0;
     for (size_t i = 0; i < SHMWIN_COUNT_OF(finders); i++)
         for (size_t window = 0; window < totals->window_count && count < SHMWIN_MOST_ADVICE;

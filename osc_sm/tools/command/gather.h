@@ -4,9 +4,10 @@
 #include "osc_sm/tools/journal/format.h"
 
 struct shmwin_gathered {
-    int status; // the job's, as a shell would give it
-    size_t count;
+    int status;                                         // the job's, as a shell would give it
+    size_t count;                                       // the ranks of the job
     struct shmwin_journal *journals[SHMWIN_MOST_PEERS]; // by rank; those of the first job
+    size_t damaged;                                     // ranks that have left no whole journal
     size_t others;                                      // of spawned ranks, or ranks beyond those
 };
 

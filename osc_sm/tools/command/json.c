@@ -162,7 +162,11 @@ void shmwin_write_figures(FILE *file, const struct shmwin_totals *totals,
     set(figures, "run_ns", number(totals->run_ns));
     set(figures, "rma_ns", number(totals->rma_ns));
     set(figures, "dropped_calls", number(totals->dropped_calls));
-    json_t *list = set(figures, "advice", json_array());
+    json_t *list = set(figures, "missing_ranks", json_array());
+    for (size_t rank = 0; rank < totals->gathered->count; rank++)
+        if (!totals->gathered->journals[rank])
+            append(list, number(rank));
+    list = set(figures, "advice", json_array());
     for (size_t i = 0; i < count; i++)
         append(list, of_advice(&advice[i]));
     list = set(figures, "windows", json_array());

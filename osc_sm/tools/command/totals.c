@@ -30,7 +30,8 @@ static void add_window(struct shmwin_window_total *total, const struct shmwin_wi
     total->sum.checked += record->checked;
     total->sum.bytes += record->bytes;
     total->sum.spans_nodes |= record->spans_nodes;
-    total->sum.is_exposed |= record->is_exposed;
+    total->sum.is_from_alloc_mem |= record->is_from_alloc_mem;
+    total->sum.defer = record->served ? record->defer : total->sum.defer;
     if (record->name[0])
         memcpy(total->sum.name, record->name, sizeof total->sum.name - 1);
 }
@@ -48,7 +49,8 @@ static struct shmwin_call_total *find_call(struct shmwin_totals *totals,
         total++;
     if (total < end || totals->call_count == SHMWIN_MOST_ROWS)
         return total < end ? total : NULL;
-    *total = (struct shmwin_call_total){site, window, {.kind = row->kind}, SHMWIN_NOBODY, 0};
+    *total = (struct shmwin_call_total){
+        site, window, {.kind = row->kind, .fetches = row->fetches}, SHMWIN_NOBODY, 0};
     memcpy(total->sum.call, row->call, sizeof total->sum.call - 1);
     totals->call_count++;
     return total;

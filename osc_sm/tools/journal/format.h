@@ -37,7 +37,9 @@ struct shmwin_site {
 // All windows that were created at one site.
 struct shmwin_window_record {
     uint32_t site;
-    bool spans_nodes, is_exposed; // on the program's own memory
+    bool spans_nodes;
+    bool is_from_alloc_mem; // of the program's own memory, some is a block of MPI_Alloc_mem
+    uint8_t defer;          // an enum shmwin_defer
     char call[SHMWIN_NAME_BYTES], name[SHMWIN_NAME_BYTES];
     uint64_t opened, served, checked, bytes;
 };
@@ -55,6 +57,7 @@ enum shmwin_row_kind {
 // All calls of one function at one site on one record's windows. Short calls are timed by sample.
 struct shmwin_call_record {
     uint32_t site, window, kind;
+    bool fetches; // it is an operation with a result
     char call[32];
     uint64_t calls, bytes, ns;
     uint64_t queued_calls, queued_ns; // that missed the direct route, or completed such
@@ -107,7 +110,7 @@ enum shmwin_missing {
 
 struct shmwin_journal {
     char mark[SHMWIN_NAME_BYTES];
-    int32_t rank;
+    int32_t rank, ranks; // of the job
     uint32_t job;
     uint64_t start_ns, last_ns, wall_start_ns;
     bool has_ended, is_instrumented;

@@ -1,5 +1,6 @@
 #include "osc_sm/tools/journal/windows.h"
 
+#include "osc_sm/runtime/host/alloc_mem.h"
 #include "osc_sm/tools/journal/caller.h"
 #include "osc_sm/tools/journal/journal.h"
 
@@ -19,7 +20,6 @@ uint32_t shmwin_journal_window(int flavor)
     if (index == journal->windows) {
         struct shmwin_window_record *record = &journal->window[journal->windows++];
         record->site = index < SHMWIN_MOST_WINDOWS - 1 ? site : 0;
-        record->is_exposed = !shmwin_flavor_allocates(flavor);
         snprintf(record->call, sizeof record->call, "%s", call);
     }
     pthread_mutex_unlock(&mutex);
@@ -36,6 +36,8 @@ void shmwin_journal_note_request(const struct shmwin_request *request, bool span
     record->opened++;
     record->bytes += request->size;
     record->spans_nodes |= spans_nodes;
+    record->is_from_alloc_mem |=
+        request->flavor == MPI_WIN_FLAVOR_CREATE && shmwin_host_is_from_alloc_mem(*request->base);
     pthread_mutex_unlock(&mutex);
 }
 
@@ -58,6 +60,7 @@ static void count_served(struct shmwin_layer *layer, struct shmwin_window *windo
     journaled->record = &shmwin_journal->window[shmwin_journal_window(window->flavor)];
     pthread_mutex_lock(&mutex);
     journaled->record->served++;
+    journaled->record->defer = (uint8_t)window->hints.of[SHMWIN_HINT_DEFER];
     journaled->record->checked += window->layer_memory != NULL;
     pthread_mutex_unlock(&mutex);
 }

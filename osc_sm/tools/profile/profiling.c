@@ -1,11 +1,13 @@
 #include "osc_sm/tools/profile/profiling.h"
 
+#include "osc_sm/runtime/host/alloc_mem.h"
 #include "osc_sm/runtime/host/job.h"
 #include "osc_sm/tools/journal/caller.h"
 #include "osc_sm/tools/journal/journal.h"
 #include "osc_sm/tools/journal/windows.h"
 #include "osc_sm/tools/profile/blame.h"
 #include "osc_sm/tools/profile/record.h"
+#include "osc_sm/windows/route/attach.h"
 #include "shmem/sync/mutex.h"
 
 // Reading the clock costs more than a short call does, so one in so many is timed.
@@ -59,10 +61,14 @@ static void stop_skipping(struct profiling *profiling)
     profiling->skipped = profiling->skips_left = 0;
 }
 
+static struct profiling *profiling_of(MPI_Win win)
+{
+    return (struct profiling *)shmwin_layer_of(shmwin_window_of(win), &shmwin_profiling_layer);
+}
+
 static int time_free(MPI_Win win)
 {
-    struct profiling *profiling =
-        (struct profiling *)shmwin_layer_of(shmwin_window_of(win), &shmwin_profiling_layer);
+    struct profiling *profiling = profiling_of(win);
     uint32_t record = profiling->record;
     uint64_t start_ns = shmwin_now_ns();
     stop_skipping(profiling);
@@ -72,12 +78,20 @@ static int time_free(MPI_Win win)
     return status;
 }
 
+static int attach(MPI_Win win, void *base, size_t size)
+{
+    if (shmwin_host_is_from_alloc_mem(base))
+        shmwin_journal->window[profiling_of(win)->record].is_from_alloc_mem = true;
+    return shmwin_attach(win, base, size);
+}
+
 static void create(struct shmwin_layer *layer, struct shmwin_window *window)
 {
     struct profiling *profiling = (struct profiling *)layer;
     profiling->record = shmwin_journal_window(window->flavor);
     profiling->free_window = window->module.SHMWIN_SLOT(free);
     window->module.SHMWIN_SLOT(free) = time_free;
+    window->module.SHMWIN_SLOT(win_attach) = attach;
 }
 
 // By chance, since a program's calls come in patterns.
@@ -135,6 +149,7 @@ static int operate(struct shmwin_layer *layer, struct shmwin_operation *operatio
                                      .kind = shmwin_action_copies(call->action) ? SHMWIN_ROW_MOVE
                                                                                 : SHMWIN_ROW_UPDATE,
                                      .bytes = operation->target.bytes,
+                                     .fetches = shmwin_action_fetches(call->action),
                                      .is_queued = shmwin_operation_is_queued(operation)};
     if (measure.is_queued) {
         atomic_store_explicit(&profiling->has_queued, true, memory_order_relaxed);

@@ -36,8 +36,10 @@ static uint32_t find_row(const struct shmwin_measure *measure)
     if (shmwin_journal->rows == SHMWIN_MOST_ROWS)
         return SHMWIN_MOST_ROWS;
     struct shmwin_call_record *row = &shmwin_journal->row[shmwin_journal->rows];
-    *row = (struct shmwin_call_record){
-        .site = measure->site, .window = measure->window, .kind = measure->kind};
+    *row = (struct shmwin_call_record){.site = measure->site,
+                                       .window = measure->window,
+                                       .kind = measure->kind,
+                                       .fetches = measure->fetches};
     snprintf(row->call, sizeof row->call, "%s", measure->call);
     *bucket =
         (struct bucket){measure->call, measure->site, measure->window, shmwin_journal->rows++};

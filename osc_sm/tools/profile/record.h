@@ -11,7 +11,7 @@ struct shmwin_measure {
     uint32_t site, window;
     int peer; // the job rank of an operation's target, or of who was waited for; or SHMWIN_NOBODY
     size_t bytes;
-    bool is_queued;
+    bool is_queued, fetches;
     uint32_t unseen;       // other calls that it stands for
     uint64_t start_ns, ns; // 0 if it was not timed; a sample's time stands for all that were not
     uint64_t waited_ns;

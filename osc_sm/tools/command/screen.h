@@ -1,0 +1,7 @@
+// A profile for people: one screen on stderr.
+#pragma once
+
+#include "osc_sm/tools/command/advice.h"
+
+void shmwin_show_profile(const struct shmwin_totals *totals, const struct shmwin_advice *advice,
+                         size_t count);
