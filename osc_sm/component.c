@@ -6,15 +6,15 @@
 #include "osc_sm/runtime/host/announcement.h"
 #include "osc_sm/runtime/host/watch.h"
 #include "osc_sm/windows/bypass/entries.h"
-#include "osc_sm/windows/datatype/operand.h"
-#include "osc_sm/windows/datatype/plan_cache.h"
+#include "osc_sm/runtime/datatype/operand.h"
+#include "osc_sm/runtime/datatype/plan_cache.h"
 #include "osc_sm/windows/layers/summary.h"
 #include "osc_sm/windows/layers/tool.h"
 #include "osc_sm/windows/network/create.h"
 #include "osc_sm/windows/setup/create.h"
 #include "osc_sm/windows/setup/spare.h"
 #include "osc_sm/windows/sync/progress.h"
-#include "osc_sm/windows/sync/stuck.h"
+#include "osc_sm/runtime/stuck/stuck.h"
 #include "shmem/memory/tmpfs.h"
 
 static bool declare(void)

@@ -1,3 +1,3 @@
-foreach part : ['host', 'config']
+foreach part : ['host', 'config', 'datatype', 'agreement', 'stuck']
   subdir(part)
 endforeach

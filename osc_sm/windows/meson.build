@@ -1,4 +1,4 @@
-foreach part : ['datatype', 'window', 'route', 'sync', 'rma', 'preload', 'bypass', 'layers', 'setup',
+foreach part : ['window', 'route', 'sync', 'rma', 'preload', 'bypass', 'layers', 'setup',
                 'network']
   subdir(part)
 endforeach

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "osc_sm/runtime/host/description.h"
-#include "osc_sm/windows/datatype/operand.h"
+#include "osc_sm/runtime/datatype/operand.h"
 #include "osc_sm/windows/window/hot.h"
 #include "shmem/atomic/single.h"
 

@@ -1,6 +1,6 @@
 #include "osc_sm/windows/rma/element.h"
 
-#include "osc_sm/windows/datatype/operand.h"
+#include "osc_sm/runtime/datatype/operand.h"
 #include "osc_sm/windows/window/refusal.h"
 
 static int refuse(const struct shmwin_call *call, int error_class, const char *reason)

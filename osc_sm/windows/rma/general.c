@@ -1,6 +1,6 @@
 #include "osc_sm/windows/rma/general.h"
 
-#include "osc_sm/windows/datatype/typemap.h"
+#include "osc_sm/runtime/datatype/typemap.h"
 #include "osc_sm/windows/rma/element.h"
 #include "osc_sm/windows/route/route.h"
 #include "osc_sm/windows/sync/progress.h"

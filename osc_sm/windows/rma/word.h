@@ -4,7 +4,7 @@
 // fit in registers, and there is no stack frame.
 #pragma once
 
-#include "osc_sm/windows/datatype/operand.h"
+#include "osc_sm/runtime/datatype/operand.h"
 #include "osc_sm/windows/window/hot.h"
 #include "shmem/atomic/word.h"
 

@@ -14,13 +14,13 @@ static size_t spare_bytes(size_t data_bytes)
     return data_bytes ? shmwin_page_size() : 0;
 }
 
-static int lay_out(struct shmwin_window *window, struct shmwin_agreement *agreement,
+static int lay_out(struct shmwin_window *window, struct shmwin_roster *roster,
                    struct shmwin_page_request *pages)
 {
     size_t total = 0;
     for (int rank = 0; rank < window->hot.ranks; rank++) {
-        agreement->pieces[rank].bytes = agreement->members[rank].bytes;
-        if (__builtin_add_overflow(total, agreement->members[rank].bytes, &total))
+        roster->pieces[rank].bytes = roster->members[rank].bytes;
+        if (__builtin_add_overflow(total, roster->members[rank].bytes, &total))
             return -EOVERFLOW;
     }
     window->contiguous =
@@ -36,18 +36,18 @@ static int lay_out(struct shmwin_window *window, struct shmwin_agreement *agreem
         .huge_pages = window->hints.of[SHMWIN_HINT_HUGE_PAGES],
         .rank = (size_t)window->rank,
         .ranks = (size_t)window->hot.ranks,
-        .pieces = agreement->pieces,
+        .pieces = roster->pieces,
         .is_launched_on_one_node = shmwin_machine()->numa_nodes > 1 && window->hot.ranks > 1 &&
                                    shmwin_host_binds_to_one_numa_node(),
     };
-    return shmwin_lay_out(request, agreement->pieces, pages->ranks, &pages->span);
+    return shmwin_lay_out(request, roster->pieces, pages->ranks, &pages->span);
 }
 
-bool shmwin_is_large(const struct shmwin_agreement *agreement)
+bool shmwin_is_large(const struct shmwin_roster *roster)
 {
     size_t bytes = 0;
-    for (int rank = 0; rank < agreement->ranks; rank++)
-        bytes += shmwin_min(agreement->members[rank].bytes, SHMWIN_BUDGET_THRESHOLD);
+    for (int rank = 0; rank < roster->ranks; rank++)
+        bytes += shmwin_min(roster->members[rank].bytes, SHMWIN_BUDGET_THRESHOLD);
     return bytes >= SHMWIN_BUDGET_THRESHOLD;
 }
 
@@ -59,12 +59,12 @@ static size_t count_sharers(const struct shmwin_page_request *pages)
     return shmwin_max(pages->ranks, is_asked ? 0 : (size_t)shmwin_host_ranks_on_node());
 }
 
-bool shmwin_offer_memory(struct shmwin_window *window, struct shmwin_agreement *agreement,
+bool shmwin_offer_memory(struct shmwin_window *window, struct shmwin_roster *roster,
                          struct shmwin_member *own)
 {
     struct shmwin_page_request pages;
     own->budget = shmwin_recent_budget();
-    if (lay_out(window, agreement, &pages) != 0 || pages.huge_pages == SHMWIN_HUGE_PAGES_FALSE ||
+    if (lay_out(window, roster, &pages) != 0 || pages.huge_pages == SHMWIN_HUGE_PAGES_FALSE ||
         !shmwin_huge_bytes_in(&pages))
         return false;
     if (shmwin_is_private(window)) {
@@ -86,17 +86,17 @@ static int by_cgroup(const void *left, const void *right)
 
 // A page counts against the cgroup of the rank that touches it first. So where each rank has a
 // cgroup of its own, the window may be as large as their limits together.
-static int admit(const struct shmwin_agreement *agreement, size_t bytes)
+static int admit(const struct shmwin_roster *roster, size_t bytes)
 {
-    struct shmwin_budget all = agreement->members[agreement->rank].budget;
+    struct shmwin_budget all = roster->members[roster->rank].budget;
     if (bytes <= all.total)
         return 0;
-    size_t ranks = (size_t)agreement->ranks, sum = 0;
+    size_t ranks = (size_t)roster->ranks, sum = 0;
     struct shmwin_budget *budgets = malloc(ranks * sizeof *budgets);
     if (!budgets)
         return -ENOMEM;
     for (size_t rank = 0; rank < ranks; rank++)
-        budgets[rank] = agreement->members[rank].budget;
+        budgets[rank] = roster->members[rank].budget;
     qsort(budgets, ranks, sizeof *budgets, by_cgroup);
     for (size_t i = 0; i < ranks; i++) {
         if (i == 0 || budgets[i].cgroup != budgets[i - 1].cgroup)
@@ -109,12 +109,12 @@ static int admit(const struct shmwin_agreement *agreement, size_t bytes)
 }
 
 // Each rank pays for the huge pages in proportion to its allowance.
-static void plan_pages(struct shmwin_window *window, const struct shmwin_agreement *agreement,
+static void plan_pages(struct shmwin_window *window, const struct shmwin_roster *roster,
                        const struct shmwin_page_request *pages)
 {
-    const struct shmwin_member *members = agreement->members;
+    const struct shmwin_member *members = roster->members;
     size_t allowance = 0;
-    for (int rank = 0; rank < agreement->ranks; rank++)
+    for (int rank = 0; rank < roster->ranks; rank++)
         allowance += members[rank].huge_allowance;
     window->pages = shmwin_plan_pages(pages, shmwin_machine(), members[0].huge_offer, allowance);
     if (!window->pages.huge_bytes)
@@ -165,21 +165,21 @@ static void describe_target(struct shmwin_window *window, int rank, struct shmwi
     target->route = window->route = &shmwin_direct_route;
 }
 
-int shmwin_allocate(struct shmwin_window *window, struct shmwin_agreement *agreement, int fd)
+int shmwin_allocate(struct shmwin_window *window, struct shmwin_roster *roster, int fd)
 {
     struct shmwin_page_request pages;
-    int error = lay_out(window, agreement, &pages);
+    int error = lay_out(window, roster, &pages);
     if (!error && !window->segment && pages.span.bytes >= SHMWIN_BUDGET_THRESHOLD)
-        error = admit(agreement, pages.span.bytes);
+        error = admit(roster, pages.span.bytes);
     if (error)
         return error;
-    plan_pages(window, agreement, &pages);
+    plan_pages(window, roster, &pages);
     error = shmwin_is_private(window)
                 ? take_private_memory(window, pages.span)
-                : map_shared_memory(window, &pages, fd, agreement->members[0].file.id);
+                : map_shared_memory(window, &pages, fd, roster->members[0].file.id);
     if (!error)
-        error = shmwin_control_attach(window, pages.span.bytes, agreement->localities);
+        error = shmwin_control_attach(window, pages.span.bytes, roster->localities);
     for (int rank = 0; !error && rank < window->hot.ranks; rank++)
-        describe_target(window, rank, agreement->pieces[rank], pages.span);
+        describe_target(window, rank, roster->pieces[rank], pages.span);
     return error;
 }

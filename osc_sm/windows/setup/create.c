@@ -15,7 +15,7 @@
 #include "osc_sm/windows/setup/module.h"
 #include "osc_sm/windows/setup/spare.h"
 #include "osc_sm/windows/sync/progress.h"
-#include "osc_sm/windows/sync/stuck.h"
+#include "osc_sm/windows/sync/waits.h"
 #include "osc_sm/windows/window/query.h"
 
 #include <errno.h>
@@ -26,7 +26,7 @@ struct creation {
     const struct shmwin_request *request;
     struct shmwin_window *window;
     int fd; // of the window's file
-    struct shmwin_agreement agreement;
+    struct shmwin_roster roster;
 };
 
 static void create_file(struct creation *creation, struct shmwin_member *own, bool wants_huge_pages)
@@ -36,7 +36,7 @@ static void create_file(struct creation *creation, struct shmwin_member *own, bo
     creation->fd = wants_huge_pages ? shmwin_huge_file_create(&own->file, &own->huge_offer)
                                     : shmwin_file_create(0, &own->file);
     own->is_ready =
-        shmwin_agreement_note(&creation->agreement, creation->fd < 0 ? creation->fd : 0);
+        shmwin_agreement_note(&creation->roster.agreement, creation->fd < 0 ? creation->fd : 0);
 }
 
 static bool needs_file(const struct shmwin_window *window)
@@ -47,7 +47,7 @@ static bool needs_file(const struct shmwin_window *window)
 static void prepare(struct creation *creation, struct shmwin_member *member)
 {
     const struct shmwin_request *request = creation->request;
-    struct shmwin_agreement *agreement = &creation->agreement;
+    struct shmwin_roster *roster = &creation->roster;
     member->bytes = request->size;
     member->disp_unit = request->disp_unit;
     member->locality = shmwin_locality();
@@ -55,33 +55,33 @@ static void prepare(struct creation *creation, struct shmwin_member *member)
     member->base = request->flavor == MPI_WIN_FLAVOR_CREATE ? (uintptr_t)*request->base : 0;
 
     if (request->disp_unit <= 0)
-        shmwin_agreement_object(agreement, SHMWIN_BAD_DISP_UNIT, "disp_unit must be positive");
+        shmwin_agreement_object(&roster->agreement, SHMWIN_BAD_ARGUMENT, "disp_unit must be positive");
     struct shmwin_window *window = creation->window =
-        shmwin_window_new(request, agreement->rank, agreement->ranks);
-    if (shmwin_agreement_note(agreement, window ? 0 : -ENOMEM) && window) {
+        shmwin_window_new(request, roster->rank, roster->ranks);
+    if (shmwin_agreement_note(&roster->agreement, window ? 0 : -ENOMEM) && window) {
         window->module = shmwin_plain_module;
         member->hints = window->hints;
         member->is_on_device =
             shmwin_admit_device_memory(window, (void *)member->base, member->bytes);
         if (!shmwin_flavor_allocates(request->flavor))
-            shmwin_agreement_note(agreement, shmwin_expose(window, member));
+            shmwin_agreement_note(&roster->agreement, shmwin_expose(window, member));
     }
-    if (agreement->verdict == SHMWIN_READY && window && !shmwin_is_private(window)) {
+    if (roster->agreement.verdict == SHMWIN_READY && window && !shmwin_is_private(window)) {
         member->spare = shmwin_spare_take(window, member->bytes);
         // If the file may turn out to be needless or of the wrong kind, it can wait.
         bool may_be_large =
             shmwin_flavor_allocates(request->flavor) && member->bytes >= SHMWIN_BUDGET_THRESHOLD;
-        if (agreement->rank == 0 && !member->spare && !may_be_large)
+        if (roster->rank == 0 && !member->spare && !may_be_large)
             create_file(creation, member, false);
     }
-    member->is_ready = agreement->verdict == SHMWIN_READY;
+    member->is_ready = roster->agreement.verdict == SHMWIN_READY;
 }
 
 // A rank that offers a spare has left its old window, so all may now write to it.
-static void settle_spare(struct shmwin_window *window, const struct shmwin_agreement *agreement)
+static void settle_spare(struct shmwin_window *window, const struct shmwin_roster *roster)
 {
-    for (int rank = 0; window->segment && rank < agreement->ranks; rank++) {
-        if (agreement->members[rank].spare != window->segment->id || window->layer_memory_bytes) {
+    for (int rank = 0; window->segment && rank < roster->ranks; rank++) {
+        if (roster->members[rank].spare != window->segment->id || window->layer_memory_bytes) {
             shmwin_segment_release(window->segment);
             window->segment = NULL;
         }
@@ -91,12 +91,12 @@ static void settle_spare(struct shmwin_window *window, const struct shmwin_agree
 }
 
 // Whether more ranks may run on this one's CPUs than it has.
-static bool is_crowded(const struct shmwin_agreement *agreement)
+static bool is_crowded(const struct shmwin_roster *roster)
 {
-    struct shmwin_binding own = agreement->members[agreement->rank].binding;
+    struct shmwin_binding own = roster->members[roster->rank].binding;
     int rivals = 0;
-    for (int rank = 0; rank < agreement->ranks; rank++)
-        rivals += shmwin_bindings_meet(own, agreement->members[rank].binding);
+    for (int rank = 0; rank < roster->ranks; rank++)
+        rivals += shmwin_bindings_meet(own, roster->members[rank].binding);
     return rivals > own.count;
 }
 
@@ -104,101 +104,101 @@ static bool is_crowded(const struct shmwin_agreement *agreement)
 // is well.
 static bool share_memory(struct creation *creation)
 {
-    struct shmwin_agreement *agreement = &creation->agreement;
+    struct shmwin_roster *roster = &creation->roster;
     struct shmwin_window *window = creation->window;
-    bool lacks_file = needs_file(window) && !agreement->members[0].file.id;
+    bool lacks_file = needs_file(window) && !roster->members[0].file.id;
     bool is_large =
-        !window->segment && shmwin_flavor_allocates(window->flavor) && shmwin_is_large(agreement);
+        !window->segment && shmwin_flavor_allocates(window->flavor) && shmwin_is_large(roster);
     if (!lacks_file && !is_large)
         return true;
     struct shmwin_member own;
-    memcpy(&own, &agreement->members[agreement->rank], sizeof own);
-    bool wants_huge_pages = is_large && shmwin_offer_memory(window, agreement, &own);
-    if (agreement->rank == 0 && needs_file(window) && (lacks_file || wants_huge_pages))
+    memcpy(&own, &roster->members[roster->rank], sizeof own);
+    bool wants_huge_pages = is_large && shmwin_offer_memory(window, roster, &own);
+    if (roster->rank == 0 && needs_file(window) && (lacks_file || wants_huge_pages))
         create_file(creation, &own, wants_huge_pages);
-    shmwin_agreement_share(agreement, &own);
-    return !agreement->failure && agreement->members[0].is_ready;
+    shmwin_roster_share(roster, &own);
+    return !roster->agreement.failure && roster->members[0].is_ready;
 }
 
 // Whether every rank is ready. If so, the window has taken in what they bring.
 static bool share_members(struct creation *creation)
 {
-    struct shmwin_agreement *agreement = &creation->agreement;
+    struct shmwin_roster *roster = &creation->roster;
     struct shmwin_member own;
     memset(&own, 0, sizeof own); // its padding is sent too
     prepare(creation, &own);
-    shmwin_agreement_share(agreement, &own);
-    for (int rank = 0; rank < agreement->ranks; rank++)
-        if (agreement->failure || !agreement->members[rank].is_ready)
+    shmwin_roster_share(roster, &own);
+    for (int rank = 0; rank < roster->ranks; rank++)
+        if (roster->agreement.failure || !roster->members[rank].is_ready)
             return false;
-    for (int rank = 0; rank < agreement->ranks; rank++) {
-        const struct shmwin_member *member = &agreement->members[rank];
-        agreement->localities[rank] = member->locality;
+    for (int rank = 0; rank < roster->ranks; rank++) {
+        const struct shmwin_member *member = &roster->members[rank];
+        roster->localities[rank] = member->locality;
         creation->window->parts[rank].bytes = member->bytes;
         creation->window->targets[rank].disp_unit = member->disp_unit;
         shmwin_hints_reconcile(&creation->window->hints, &member->hints, rank);
     }
     creation->window->layer_memory_bytes = shmwin_layers_shared_bytes(creation->window);
-    settle_spare(creation->window, agreement);
-    if (shmwin_host_is_oversubscribed() || is_crowded(agreement))
+    settle_spare(creation->window, roster);
+    if (shmwin_host_is_oversubscribed() || is_crowded(roster))
         shmwin_wait_expect_crowd();
     return share_memory(creation);
 }
 
 static void set_up(struct creation *creation)
 {
-    struct shmwin_agreement *agreement = &creation->agreement;
-    shmwin_agreement_note(agreement,
+    struct shmwin_roster *roster = &creation->roster;
+    shmwin_agreement_note(&roster->agreement,
                           shmwin_flavor_allocates(creation->request->flavor)
-                              ? shmwin_allocate(creation->window, agreement, creation->fd)
-                              : shmwin_meet_peers(creation->window, agreement, creation->fd));
-    if (agreement->verdict == SHMWIN_READY)
-        shmwin_agreement_note(agreement, shmwin_layers_create(creation->window));
+                              ? shmwin_allocate(creation->window, roster, creation->fd)
+                              : shmwin_meet_peers(creation->window, roster, creation->fd));
+    if (roster->agreement.verdict == SHMWIN_READY)
+        shmwin_agreement_note(&roster->agreement, shmwin_layers_create(creation->window));
 }
 
 // Collective, and ends in agreement.
 static void set_up_everywhere(struct creation *creation)
 {
-    struct shmwin_agreement *agreement = &creation->agreement;
-    bool lacks =
-        !shmwin_share_files_by_proc(agreement, needs_file(creation->window) ? &creation->fd : NULL);
+    struct shmwin_roster *roster = &creation->roster;
+    int *fd = needs_file(creation->window) ? &creation->fd : NULL;
+    bool lacks = !shmwin_share_files_by_proc(roster, fd);
     if (lacks)
-        shmwin_agreement_object(agreement, SHMWIN_NEEDS_FD_PASSING, NULL);
+        shmwin_agreement_object(&roster->agreement, SHMWIN_NEEDS_FD_PASSING, NULL);
     else
         set_up(creation);
-    if (shmwin_agreement_agree(agreement) != SHMWIN_NEEDS_FD_PASSING)
+    if (shmwin_agreement_agree(&roster->agreement) != SHMWIN_NEEDS_FD_PASSING)
         return;
-    shmwin_share_files_by_fd_passing(agreement, lacks, &creation->fd);
-    if (lacks && agreement->verdict == SHMWIN_READY)
+    shmwin_share_files_by_fd_passing(roster, lacks, fd);
+    if (lacks && roster->agreement.verdict == SHMWIN_READY)
         set_up(creation);
-    shmwin_agreement_agree(agreement);
+    shmwin_agreement_agree(&roster->agreement);
 }
 
 // Another component may reach such memory without its owner.
-static bool has_device_memory(const struct shmwin_agreement *agreement)
+static bool has_device_memory(const struct shmwin_roster *roster)
 {
     bool any = false;
-    for (int rank = 0; rank < agreement->ranks; rank++)
-        any |= agreement->members[rank].is_on_device;
+    for (int rank = 0; rank < roster->ranks; rank++)
+        any |= roster->members[rank].is_on_device;
     return any;
 }
 
 // Returns the component that the window is better off with, if there is one.
 static struct shmwin_rival build(struct creation *creation)
 {
-    struct shmwin_agreement *agreement = &creation->agreement;
+    struct shmwin_roster *roster = &creation->roster;
     struct shmwin_rival rival = {0};
     bool ready = share_members(creation);
-    if (ready && has_device_memory(agreement))
-        rival = shmwin_agree_on_rival(creation->request, agreement);
+    if (ready && has_device_memory(roster))
+        rival = shmwin_agree_on_rival(creation->request, &roster->agreement);
     if (rival.component)
         return rival;
     if (ready)
         set_up_everywhere(creation);
     else
-        shmwin_agreement_agree(agreement);
-    return agreement->verdict == SHMWIN_NOT_FOR_US
-               ? shmwin_agree_on_rival(creation->request, agreement)
+        shmwin_agreement_agree(&roster->agreement);
+    return roster->agreement.verdict == SHMWIN_NOT_FOR_US
+               ? shmwin_agree_on_rival(creation->request, &roster->agreement)
                : rival;
 }
 
@@ -219,7 +219,7 @@ static int refuse(const struct shmwin_request *request, int error_class, const c
 
 static int class_of(enum shmwin_verdict verdict)
 {
-    if (verdict == SHMWIN_BAD_DISP_UNIT)
+    if (verdict == SHMWIN_BAD_ARGUMENT)
         return MPI_ERR_DISP;
     return verdict == SHMWIN_NOT_FOR_US ? MPI_ERR_RMA_SHARED : MPI_ERR_NO_MEM;
 }
@@ -234,7 +234,7 @@ static void install(const struct shmwin_request *request, struct shmwin_window *
     if (shmwin_flavor_allocates(request->flavor))
         shmwin_window_tell_base(window, window->rank, request->base);
     shmwin_hints_publish(&window->hints, request->win, request->flavor);
-    shmwin_stuck_add_window(window);
+    shmwin_waits_explain(window);
     if (shmwin_large_admit(window))
         shmwin_progress_start_helping(&window->board);
 }
@@ -251,20 +251,20 @@ int shmwin_create(const struct shmwin_request *request)
     creation.window = NULL;
     creation.fd = -1;
     struct shmwin_rival rival = {0};
-    if (shmwin_agreement_open(&creation.agreement, request->comm))
+    if (shmwin_roster_open(&creation.roster, request->comm))
         rival = build(&creation);
-    shmwin_agreement_close(&creation.agreement);
+    shmwin_roster_close(&creation.roster);
     if (creation.fd >= 0)
         close(creation.fd);
-    if (!rival.component && creation.agreement.verdict == SHMWIN_READY) {
+    if (!rival.component && creation.roster.agreement.verdict == SHMWIN_READY) {
         install(request, creation.window);
         return MPI_SUCCESS;
     }
     if (creation.window)
         shmwin_discard(creation.window);
-    if (creation.agreement.failure)
-        return creation.agreement.failure;
+    if (creation.roster.agreement.failure)
+        return creation.roster.agreement.failure;
     if (rival.component)
         return shmwin_hand_over(rival, request);
-    return refuse(request, class_of(creation.agreement.verdict), creation.agreement.reason);
+    return refuse(request, class_of(creation.roster.agreement.verdict), creation.roster.agreement.reason);
 }

@@ -58,10 +58,10 @@ static size_t count_data(const struct shmwin_window *window, const struct shmwin
 }
 
 // The region tables follow the control state. Only the pages in use cost memory.
-static int map_control(struct shmwin_window *window, const struct shmwin_agreement *agreement,
+static int map_control(struct shmwin_window *window, const struct shmwin_roster *roster,
                        int fd)
 {
-    const struct shmwin_member *members = agreement->members;
+    const struct shmwin_member *members = roster->members;
     size_t data = count_data(window, members);
     size_t tables = shmwin_control_bytes(window->hot.ranks, data), end = tables;
     for (int rank = 0; is_dynamic(window) && rank < window->hot.ranks; rank++)
@@ -75,7 +75,7 @@ static int map_control(struct shmwin_window *window, const struct shmwin_agreeme
         window->exposures[rank].table = (void *)(window->segment->base + tables);
         tables += shmwin_regions_bytes(members[rank].max_regions);
     }
-    return shmwin_control_attach(window, data, agreement->localities);
+    return shmwin_control_attach(window, data, roster->localities);
 }
 
 static int own_table(struct shmwin_window *window, size_t max_regions)
@@ -163,19 +163,19 @@ static void choose_routes(struct shmwin_window *window, const struct shmwin_memb
     }
 }
 
-int shmwin_meet_peers(struct shmwin_window *window, struct shmwin_agreement *agreement, int fd)
+int shmwin_meet_peers(struct shmwin_window *window, struct shmwin_roster *roster, int fd)
 {
-    int error = map_control(window, agreement, fd);
+    int error = map_control(window, roster, fd);
     if (!error && is_dynamic(window))
-        error = own_table(window, agreement->members[window->rank].max_regions);
+        error = own_table(window, roster->members[window->rank].max_regions);
     for (int rank = 0; !error && rank < window->hot.ranks; rank++) {
-        const struct shmwin_member *member = &agreement->members[rank];
+        const struct shmwin_member *member = &roster->members[rank];
         window->exposures[rank].queue =
             (struct shmwin_queue){shmwin_endpoint_hold(member->endpoint.id), &window->hot.stripes,
                                   member->stripes, shmwin_stripes_bias(rank)};
         map_target(window, rank, member);
     }
-    choose_routes(window, agreement->members);
+    choose_routes(window, roster->members);
     return error;
 }
 

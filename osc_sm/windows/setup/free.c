@@ -5,7 +5,6 @@
 #include "osc_sm/windows/setup/spare.h"
 #include "osc_sm/windows/sync/epoch.h"
 #include "osc_sm/windows/sync/progress.h"
-#include "osc_sm/windows/sync/stuck.h"
 #include "osc_sm/windows/sync/sync.h"
 #include "shmem/large/helper.h"
 
@@ -47,7 +46,7 @@ int shmwin_free(MPI_Win win)
         return MPI_ERR_RMA_SYNC;
     }
     shmwin_help_unwatch(&window->board); // before its segment can serve another window
-    shmwin_stuck_remove_window(window);
+    shmwin_circle_remove(&window->circle);
     shmwin_layers_free(window, true);
     shmwin_host_let_free(win, window->fortran_handle);
     if (!is_finalizing)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "osc_sm/runtime/host/component.h"
-#include "osc_sm/windows/setup/agreement.h"
+#include "osc_sm/runtime/agreement/agreement.h"
 
 // Collective. The component that all ranks would have chosen without shmwin; none if they would
 // have chosen different ones.

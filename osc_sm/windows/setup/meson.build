@@ -1,1 +1,1 @@
-osc_sources += files('agreement.c', 'allocate.c', 'create.c', 'descriptors.c', 'expose.c', 'free.c', 'hand_over.c', 'module.c', 'spare.c')
+osc_sources += files('allocate.c', 'create.c', 'descriptors.c', 'expose.c', 'free.c', 'hand_over.c', 'module.c', 'roster.c', 'spare.c')

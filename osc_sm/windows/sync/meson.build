@@ -1,1 +1,1 @@
-osc_sources += files('active.c', 'epoch.c', 'flush.c', 'passive.c', 'progress.c', 'stuck.c')
+osc_sources += files('active.c', 'epoch.c', 'flush.c', 'passive.c', 'progress.c', 'waits.c')

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "osc_sm/runtime/config/hints.h"
+#include "osc_sm/runtime/stuck/stuck.h"
 #include "osc_sm/windows/window/hot.h"
 #include "shmem/large/board.h"
 #include "shmem/memory/private.h"
@@ -71,7 +72,7 @@ struct shmwin_window {
     char *layer_memory;
     size_t layer_memory_bytes;
 
-    LIST_ENTRY(shmwin_window) link; // among those of the process
+    struct shmwin_circle circle;
 
     struct shmwin_part *parts; // one per rank
 

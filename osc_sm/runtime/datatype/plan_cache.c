@@ -1,4 +1,4 @@
-#include "osc_sm/windows/datatype/plan_cache.h"
+#include "osc_sm/runtime/datatype/plan_cache.h"
 
 #include "osc_sm/runtime/host/description.h"
 #include "osc_sm/runtime/host/watch.h"

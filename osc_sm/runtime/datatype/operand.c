@@ -1,4 +1,4 @@
-#include "osc_sm/windows/datatype/operand.h"
+#include "osc_sm/runtime/datatype/operand.h"
 
 #include "shmem/atomic/word.h"
 #include "shmem/data/reduce.h"

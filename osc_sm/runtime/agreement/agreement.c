@@ -1,42 +1,16 @@
-#include "osc_sm/windows/setup/agreement.h"
+#include "osc_sm/runtime/agreement/agreement.h"
 
 #include "osc_sm/runtime/config/message.h"
 #include "shmem/memory/failure.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
-bool shmwin_agreement_open(struct shmwin_agreement *agreement, MPI_Comm comm)
+struct shmwin_agreement shmwin_agreement_begin(MPI_Comm comm)
 {
-    agreement->comm = comm;
-    PMPI_Comm_rank(comm, &agreement->rank);
-    PMPI_Comm_size(comm, &agreement->ranks);
-    agreement->verdict = SHMWIN_READY;
-    agreement->reason = NULL;
-    agreement->failure = MPI_SUCCESS;
-    // A few ranks need no memory, and so no round to agree that they have it.
-    if (agreement->ranks <= SHMWIN_FEW_RANKS) {
-        agreement->members = agreement->few.members;
-        agreement->localities = agreement->few.localities;
-        agreement->pieces = agreement->few.pieces;
-        return true;
-    }
-    size_t ranks = (size_t)agreement->ranks;
-    agreement->members = calloc(ranks, sizeof *agreement->members);
-    agreement->localities = calloc(ranks, sizeof *agreement->localities);
-    agreement->pieces = calloc(ranks, sizeof *agreement->pieces);
-    if (!agreement->members || !agreement->localities || !agreement->pieces)
-        shmwin_agreement_note(agreement, -ENOMEM);
-    return shmwin_agreement_agree(agreement) == SHMWIN_READY;
-}
-
-void shmwin_agreement_close(struct shmwin_agreement *agreement)
-{
-    if (agreement->ranks <= SHMWIN_FEW_RANKS)
-        return;
-    free(agreement->members);
-    free(agreement->localities);
-    free(agreement->pieces);
+    struct shmwin_agreement agreement = {.comm = comm};
+    PMPI_Comm_rank(comm, &agreement.rank);
+    PMPI_Comm_size(comm, &agreement.ranks);
+    return agreement;
 }
 
 void shmwin_agreement_object(struct shmwin_agreement *agreement, enum shmwin_verdict verdict,
@@ -71,18 +45,25 @@ static void insist(struct shmwin_agreement *agreement, int status)
     if (status == MPI_SUCCESS)
         return;
     if (!shmwin_host_is_survivable(status)) {
-        shmwin_say("a collective failed with code %d while a window was being created", status);
+        shmwin_say("a collective failed with code %d while shared memory was being set up", status);
         PMPI_Abort(agreement->comm, MPI_ERR_INTERN);
     }
     agreement->failure = status;
     agreement->verdict = SHMWIN_CUT_OFF;
 }
 
-void shmwin_agreement_share(struct shmwin_agreement *agreement, const struct shmwin_member *own)
+void shmwin_agreement_share(struct shmwin_agreement *agreement, const void *own, void *all,
+                            int bytes)
 {
     if (!agreement->failure)
-        insist(agreement, PMPI_Allgather(own, sizeof *own, MPI_BYTE, agreement->members,
-                                         sizeof *own, MPI_BYTE, agreement->comm));
+        insist(agreement,
+               PMPI_Allgather(own, bytes, MPI_BYTE, all, bytes, MPI_BYTE, agreement->comm));
+}
+
+void shmwin_agreement_announce(struct shmwin_agreement *agreement, void *data, int bytes)
+{
+    if (!agreement->failure)
+        insist(agreement, PMPI_Bcast(data, bytes, MPI_BYTE, 0, agreement->comm));
 }
 
 int shmwin_agreement_most(struct shmwin_agreement *agreement, int own)

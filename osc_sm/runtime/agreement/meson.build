@@ -1,0 +1,1 @@
+osc_sources += files('agreement.c', 'courier.c', 'shared_file.c')

@@ -1,0 +1,1 @@
+osc_sources += files('stuck.c')
