@@ -55,6 +55,7 @@ static void operations_without_an_epoch(const struct kind *kind)
     CHECK_EQUAL(word_fetch(&window, world.next, 0, MPI_SUM, 1), 10);
     MPI_Win_unlock(world.next, window.win);
     MPI_Win_unlock_all(window.win);
+    MPI_Win_complete(window.win);
     check_arrived(&window, 11);
     window_close(&window);
 }
@@ -164,6 +165,31 @@ static void lock_all_ended_rank_by_rank(const struct kind *kind)
     check_nothing_is_held(&window, 10);
 }
 
+static void locks_ended_all_at_once(const struct kind *kind)
+{
+    struct window window = words_open(kind, 1);
+    for (int rank = 0; rank < world.size; rank++)
+        MPI_Win_lock(MPI_LOCK_SHARED, rank, 0, window.win);
+    word_add(&window, world.next, 0, &five);
+    MPI_Win_unlock_all(window.win);
+    check_nothing_is_held(&window, 5);
+}
+
+static void unchecked_locks_inside_any_lock(void)
+{
+    struct window window = words_open(kind_named("allocate"), 1);
+    MPI_Win_lock(MPI_LOCK_SHARED, world.next, 0, window.win);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, world.next, MPI_MODE_NOCHECK, window.win);
+    MPI_Win_unlock(world.next, window.win);
+    MPI_Win_unlock(world.next, window.win);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, world.rank, 0, window.win);
+    MPI_Win_lock_all(MPI_MODE_NOCHECK, window.win);
+    word_add(&window, world.next, 0, &five);
+    MPI_Win_unlock_all(window.win);
+    MPI_Win_unlock(world.rank, window.win);
+    check_nothing_is_held(&window, 5);
+}
+
 static void empty_epochs_left_open(const struct kind *kind)
 {
     struct window window = words_open(kind, 1);
@@ -271,6 +297,8 @@ int main(void)
     RUN_ON_KINDS(a_lock_taken_twice);
     RUN_ON_KINDS(lock_all_inside_a_shared_lock);
     RUN_ON_KINDS(lock_all_ended_rank_by_rank);
+    RUN_ON_KINDS(locks_ended_all_at_once);
+    RUN(unchecked_locks_inside_any_lock);
     RUN_ON_KINDS(empty_epochs_left_open);
     RUN_ON_KINDS(errors_return_changes_nothing);
     RUN(nocheck_start_waits_for_no_post);

@@ -173,8 +173,9 @@ void shmwin_end_start_epoch(struct shmwin_window *window)
 int shmwin_win_complete(MPI_Win win)
 {
     struct shmwin_window *window = shmwin_window_of(win);
-    if (!window->started)
-        return shmwin_break_rule(window, "MPI_Win_complete", SHMWIN_RULE_CLOSE, SHMWIN_NO_TARGET);
+    if (!window->started && shmwin_break_rule(window, "MPI_Win_complete", SHMWIN_RULE_COMPLETE,
+                                              SHMWIN_NO_TARGET) != MPI_SUCCESS)
+        return MPI_ERR_RMA_SYNC;
     shmwin_complete_all(window, false);
     shmwin_end_start_epoch(window);
     return MPI_SUCCESS;

@@ -103,13 +103,15 @@ SHMWIN_INLINE int acquire(struct shmwin_window *window, struct shmwin_target *ta
     return MPI_SUCCESS;
 }
 
-// A lock that is held at least as strongly as it is asked for can be counted.
-static int relock(struct shmwin_window *window, int rank, int lock_type)
+// A lock that is held at least as strongly as it is asked for can be counted. MPI_MODE_NOCHECK asks
+// for no strength.
+static int relock(struct shmwin_window *window, int rank, int lock_type, int asserts)
 {
     struct shmwin_target *target = &window->targets[rank];
     int access = shmwin_access_of(target);
     bool counts = access && target->relocks < UINT16_MAX && window->hints.of[SHMWIN_HINT_CHECK] &&
-                  (lock_type != MPI_LOCK_EXCLUSIVE || access == SHMWIN_HOLD_WRITE);
+                  (lock_type != MPI_LOCK_EXCLUSIVE || access == SHMWIN_HOLD_WRITE ||
+                   asserts & MPI_MODE_NOCHECK);
     int status = shmwin_overlap_epochs(window, "MPI_Win_lock",
                                        counts ? SHMWIN_RULE_RELOCK : SHMWIN_RULE_REOPEN, rank);
     if (counts && status == MPI_SUCCESS)
@@ -123,7 +125,7 @@ static int open_lock(struct shmwin_window *window, int rank, int lock_type, int 
     static const char call[] = "MPI_Win_lock";
     struct shmwin_target *target = &window->targets[rank];
     if (target->locked)
-        return relock(window, rank, lock_type);
+        return relock(window, rank, lock_type, *asserts);
     if (window->hot.all_access && lock_type == MPI_LOCK_EXCLUSIVE)
         return unless_refused(shmwin_break_rule(window, call, SHMWIN_RULE_REOPEN, rank));
     if (!admits_locks(shmwin_epoch_of(&window->hot)) &&
@@ -169,7 +171,23 @@ int shmwin_win_lock(int lock_type, int rank, int asserts, MPI_Win win)
     return acquire(window, target, rank, lock_type);
 }
 
-static int unlock_all_generally(struct shmwin_window *window);
+static int end_lock_all(struct shmwin_window *window)
+{
+    shmwin_complete_all(window, false);
+    if (window->hot.all_access == SHMWIN_HOLD_MARK)
+        shmwin_unlock_all(&window->hot.locks);
+    else
+        shmwin_fence_full();
+    shmwin_mutex_lock(&window->mutex);
+    note_unlock_all(window);
+    for (int rank = 0; window->ranks_let_go; rank++) {
+        window->ranks_let_go -= window->targets[rank].let_go;
+        window->targets[rank].let_go = false;
+    }
+    shmwin_derive_epoch(window);
+    shmwin_mutex_unlock(&window->mutex);
+    return shmwin_progress_sometimes(&window->hot);
+}
 
 // An unlock without its lock. Once every rank has had one, they have ended MPI_Win_lock_all.
 static int unlock_nothing(struct shmwin_window *window, int rank)
@@ -177,14 +195,14 @@ static int unlock_nothing(struct shmwin_window *window, int rank)
     if (shmwin_overlap_epochs(window, "MPI_Win_unlock", SHMWIN_RULE_UNLOCK, rank) != MPI_SUCCESS)
         return MPI_ERR_RMA_SYNC;
     shmwin_mutex_lock(&window->mutex);
-    if (window->hot.all_access && !window->targets[rank].let_go) {
+    if (shmwin_epoch_of(&window->hot) == SHMWIN_EPOCH_LOCK_ALL && !window->targets[rank].let_go) {
         window->targets[rank].let_go = true;
         window->ranks_let_go++;
     }
     bool ends_all = window->ranks_let_go == window->hot.ranks;
     shmwin_mutex_unlock(&window->mutex);
     if (ends_all)
-        return unlock_all_generally(window);
+        return end_lock_all(window);
     shmwin_complete_to(window, rank, false);
     shmwin_fence_full();
     return shmwin_progress_sometimes(&window->hot);
@@ -246,7 +264,7 @@ static bool may_hold_exclusive_lock(const struct shmwin_window *window)
 static int open_lock_all(struct shmwin_window *window, int asserts)
 {
     static const char call[] = "MPI_Win_lock_all";
-    bool blocks_itself = may_hold_exclusive_lock(window); // let through only with checks off
+    bool blocks_itself = !(asserts & MPI_MODE_NOCHECK) && may_hold_exclusive_lock(window);
     if ((window->hot.all_access || blocks_itself) &&
         shmwin_break_rule(window, call, SHMWIN_RULE_REOPEN, SHMWIN_NO_TARGET) != MPI_SUCCESS)
         return MPI_ERR_RMA_SYNC;
@@ -298,29 +316,23 @@ int shmwin_win_lock_all(int asserts, MPI_Win win)
                : wait_for_all(window);
 }
 
+static void unlock_each(struct shmwin_window *window)
+{
+    for (int rank = 0; rank < window->hot.ranks; rank++)
+        while (window->targets[rank].locked)
+            unlock_generally(rank, window);
+}
+
 SHMWIN_NOINLINE static int unlock_all_generally(struct shmwin_window *window)
 {
-    bool holds =
-        window->hot.all_access && shmwin_epoch_of(&window->hot) != SHMWIN_EPOCH_LOCKING_ALL;
-    enum shmwin_rule rule = window->hot.locks_held ? SHMWIN_RULE_CLOSE : SHMWIN_RULE_UNLOCK;
-    if (!holds &&
-        shmwin_break_rule(window, "MPI_Win_unlock_all", rule, SHMWIN_NO_TARGET) != MPI_SUCCESS)
+    if (window->hot.all_access && shmwin_epoch_of(&window->hot) != SHMWIN_EPOCH_LOCKING_ALL)
+        return end_lock_all(window);
+    enum shmwin_rule rule = window->hot.locks_held ? SHMWIN_RULE_UNLOCK_ALL : SHMWIN_RULE_UNLOCK;
+    if (shmwin_break_rule(window, "MPI_Win_unlock_all", rule, SHMWIN_NO_TARGET) != MPI_SUCCESS)
         return MPI_ERR_RMA_SYNC;
+    unlock_each(window);
     shmwin_complete_all(window, false);
-    if (holds && window->hot.all_access == SHMWIN_HOLD_MARK)
-        shmwin_unlock_all(&window->hot.locks);
-    else
-        shmwin_fence_full();
-    if (holds) {
-        shmwin_mutex_lock(&window->mutex);
-        note_unlock_all(window);
-        for (int rank = 0; window->ranks_let_go; rank++) {
-            window->ranks_let_go -= window->targets[rank].let_go;
-            window->targets[rank].let_go = false;
-        }
-        shmwin_derive_epoch(window);
-        shmwin_mutex_unlock(&window->mutex);
-    }
+    shmwin_fence_full();
     return shmwin_progress_sometimes(&window->hot);
 }
 
@@ -335,9 +347,7 @@ int shmwin_win_unlock_all(MPI_Win win)
 
 void shmwin_end_lock_epochs(struct shmwin_window *window)
 {
-    for (int rank = 0; rank < window->hot.ranks; rank++)
-        while (window->targets[rank].locked)
-            unlock_generally(rank, window);
+    unlock_each(window);
     if (window->hot.all_access)
         unlock_all_generally(window);
 }
