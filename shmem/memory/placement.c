@@ -3,6 +3,11 @@
 #include "shmem/memory/collapse.h"
 #include "shmem/memory/policy.h"
 
+// Programs often reserve much and use only the start, and clearing one huge page takes longer than
+// opening and freeing the window. So the first stays ordinary in a run of at least this many, where
+// it is a small part of the whole.
+enum { LONG_RUN = 64 };
+
 static enum shmwin_placement choose_placement(const struct shmwin_page_request *request,
                                               const struct shmwin_machine *machine)
 {
@@ -28,6 +33,8 @@ static struct shmwin_piece whole_pages_around(const struct shmwin_page_request *
     size_t huge = shmwin_huge_page_size();
     size_t begin = shmwin_round_up(piece.offset, huge);
     size_t end = (piece.offset + piece.bytes) & ~(huge - 1);
+    if (request->huge_pages == SHMWIN_HUGE_PAGES_AUTO && end >= begin + LONG_RUN * huge)
+        begin += huge;
     return (struct shmwin_piece){begin, end > begin ? end - begin : 0};
 }
 

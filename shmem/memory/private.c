@@ -21,8 +21,9 @@ int shmwin_private_allocate(struct shmwin_stretch span, const struct shmwin_page
                                            plan->placement == SHMWIN_PLACEMENT_INTERLEAVE};
     if (block->is_interleaved)
         shmwin_interleave_private(base, whole_pages_of(block), true);
+    size_t huge_end = span.bytes & ~(shmwin_huge_page_size() - 1);
     if (plan->huge_bytes)
-        madvise(base, plan->huge_bytes, MADV_HUGEPAGE);
+        madvise((char *)base + huge_end - plan->huge_bytes, plan->huge_bytes, MADV_HUGEPAGE);
     return 0;
 }
 

@@ -77,8 +77,11 @@ static char *reserve(size_t bytes, size_t alignment)
 static char *map_aligned(int fd, size_t bytes, size_t alignment)
 {
     const int access = PROT_READ | PROT_WRITE;
-    if (alignment <= shmwin_page_size())
-        return mmap(NULL, bytes, access, MAP_SHARED, fd, 0);
+    // Linux itself aligns a file that can have huge pages to one.
+    char *base = mmap(NULL, bytes, access, MAP_SHARED, fd, 0);
+    if (base == MAP_FAILED || alignment <= 1 || (uintptr_t)base % alignment == 0)
+        return base;
+    munmap(base, bytes);
     char *room = reserve(bytes, alignment);
     if (room == MAP_FAILED || mmap(room, bytes, access, MAP_SHARED | MAP_FIXED, fd, 0) == room)
         return room;

@@ -48,13 +48,14 @@ static void only_a_binding_by_the_launcher_gives_a_policy_unasked(void **state)
     };
     for (size_t i = 0; i < SHMWIN_COUNT_OF(rules); i++) {
         struct window window = wide_window(2 * HUGE);
+        window.ranks = 4;
         struct shmwin_machine machine = {.numa_nodes = rules[i].nodes,
                                          .has_memory_policy = rules[i].has_policy};
         window.is_launched_on_one_node = rules[i].is_bound;
         window.contiguous = rules[i].contiguous;
         window.placement = rules[i].asked;
         struct shmwin_page_plan planned = plan(&window, &machine, SIZE_MAX);
-        if (planned.placement != rules[i].planned || planned.huge_bytes != 2 * HUGE * MOST_RANKS)
+        if (planned.placement != rules[i].planned || planned.huge_bytes != 8 * HUGE)
             fail_msg("rule %zu: placement %d, %zu bytes huge", i, planned.placement,
                      planned.huge_bytes);
     }
@@ -74,7 +75,7 @@ static void a_plan_says_why_pages_are_ordinary(void **state)
     struct window window = wide_window(HUGE / 2);
     expect_plan(&window, SIZE_MAX, SHMWIN_PAGES_TOO_SMALL, 0);
     window.contiguous = true;
-    expect_plan(&window, SIZE_MAX, SHMWIN_PAGES_HUGE_BY_TOUCH, MOST_RANKS / 2);
+    expect_plan(&window, SIZE_MAX, SHMWIN_PAGES_HUGE_BY_TOUCH, MOST_RANKS / 2 - 1);
     expect_plan(&window, 8 * HUGE - 1, SHMWIN_PAGES_OVER_BOUND, 7);
     window.offer = SHMWIN_PAGES_SECCOMP;
     expect_plan(&window, SIZE_MAX, SHMWIN_PAGES_SECCOMP, 0);
@@ -145,6 +146,17 @@ static void only_whole_huge_pages_of_data_are_huge(void **state)
     window_close(&window);
 }
 
+static void a_long_run_starts_with_ordinary_pages(void **state)
+{
+    (void)state;
+    struct window window = {.ranks = 1, .pieces = {{.bytes = 64 * HUGE}}};
+    open_lazily(&window, 0, SIZE_MAX, 63);
+    assert_int_equal(touch_piece(&window, 0, HUGE - 1), shmwin_page_size());
+    assert_int_equal(touch_piece(&window, 0, HUGE), HUGE);
+    assert_int_equal(touch_piece(&window, 0, 64 * HUGE - 1), HUGE);
+    window_close(&window);
+}
+
 static void pieces_share_a_short_allowance_evenly(void **state)
 {
     (void)state;
@@ -204,6 +216,7 @@ int main(void)
         cmocka_unit_test(a_plan_says_why_pages_are_ordinary),
         cmocka_unit_test(a_refused_placement_leaves_a_working_window),
         cmocka_unit_test(only_whole_huge_pages_of_data_are_huge),
+        cmocka_unit_test(a_long_run_starts_with_ordinary_pages),
         cmocka_unit_test(pieces_share_a_short_allowance_evenly),
         cmocka_unit_test(many_pieces_need_few_mappings),
         cmocka_unit_test(huge_pages_on_request_are_committed_if_that_is_the_only_way),
