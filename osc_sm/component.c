@@ -2,24 +2,26 @@
 #include "osc_sm/runtime/host/component.h"
 #include "osc_sm/alloc_mem/export.h"
 #include "osc_sm/alloc_mem/foreign.h"
+#include "osc_sm/collectives/counts.h"
+#include "osc_sm/collectives/serve.h"
 #include "osc_sm/runtime/config/settings.h"
-#include "osc_sm/runtime/host/announcement.h"
-#include "osc_sm/runtime/host/watch.h"
-#include "osc_sm/windows/bypass/entries.h"
 #include "osc_sm/runtime/datatype/operand.h"
 #include "osc_sm/runtime/datatype/plan_cache.h"
+#include "osc_sm/runtime/host/announcement.h"
+#include "osc_sm/runtime/host/watch.h"
+#include "osc_sm/runtime/stuck/stuck.h"
+#include "osc_sm/windows/bypass/entries.h"
 #include "osc_sm/windows/layers/summary.h"
 #include "osc_sm/windows/layers/tool.h"
 #include "osc_sm/windows/network/create.h"
 #include "osc_sm/windows/setup/create.h"
 #include "osc_sm/windows/setup/spare.h"
 #include "osc_sm/windows/sync/progress.h"
-#include "osc_sm/runtime/stuck/stuck.h"
 #include "shmem/memory/tmpfs.h"
 
 static bool declare(void)
 {
-    return shmwin_settings_declare() && shmwin_tally_declare();
+    return shmwin_settings_declare() && shmwin_tally_declare() && shmwin_collectives_declare();
 }
 
 static const char *answer_hint(MPI_Win win, const char *key, const char *offered, bool *accepted)
@@ -42,6 +44,7 @@ static void start(void)
     shmwin_progress_start();
     shmwin_host_start_watching();
     shmwin_export_start();
+    shmwin_collectives_start();
     shmwin_host_start_answering(answer_hint);
 }
 
@@ -56,6 +59,7 @@ static void stop(void)
     shmwin_bypass_stop();
     shmwin_tool_stop();
     shmwin_summary_print();
+    shmwin_collectives_stop();
     shmwin_host_stop_answering();
     shmwin_progress_stop();
     shmwin_plan_cache_clear();

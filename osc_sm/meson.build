@@ -1,6 +1,6 @@
 osc_sources = files('component.c')
 # Each folder may include those before it, and `./dev lint` holds them to that.
-foreach part : ['runtime', 'alloc_mem', 'windows', 'tools']
+foreach part : ['runtime', 'alloc_mem', 'collectives', 'windows', 'tools']
   subdir(part)
 endforeach
 
@@ -35,7 +35,7 @@ tools_library = shared_module('shmwin_tools', tool_sources,
 # Open MPI finds a component by the name of its file, so the others are links to that one.
 plugins = [osc_plugin, tools_library]
 plugin_names = ['mca_osc_shmwin.so']
-foreach framework : ['mpool']
+foreach framework : ['coll', 'mpool']
   link = 'mca_@0@_shmwin.so'.format(framework)
   plugin_names += link
   plugins += custom_target(input: osc_plugin, output: link, build_by_default: true,

@@ -4,7 +4,7 @@ strict_args += '-Wno-deprecated-declarations'
 subdir('core')
 subdir('numa')
 if with_mpi
-  foreach part : ['mpi', 'faults', 'pool', 'harm', 'nodes', 'profile', 'races', 'models', 'bench', 'outside', 'install']
+  foreach part : ['mpi', 'collectives', 'faults', 'pool', 'harm', 'nodes', 'profile', 'races', 'models', 'bench', 'outside', 'install']
     subdir(part)
   endforeach
 endif

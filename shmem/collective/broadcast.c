@@ -22,8 +22,15 @@ static struct source find_source(const struct shmwin_neighbours *neighbours, int
     return (struct source){rank, neighbours->child_count > 0};
 }
 
+SHMWIN_INLINE void post_piece(struct shmwin_team *team, struct shmwin_round round, size_t total)
+{
+    if (!team->is_abandoned)
+        shmwin_slot_of(team->own, round.end.rounds)->broadcast_bytes = total;
+    shmwin_round_post(team, round);
+}
+
 // `cursor` is NULL for a buffer without gaps.
-SHMWIN_INLINE void send_pieces(struct shmwin_team *team, const struct shmwin_buffer *buffer,
+SHMWIN_INLINE bool send_pieces(struct shmwin_team *team, const struct shmwin_buffer *buffer,
                                struct shmwin_cursor *cursor)
 {
     for (size_t done = 0, bytes; done < buffer->bytes; done += bytes) {
@@ -34,51 +41,56 @@ SHMWIN_INLINE void send_pieces(struct shmwin_team *team, const struct shmwin_buf
             shmwin_piece_pack(message, cursor, bytes);
         else
             shmwin_copy(message, (const void *)(buffer->address + done), bytes);
-        shmwin_round_post(team, round);
+        post_piece(team, round, buffer->bytes);
         shmwin_round_finish(team, round);
     }
+    return true;
 }
 
-SHMWIN_INLINE void receive_pieces(struct shmwin_team *team, const struct shmwin_buffer *buffer,
+// The root's length counts, so that all ranks begin the same rounds whatever they were given.
+SHMWIN_INLINE bool receive_pieces(struct shmwin_team *team, const struct shmwin_buffer *buffer,
                                   struct shmwin_cursor *cursor, struct source source)
 {
-    for (size_t done = 0, bytes; done < buffer->bytes; done += bytes) {
-        bytes = shmwin_min(buffer->bytes - done, SHMWIN_PIECE_BYTES);
+    const struct shmwin_slot *first = shmwin_round_await(team, team->begun.rounds + 1, source.rank);
+    size_t total = team->is_abandoned ? 0 : first->broadcast_bytes;
+    bool fits = total <= buffer->bytes;
+    for (size_t done = 0, bytes; done < total; done += bytes) {
+        bytes = shmwin_min(total - done, SHMWIN_PIECE_BYTES);
         struct shmwin_round round = shmwin_round_begin(team, bytes);
         const void *message = shmwin_round_read(team, round, source.rank);
         if (source.is_passed_on) {
             shmwin_copy(shmwin_round_draft(team, round), message, bytes);
-            shmwin_round_post(team, round);
+            post_piece(team, round, total);
         }
-        if (cursor)
+        if (fits && cursor)
             shmwin_piece_unpack(cursor, message, bytes);
-        else
+        else if (fits)
             shmwin_copy((void *)(buffer->address + done), message, bytes);
         shmwin_round_finish(team, round);
     }
+    return fits;
 }
 
-SHMWIN_INLINE void broadcast(struct shmwin_team *team, const struct shmwin_buffer *buffer,
+SHMWIN_INLINE bool broadcast(struct shmwin_team *team, const struct shmwin_buffer *buffer,
                              struct shmwin_cursor *cursor, int root)
 {
-    if (team->rank == root)
-        send_pieces(team, buffer, cursor);
-    else
-        receive_pieces(team, buffer, cursor, find_source(&team->by_topology, root));
+    return team->rank == root
+               ? send_pieces(team, buffer, cursor)
+               : receive_pieces(team, buffer, cursor, find_source(&team->by_topology, root));
 }
 
-SHMWIN_NOINLINE static void broadcast_with_gaps(struct shmwin_team *team,
+SHMWIN_NOINLINE static bool broadcast_with_gaps(struct shmwin_team *team,
                                                 const struct shmwin_buffer *buffer, int root)
 {
     struct shmwin_cursor cursor;
     shmwin_buffer_cursor(buffer, 0, &cursor);
-    broadcast(team, buffer, &cursor, root);
+    return broadcast(team, buffer, &cursor, root);
 }
 
-void shmwin_broadcast(struct shmwin_team *team, const struct shmwin_buffer *buffer, int root)
+bool shmwin_broadcast(struct shmwin_team *team, const struct shmwin_buffer *buffer, int root)
 {
-    if (buffer->plan)
-        broadcast_with_gaps(team, buffer, root);
-    else
-        broadcast(team, buffer, NULL, root);
+    if (buffer->bytes == 0)
+        return true;
+    return buffer->plan ? broadcast_with_gaps(team, buffer, root)
+                        : broadcast(team, buffer, NULL, root);
 }

@@ -4,5 +4,6 @@
 #include "shmem/collective/team.h"
 #include "shmem/data/buffer.h"
 
-// The ranks' buffers have the same number of bytes, in any layouts.
-void shmwin_broadcast(struct shmwin_team *team, const struct shmwin_buffer *buffer, int root);
+// The ranks' buffers may have any layouts. MPI wants them to be equally long, but Open MPI lets a
+// receiver's be longer, and programs count on that. Returns false if it is too short.
+bool shmwin_broadcast(struct shmwin_team *team, const struct shmwin_buffer *buffer, int root);

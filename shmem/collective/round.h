@@ -2,7 +2,7 @@
 //
 // A collective is a sequence of rounds. Every rank begins the same rounds with the same sizes,
 // whether it has a part in them or not. So all know where a round's message lies in any mailbox,
-// and no message needs a header. In a round a rank may post one message and read its neighbours'.
+// and no message needs to say. In a round a rank may post one message and read its neighbours'.
 //
 // Slots and buffers are reused in a cycle. Each rank shows up to which round it has finished
 // reading, and a writer looks at that only when it has used up the room that it knew of. Until
@@ -72,14 +72,21 @@ SHMWIN_INLINE bool shmwin_round_is_posted(struct shmwin_mailbox *mailbox, uint64
            number;
 }
 
-// Returns the message of the neighbour `from`, once it is there.
+// Returns the slot of the neighbour `from`, once that has posted in the round with this number.
+SHMWIN_INLINE const struct shmwin_slot *shmwin_round_await(struct shmwin_team *team,
+                                                           uint64_t number, int from)
+{
+    if (!shmwin_round_is_posted(&team->mailboxes[from], number))
+        shmwin_round_await_message(team, number, from);
+    return shmwin_slot_of(&team->mailboxes[from], number);
+}
+
+// The same, but returns the message.
 SHMWIN_INLINE const void *shmwin_round_read(struct shmwin_team *team, struct shmwin_round round,
                                             int from)
 {
-    struct shmwin_mailbox *mailbox = &team->mailboxes[from];
-    if (!shmwin_round_is_posted(mailbox, round.end.rounds))
-        shmwin_round_await_message(team, round.end.rounds, from);
-    return (const char *)mailbox + round.offset;
+    shmwin_round_await(team, round.end.rounds, from);
+    return (const char *)&team->mailboxes[from] + round.offset;
 }
 
 // Says that this rank reads nothing more of this round or earlier ones. Both stores release those

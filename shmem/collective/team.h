@@ -9,7 +9,7 @@
 #include "shmem/sync/presence.h"
 
 enum {
-    SHMWIN_SLOT_BYTES = SHMWIN_LINE - sizeof(uint64_t),
+    SHMWIN_SLOT_BYTES = SHMWIN_LINE - 2 * sizeof(uint64_t),
     SHMWIN_SLOTS = 1024,
     SHMWIN_PIECE_BYTES = 32 << 10, // the longest message; long collectives take several
     SHMWIN_BUFFER_BYTES = 8 * SHMWIN_PIECE_BYTES,
@@ -18,6 +18,7 @@ enum {
 // Announces the message of one round, and holds it if it is short.
 struct shmwin_slot {
     alignas(SHMWIN_LINE) char data[SHMWIN_SLOT_BYTES];
+    uint64_t broadcast_bytes; // the length of the whole broadcast, if the round is part of one
     _Atomic uint64_t round;
 };
 

@@ -13,9 +13,10 @@ enum {
 };
 
 enum role {
-    PROMISE, // the user's, which needs nothing of us and may change
-    CHOICE,  // each rank's own, fixed at creation like all below
-    FACT,    // which the user cannot give
+    PROMISE,  // the user's, which needs nothing of us and may change
+    CHOICE,   // each rank's own, fixed at creation like all below
+    FACT,     // which the user cannot give
+    SMALLEST, // of the ranks' values holds for all
     // These shape the layout, so the ranks settle on one value.
     IF_ALL_ASK,
     LARGEST,
@@ -52,6 +53,8 @@ static const struct key {
                                 ALLOCATING, SETTING(HUGE_PAGES)},
     [SHMWIN_HINT_REMAP] = {"shmwin_remap", &shmwin_truth_syntax, CHOICE, EXPOSING, SETTING(REMAP)},
     [SHMWIN_HINT_DEFER] = {"shmwin_defer", &shmwin_defer_syntax, CHOICE, EXPOSING, SETTING(DEFER)},
+    [SHMWIN_HINT_COLLECTIVES] = {"shmwin_collectives", &shmwin_collectives_syntax, SMALLEST, ANY,
+                                 NULL},
     [SHMWIN_HINT_HELP] = {"shmwin_help", &shmwin_help_syntax, CHOICE, ANY, SETTING(HELP)},
     [SHMWIN_HINT_SPAN_NODES] = {"shmwin_span_nodes", &shmwin_truth_syntax, CHOICE, ANY & ~SHARED,
                                 SETTING(SPAN_NODES)},
@@ -117,7 +120,7 @@ void shmwin_hints_reconcile(struct shmwin_hints *own, const struct shmwin_hints 
 {
     for (int i = 0; i < SHMWIN_HINTS; i++) {
         enum role role = keys[i].role;
-        if ((role == IF_ALL_ASK && !other->of[i]) ||
+        if (((role == IF_ALL_ASK || role == SMALLEST) && other->of[i] < own->of[i]) ||
             (role == LARGEST && other->of[i] > own->of[i]) || (role == RANK_0_DECIDES && rank == 0))
             own->of[i] = other->of[i];
     }

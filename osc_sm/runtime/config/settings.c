@@ -21,6 +21,10 @@ static const struct setting {
     [SHMWIN_SETTING_DEFER] = {"defer", "none", &shmwin_defer_syntax, 3,
                               "Which operations on a peer's private memory may wait for the flush: "
                               "none, writes or all. Info key: shmwin_defer"},
+    [SHMWIN_SETTING_COLLECTIVES] =
+        {"collectives", "exact", &shmwin_collectives_syntax, 3,
+         "Barriers and collectives to serve on communicators that have had a window: exact (those "
+         "whose results cannot change), all or none. Info key: shmwin_collectives"},
     [SHMWIN_SETTING_HELP] = {"help", "true", &shmwin_help_syntax, 3,
                              "Let ranks that wait in MPI do part of large transfers: true, false "
                              "or force (always, in tiny pieces, for tests). Info key: shmwin_help"},

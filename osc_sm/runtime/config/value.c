@@ -48,6 +48,13 @@ static long parse_defer(const struct shmwin_syntax *syntax, const char *clean)
     return truth < 0 ? parse_word(syntax, clean) : truth ? SHMWIN_DEFER_WRITES : SHMWIN_DEFER_NONE;
 }
 
+// For words of which the first means off, and the second on.
+static long parse_word_or_switch(const struct shmwin_syntax *syntax, const char *clean)
+{
+    long truth = parse_truth(syntax, clean);
+    return truth < 0 ? parse_word(syntax, clean) : truth;
+}
+
 static long parse_number(const struct shmwin_syntax *syntax, const char *clean)
 {
     char *end;
@@ -92,6 +99,8 @@ const struct shmwin_syntax
     shmwin_help_syntax = {parse_word_or_truth, WORDS("false", "true", "force"), 0,
                           "true, false or force"},
     shmwin_defer_syntax = {parse_defer, WORDS("writes", "all", "none"), 0, "writes, all or none"},
+    shmwin_collectives_syntax = {parse_word_or_switch, WORDS("none", "exact", "all"), 0,
+                                 "exact, all or none"},
     shmwin_host_memory_syntax = {parse_word, WORDS("system", "mpi"), 0, NULL},
     shmwin_route_syntax = {parse_word,
                            WORDS("direct", "mixed", "queued", "per_region", "direct,network",

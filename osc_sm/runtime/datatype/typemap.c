@@ -1,7 +1,7 @@
 #include "osc_sm/runtime/datatype/typemap.h"
 
-#include "osc_sm/runtime/host/description.h"
 #include "osc_sm/runtime/datatype/plan_cache.h"
+#include "osc_sm/runtime/host/description.h"
 
 int shmwin_typemap_plan(struct shmwin_typemap *typemap, MPI_Datatype type)
 {

@@ -21,6 +21,11 @@ SHMWIN_INLINE bool shmwin_basic_bytes(MPI_Datatype basic, shmwin_count count, si
     return true;
 }
 
+SHMWIN_INLINE ptrdiff_t shmwin_datatype_extent(MPI_Datatype type)
+{
+    return type->super.ub - type->super.lb;
+}
+
 // The offset of an item's first byte.
 SHMWIN_INLINE ptrdiff_t shmwin_datatype_start(MPI_Datatype type)
 {

@@ -92,5 +92,5 @@ elif component_dir == ''
                              : ompi_paths['pkglibdir']
 endif
 
-osc_sources += files('alloc_mem.c', 'announcement.c', 'datatype.c', 'description.c', 'accelerator.c', 'mpool_component.c',
+osc_sources += files('alloc_mem.c', 'announcement.c', 'coll_component.c', 'datatype.c', 'description.c', 'accelerator.c', 'mpool_component.c',
                      'fit.c', 'host.c', 'info.c', 'job.c', 'launcher.c', 'osc_component.c', 'verify.c', 'watch.c', 'window.c')

@@ -61,8 +61,8 @@ static void show_in(const struct shmwin_circle *circle, const struct wait *wait,
 {
     struct shmwin_presence *own = &circle->presences[circle->rank];
     int ranks[SHMWIN_MOST_BLOCKERS];
-    PMPI_Group_translate_ranks(wait->circle->group, count_named(wait),
-                               wait->blockers, circle->group, ranks);
+    PMPI_Group_translate_ranks(wait->circle->group, count_named(wait), wait->blockers,
+                               circle->group, ranks);
     for (int i = 0; i < SHMWIN_MOST_BLOCKERS; i++)
         own->blockers[i] = i < count_named(wait) && ranks[i] >= 0 && ranks[i] < UINT16_MAX
                                ? (uint16_t)(ranks[i] + 1)

@@ -49,7 +49,8 @@ static bool locate_plugin(const char *home, const char *directory, const char *f
 static bool locate_plugins(const char *home, const char *directory,
                            struct shmwin_installation *installation)
 {
-    static const char *const files[] = {"mca_osc_shmwin.so", "mca_mpool_shmwin.so"};
+    static const char *const files[] = {"mca_osc_shmwin.so", "mca_coll_shmwin.so",
+                                        "mca_mpool_shmwin.so"};
     for (size_t i = 0; i < SHMWIN_COUNT_OF(files); i++)
         if (!locate_plugin(home, directory, files[i], installation->plugin_path))
             return false;

@@ -98,6 +98,22 @@ static void print_route(enum kind kind, MPI_Win window, const char *version)
     }
 }
 
+static void print_collectives(void)
+{
+    MPI_Win window;
+    int *cell = NULL;
+    char mode[MPI_MAX_INFO_VAL] = "none";
+    if (!holds_for_all(open_window(ALLOCATED, &cell, &window) == MPI_SUCCESS))
+        return;
+    read_hint(window, "shmwin_collectives", mode);
+    MPI_Win_free(&window);
+    if (strcmp(mode, "none") != 0)
+        shmwin_row("collectives", "served on communicators that have had a window, mode %s", mode);
+    else
+        shmwin_row("collectives",
+                   "left to Open MPI; see osc_shmwin_collectives, and any \"coll\" list");
+}
+
 // Returns whether shmwin served the window, and served it right.
 static bool try_window(enum kind kind, int *cell)
 {
@@ -195,6 +211,8 @@ static bool try_windows(const char *series)
     MPI_Free_mem(pooled);
     if (rank == 0 && !shmwin_print_spanning(!served && !is_one_node) && !served)
         shmwin_print_diagnosis(series);
+    if (is_one_node && served)
+        print_collectives();
     if (is_one_node)
         try_process_vm();
     if (is_one_node && served)

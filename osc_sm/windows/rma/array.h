@@ -2,8 +2,8 @@
 // call, or nothing and returns false.
 #pragma once
 
-#include "osc_sm/runtime/host/description.h"
 #include "osc_sm/runtime/datatype/operand.h"
+#include "osc_sm/runtime/host/description.h"
 #include "osc_sm/windows/window/hot.h"
 #include "shmem/atomic/single.h"
 

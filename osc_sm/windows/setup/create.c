@@ -2,6 +2,7 @@
 // outcome. A large window needs a third between them, to share how much memory the ranks have.
 #include "osc_sm/windows/setup/create.h"
 
+#include "osc_sm/collectives/serve.h"
 #include "osc_sm/runtime/config/message.h"
 #include "osc_sm/windows/layers/stack.h"
 #include "osc_sm/windows/route/device_memory.h"
@@ -44,6 +45,23 @@ static bool needs_file(const struct shmwin_window *window)
     return !window->segment && !shmwin_is_private(window);
 }
 
+// The communicators of the windows inside one that spans nodes are not the program's.
+static enum shmwin_collectives wish_for_collectives(const struct shmwin_request *request)
+{
+    if (shmwin_creating)
+        return SHMWIN_COLLECTIVES_NONE;
+    return shmwin_collectives_wish(request->comm,
+                                   shmwin_hint_given(request->info, SHMWIN_HINT_COLLECTIVES));
+}
+
+static void serve_collectives(struct creation *creation)
+{
+    uint8_t *mode = &creation->window->hints.of[SHMWIN_HINT_COLLECTIVES];
+    if (!shmwin_creating)
+        *mode = (uint8_t)shmwin_collectives_serve(creation->request->comm, *mode,
+                                                  creation->roster.localities);
+}
+
 static void prepare(struct creation *creation, struct shmwin_member *member)
 {
     const struct shmwin_request *request = creation->request;
@@ -55,11 +73,13 @@ static void prepare(struct creation *creation, struct shmwin_member *member)
     member->base = request->flavor == MPI_WIN_FLAVOR_CREATE ? (uintptr_t)*request->base : 0;
 
     if (request->disp_unit <= 0)
-        shmwin_agreement_object(&roster->agreement, SHMWIN_BAD_ARGUMENT, "disp_unit must be positive");
+        shmwin_agreement_object(&roster->agreement, SHMWIN_BAD_ARGUMENT,
+                                "disp_unit must be positive");
     struct shmwin_window *window = creation->window =
         shmwin_window_new(request, roster->rank, roster->ranks);
     if (shmwin_agreement_note(&roster->agreement, window ? 0 : -ENOMEM) && window) {
         window->module = shmwin_plain_module;
+        window->hints.of[SHMWIN_HINT_COLLECTIVES] = (uint8_t)wish_for_collectives(request);
         member->hints = window->hints;
         member->is_on_device =
             shmwin_admit_device_memory(window, (void *)member->base, member->bytes);
@@ -197,6 +217,8 @@ static struct shmwin_rival build(struct creation *creation)
         set_up_everywhere(creation);
     else
         shmwin_agreement_agree(&roster->agreement);
+    if (roster->agreement.verdict == SHMWIN_READY)
+        serve_collectives(creation);
     return roster->agreement.verdict == SHMWIN_NOT_FOR_US
                ? shmwin_agree_on_rival(creation->request, &roster->agreement)
                : rival;
@@ -266,5 +288,6 @@ int shmwin_create(const struct shmwin_request *request)
         return creation.roster.agreement.failure;
     if (rival.component)
         return shmwin_hand_over(rival, request);
-    return refuse(request, class_of(creation.roster.agreement.verdict), creation.roster.agreement.reason);
+    return refuse(request, class_of(creation.roster.agreement.verdict),
+                  creation.roster.agreement.reason);
 }

@@ -58,8 +58,7 @@ static size_t count_data(const struct shmwin_window *window, const struct shmwin
 }
 
 // The region tables follow the control state. Only the pages in use cost memory.
-static int map_control(struct shmwin_window *window, const struct shmwin_roster *roster,
-                       int fd)
+static int map_control(struct shmwin_window *window, const struct shmwin_roster *roster, int fd)
 {
     const struct shmwin_member *members = roster->members;
     size_t data = count_data(window, members);

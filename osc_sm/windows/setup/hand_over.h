@@ -1,8 +1,8 @@
 // The host tries no second component when the first one fails, so we do.
 #pragma once
 
-#include "osc_sm/runtime/host/component.h"
 #include "osc_sm/runtime/agreement/agreement.h"
+#include "osc_sm/runtime/host/component.h"
 
 // Collective. The component that all ranks would have chosen without shmwin; none if they would
 // have chosen different ones.

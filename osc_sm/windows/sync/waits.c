@@ -23,8 +23,7 @@ static bool has(const struct shmwin_circle *circle, const struct shmwin_cause *c
            cause->object == &window->hot.locks;
 }
 
-static bool awaits(const struct shmwin_circle *circle, const struct shmwin_cause *cause,
-                       int rank)
+static bool awaits(const struct shmwin_circle *circle, const struct shmwin_cause *cause, int rank)
 {
     const struct shmwin_window *window = window_of(circle);
     switch (cause->awaited) {

@@ -1,0 +1,178 @@
+#include "osc_sm/collectives/calls.h"
+
+#include "osc_sm/collectives/counts.h"
+#include "osc_sm/collectives/rule.h"
+#include "osc_sm/collectives/stage.h"
+#include "shmem/collective/allgather.h"
+#include "shmem/collective/broadcast.h"
+#include "shmem/collective/reduction.h"
+
+SHMWIN_INLINE struct shmwin_communicator *begin(shmwin_coll_base *base, const char *call)
+{
+    struct shmwin_communicator *communicator = ((struct shmwin_coll_module *)(void *)base)->state;
+    communicator->call = call;
+    return communicator;
+}
+
+// A rank that never has to wait would otherwise never advance its other messages.
+SHMWIN_COLD static int do_occasional_work(struct shmwin_communicator *communicator)
+{
+    shmwin_collectives_count_call(true);
+    if (communicator->calls == 0)
+        shmwin_host_progress();
+    return communicator->failure;
+}
+
+SHMWIN_INLINE int end(struct shmwin_communicator *communicator)
+{
+    return SHMWIN_UNLIKELY((++communicator->calls & communicator->pause_mask) == 0)
+               ? do_occasional_work(communicator)
+               : communicator->failure;
+}
+
+// Setting only these members spares the large rest from being cleared.
+SHMWIN_INLINE int open_stage(struct shmwin_stage *stage,
+                             const struct shmwin_communicator *communicator, const void *address,
+                             size_t count, MPI_Datatype type, int blocks, int read_block)
+{
+    stage->address = address;
+    stage->count = count;
+    stage->type = type;
+    stage->blocks = blocks;
+    return shmwin_stage_open(stage, communicator->may_meet_devices, read_block);
+}
+
+static int barrier(MPI_Comm comm, shmwin_coll_base *base)
+{
+    (void)comm;
+    struct shmwin_communicator *communicator = begin(base, "MPI_Barrier");
+    shmwin_team_meet(&communicator->team);
+    return end(communicator);
+}
+
+SHMWIN_INLINE int bcast_buffer(struct shmwin_communicator *communicator,
+                               const struct shmwin_buffer *buffer, int root)
+{
+    bool fits = shmwin_broadcast(&communicator->team, buffer, root);
+    int status = end(communicator);
+    return fits ? status : MPI_ERR_TRUNCATE;
+}
+
+SHMWIN_NOINLINE static int bcast_staged(struct shmwin_communicator *communicator, void *data,
+                                        size_t count, MPI_Datatype type, int root)
+{
+    bool is_root = communicator->team.rank == root;
+    struct shmwin_stage stage;
+    // A receiver's copy starts as its buffer, of which a shorter message must leave the rest alone.
+    int status = open_stage(&stage, communicator, data, count, type, 1, 0);
+    if (status == MPI_SUCCESS)
+        status = bcast_buffer(communicator, &stage.buffer, root);
+    return shmwin_stage_close(&stage, !is_root, status);
+}
+
+static int bcast(void *data, shmwin_count count, MPI_Datatype type, int root, MPI_Comm comm,
+                 shmwin_coll_base *base)
+{
+    (void)comm;
+    struct shmwin_communicator *communicator = begin(base, "MPI_Bcast");
+    struct shmwin_buffer buffer = {.address = (uintptr_t)data};
+    if (!shmwin_datatype_is_basic(type) || communicator->may_meet_devices ||
+        !shmwin_basic_bytes(type, count, &buffer.bytes))
+        return bcast_staged(communicator, data, (size_t)count, type, root);
+    return bcast_buffer(communicator, &buffer, root);
+}
+
+SHMWIN_NOINLINE static int reduce_staged(struct shmwin_communicator *communicator,
+                                         struct shmwin_reduction *reduction, size_t count,
+                                         MPI_Datatype type)
+{
+    bool gets_result =
+        reduction->root == SHMWIN_EVERY_RANK || reduction->root == communicator->team.rank;
+    struct shmwin_stage input, output;
+    int status = open_stage(&input, communicator, reduction->input, count, type, 1, 0);
+    if (status != MPI_SUCCESS)
+        return shmwin_stage_close(&input, false, status);
+    status = open_stage(&output, communicator, reduction->output, gets_result ? count : 0, type, 1,
+                        SHMWIN_NO_BLOCK);
+    if (status == MPI_SUCCESS) {
+        reduction->input = (const char *)input.buffer.address;
+        reduction->output = (char *)output.buffer.address;
+        shmwin_reduce(&communicator->team, reduction);
+        status = end(communicator);
+    }
+    return shmwin_stage_close(&input, false, shmwin_stage_close(&output, true, status));
+}
+
+SHMWIN_INLINE int reduce_by(struct shmwin_communicator *communicator,
+                            struct shmwin_reduction_rule rule, const void *input, void *output,
+                            size_t count, MPI_Datatype type, int root)
+{
+    struct shmwin_reduction reduction = {.input = input == MPI_IN_PLACE ? output : input,
+                                         .output = output,
+                                         .bytes = count * shmwin_datatype_size(type),
+                                         .reduce = rule.reduce,
+                                         .root = root,
+                                         .keeps_order = rule.depends_on_order};
+    if (communicator->may_meet_devices)
+        return reduce_staged(communicator, &reduction, count, type);
+    shmwin_reduce(&communicator->team, &reduction);
+    return end(communicator);
+}
+
+static int reduce(const void *input, void *output, shmwin_count count, MPI_Datatype type, MPI_Op op,
+                  int root, MPI_Comm comm, shmwin_coll_base *base)
+{
+    struct shmwin_communicator *communicator = begin(base, "MPI_Reduce");
+    struct shmwin_reduction_rule rule = shmwin_rule_for(communicator, type, op);
+    if (rule.reduce)
+        return reduce_by(communicator, rule, input, output, (size_t)count, type, root);
+    shmwin_collectives_count_call(false);
+    return shmwin_coll_forwarding.reduce(input, output, count, type, op, root, comm, base);
+}
+
+static int allreduce(const void *input, void *output, shmwin_count count, MPI_Datatype type,
+                     MPI_Op op, MPI_Comm comm, shmwin_coll_base *base)
+{
+    struct shmwin_communicator *communicator = begin(base, "MPI_Allreduce");
+    struct shmwin_reduction_rule rule = shmwin_rule_for(communicator, type, op);
+    if (rule.reduce)
+        return reduce_by(communicator, rule, input, output, (size_t)count, type, SHMWIN_EVERY_RANK);
+    shmwin_collectives_count_call(false);
+    return shmwin_coll_forwarding.allreduce(input, output, count, type, op, comm, base);
+}
+
+static int gather_into(struct shmwin_communicator *communicator, const struct shmwin_buffer *input,
+                       void *output, size_t count, MPI_Datatype type)
+{
+    struct shmwin_team *team = &communicator->team;
+    struct shmwin_stage stage;
+    int status = open_stage(&stage, communicator, output, count, type, team->ranks,
+                            input ? SHMWIN_NO_BLOCK : team->rank);
+    if (status == MPI_SUCCESS) {
+        shmwin_allgather(team, &(struct shmwin_gathering){input, stage.buffer, stage.stride});
+        status = end(communicator);
+    }
+    return shmwin_stage_close(&stage, true, status);
+}
+
+static int allgather(const void *input, shmwin_count input_count, MPI_Datatype input_type,
+                     void *output, shmwin_count output_count, MPI_Datatype output_type,
+                     MPI_Comm comm, shmwin_coll_base *base)
+{
+    struct shmwin_communicator *communicator = begin(base, "MPI_Allgather");
+    if (input == MPI_IN_PLACE)
+        return gather_into(communicator, NULL, output, (size_t)output_count, output_type);
+    // That is erroneous, but Open MPI lets blocks be longer than their contents.
+    if ((size_t)input_count * shmwin_datatype_size(input_type) !=
+        (size_t)output_count * shmwin_datatype_size(output_type))
+        return shmwin_coll_forwarding.allgather(input, input_count, input_type, output,
+                                                output_count, output_type, comm, base);
+    struct shmwin_stage stage;
+    int status = open_stage(&stage, communicator, input, (size_t)input_count, input_type, 1, 0);
+    if (status == MPI_SUCCESS)
+        status =
+            gather_into(communicator, &stage.buffer, output, (size_t)output_count, output_type);
+    return shmwin_stage_close(&stage, false, status);
+}
+
+const struct shmwin_coll_calls shmwin_coll_serving = {barrier, bcast, reduce, allreduce, allgather};

@@ -1,0 +1,27 @@
+// What one rank keeps for a communicator whose collectives are served in shared memory.
+#pragma once
+
+#include "osc_sm/runtime/agreement/agreement.h"
+#include "osc_sm/runtime/config/value.h"
+#include "osc_sm/runtime/stuck/stuck.h"
+#include "shmem/collective/team.h"
+#include "shmem/memory/segment.h"
+
+struct shmwin_communicator {
+    enum shmwin_collectives mode;
+    bool may_meet_devices; // whether buffers may be on a GPU
+    uint8_t calls;         // that were served; it wraps
+    uint8_t pause_mask;    // a call that clears these bits of `calls` does the occasional work
+    const char *call;      // the name of the current one
+    struct shmwin_team team;
+
+    MPI_Comm comm;
+    int failure; // why the team was abandoned
+    struct shmwin_segment *segment;
+    struct shmwin_circle circle;
+};
+
+// Collective. Returns NULL on all ranks or on none.
+struct shmwin_communicator *shmwin_communicator_new(struct shmwin_agreement *agreement,
+                                                    const struct shmwin_locality *localities);
+void shmwin_communicator_delete(struct shmwin_communicator *communicator);
