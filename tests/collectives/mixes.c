@@ -1,5 +1,6 @@
 // Served collectives in random turns with nonblocking ones, messages, RMA and plain stores.
 #include "tests/collectives/served.h"
+#include "tests/core/support/random.h"
 
 enum { MOST = 20000 };
 
