@@ -57,7 +57,6 @@ struct shmwin_task {
     alignas(SHMWIN_LINE) atomic_bool is_called;
     alignas(SHMWIN_LINE) _Atomic struct shmwin_units units;
     alignas(SHMWIN_LINE) atomic_bool has_origin;
-    alignas(SHMWIN_LINE) _Atomic uint64_t sends_until; // till when its rank will be no help
 
     alignas(SHMWIN_LINE) uint8_t action, op, type;
     bool streams, may_use_kernel;

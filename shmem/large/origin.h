@@ -9,8 +9,6 @@ struct shmwin_whereabouts {
     struct shmwin_file_range near; // private if the helper needs process_vm_*
     struct shmwin_file_range far;  // private if only the target has it, at `far_address`
     uintptr_t far_address;
-    // Gives `near`, which takes a search and so is left until help is in sight.
-    struct shmwin_file_range (*find)(const struct shmwin_buffer *buffer);
 };
 
 // What the origin does with its own pieces.

@@ -40,10 +40,15 @@ void shmwin_work_on(const struct shmwin_large *large, struct shmwin_slice piece)
         copy(large->streams, &near, &far, piece.bytes);
 }
 
-bool shmwin_suits_kernel(const struct shmwin_buffer *buffer)
+static bool has_long_blocks(const struct shmwin_buffer *buffer)
 {
     for (size_t i = 0; buffer->plan && i < buffer->plan->length; i++)
         if (buffer->plan->steps[i].size && buffer->plan->steps[i].size < LONG_BLOCK)
             return false;
     return true;
+}
+
+bool shmwin_suits_kernel(const struct shmwin_large *large)
+{
+    return has_long_blocks(&large->near) && has_long_blocks(&large->far);
 }

@@ -1,13 +1,13 @@
-// Large transfers, with the target's help if it waits in MPI. They are complete on return, unless
-// they take the queue. Thread-safe.
+// Large transfers, with the target's help if it waits in MPI. `where` is NULL if the target is not
+// to be asked. Thread-safe.
 #pragma once
 
 #include "shmem/large/origin.h"
 #include "shmem/queue/queue.h"
 
 enum {
-    SHMWIN_LARGE_MAPPED = 128 << 10, // below this, one core is done before a second has heard of it
-    SHMWIN_LARGE_QUEUED = 8 << 10,   // and below this, a system call costs more than any copy
+    SHMWIN_LARGE_MAPPED = 1 << 20,  // below this, asking for help costs more than it usually brings
+    SHMWIN_LARGE_QUEUED = 64 << 10, // below this, the lane's two copies beat a system call
     SHMWIN_LARGE_FORCED = 64,
 };
 
@@ -18,8 +18,8 @@ extern _Atomic unsigned long long shmwin_helped_bytes;
 void shmwin_transfer_mapped(struct shmwin_board *board, struct shmwin_large *large,
                             const struct shmwin_whereabouts *where);
 
-// The far side is at the addresses of a peer. False, with nothing done, if there is no choice: it
-// has too many blocks, or a timing could wait for a target that computes.
-bool shmwin_transfer_queued(struct shmwin_board *board, struct shmwin_large *large,
-                            const struct shmwin_whereabouts *where,
-                            const struct shmwin_queue *queue);
+// A put or get by process_vm_*, whose far side is at the addresses of a peer. What Linux refuses
+// takes the queue.
+void shmwin_transfer_private(struct shmwin_board *board, const struct shmwin_large *large,
+                             const struct shmwin_whereabouts *where,
+                             const struct shmwin_queue *queue);

@@ -14,6 +14,7 @@ enum {
     SHMWIN_LANES = 32,
     SHMWIN_PAIR_LANE = SHMWIN_LANES,
     SHMWIN_MOST_CLIENTS = 4096,
+    SHMWIN_LONG_RING = 2 << 20,
 };
 
 struct shmwin_client {
@@ -29,6 +30,9 @@ struct shmwin_endpoint {
     uintptr_t identity_address; // of a private word of the owner that holds the endpoint's id
     struct shmwin_client clients[SHMWIN_MOST_CLIENTS];
     struct shmwin_lane lanes[SHMWIN_LANES];
+    // One of those lanes at a time keeps its payloads here. A store to a line that the target's
+    // core still holds is several times slower, and this ring is long enough that it holds none.
+    char long_ring[SHMWIN_LONG_RING];
 };
 
 // What this process knows of a peer. It lasts while both endpoints are open, or a window holds it.

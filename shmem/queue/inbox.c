@@ -15,18 +15,15 @@ enum { POLLS_BEHIND_BURST = 16 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct shmwin_connection *watch_list;
-static _Atomic size_t watch_count; // changed under the mutex
+_Atomic size_t shmwin_watched_lanes; // changed under the mutex
 
 static void copy(const struct shmwin_message *message, struct shmwin_payload payload)
 {
     bool puts = message->action == SHMWIN_PUT;
     if (!message->steps && !message->done) {
         char *target = (char *)message->address;
-        if (message->streams && !puts)
-            shmwin_copy_streaming(payload.result, target, message->bytes);
-        else
-            shmwin_copy(puts ? target : payload.result, puts ? payload.operand : target,
-                        message->bytes);
+        shmwin_copy(puts ? target : payload.result, puts ? payload.operand : target,
+                    message->bytes);
         return;
     }
     struct shmwin_rest rest;
@@ -91,7 +88,7 @@ static void fetch_payload(const struct shmwin_message *message, struct shmwin_pa
     for (const char *line = (const char *)payload.steps; line < end; line += SHMWIN_LINE)
         if (line < payload.result)
             __builtin_prefetch(line);
-        else if (!message->streams)
+        else
             shmwin_prefetch_to_write(line);
 }
 
@@ -121,7 +118,7 @@ static int serve_lane(struct shmwin_connection *connection)
         if (message.is_in_burst && served > 1)
             shmwin_prefetch_to_write(shmwin_lane_slot(lane, number + 4));
         connection->polls_to_skip = message.is_in_burst ? POLLS_BEHIND_BURST : 0;
-        struct shmwin_payload payload = shmwin_lane_payload(lane, slot, &message);
+        struct shmwin_payload payload = shmwin_lane_payload(lane, &message);
         fetch_payload(&message, payload);
         carry_out(&message, payload);
         shmwin_lane_finish(lane, number);
@@ -151,7 +148,7 @@ static void answer(struct shmwin_client *client)
     if (!connection->watched) {
         connection->next_watched = watch_list;
         watch_list = connection;
-        watch_count++;
+        shmwin_watched_lanes++;
     }
     connection->watched = lane;
     connection->idle_polls = 0;
@@ -172,7 +169,7 @@ static void answer_doorbell(struct shmwin_endpoint *endpoint)
 static int serve_watched(void)
 {
     int served = 0;
-    size_t polls = atomic_load_explicit(&watch_count, memory_order_relaxed);
+    size_t polls = atomic_load_explicit(&shmwin_watched_lanes, memory_order_relaxed);
     for (struct shmwin_connection **at = &watch_list, *connection; (connection = *at);) {
         int messages = serve_lane(connection);
         served += messages;
@@ -184,21 +181,17 @@ static int serve_watched(void)
         change_polling(connection->watched, SHMWIN_WATCHED, SHMWIN_UNWATCHED);
         connection->watched = NULL;
         *at = connection->next_watched;
-        watch_count--;
+        shmwin_watched_lanes--;
     }
     return served;
 }
 
 int shmwin_inbox_serve(void)
 {
+    if (!shmwin_inbox_may_have_work() || !shmwin_mutex_try(&mutex))
+        return 0;
     struct shmwin_endpoint *endpoint = shmwin_own_endpoint;
-    if (!endpoint)
-        return 0;
-    bool rung = atomic_load_explicit(&endpoint->doorbell, memory_order_relaxed);
-    if (!(rung || atomic_load_explicit(&watch_count, memory_order_relaxed)) ||
-        !shmwin_mutex_try(&mutex))
-        return 0;
-    if (rung)
+    if (atomic_load_explicit(&endpoint->doorbell, memory_order_relaxed))
         answer_doorbell(endpoint);
     int served = serve_watched();
     shmwin_mutex_unlock(&mutex);
@@ -221,7 +214,7 @@ void shmwin_inbox_forget(const struct shmwin_connection *connection)
     for (struct shmwin_connection **at = &watch_list; *at; at = &(*at)->next_watched) {
         if (*at == connection) {
             *at = connection->next_watched;
-            watch_count--;
+            shmwin_watched_lanes--;
             break;
         }
     }
@@ -231,5 +224,5 @@ void shmwin_inbox_forget(const struct shmwin_connection *connection)
 void shmwin_inbox_reset(void)
 {
     watch_list = NULL;
-    watch_count = 0;
+    shmwin_watched_lanes = 0;
 }

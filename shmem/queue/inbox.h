@@ -3,6 +3,15 @@
 
 #include "shmem/queue/endpoint.h"
 
+extern _Atomic size_t shmwin_watched_lanes __attribute__((visibility("hidden")));
+
+SHMWIN_INLINE bool shmwin_inbox_may_have_work(void)
+{
+    const struct shmwin_endpoint *endpoint = shmwin_own_endpoint;
+    return endpoint && (atomic_load_explicit(&endpoint->doorbell, memory_order_relaxed) ||
+                        atomic_load_explicit(&shmwin_watched_lanes, memory_order_relaxed));
+}
+
 // Carries out the messages that have arrived, and returns how many. Any thread may call it at any
 // time; it waits for nothing but stripes.
 int shmwin_inbox_serve(void);

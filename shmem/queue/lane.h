@@ -24,12 +24,11 @@ enum { SHMWIN_UNWATCHED, SHMWIN_CALLED, SHMWIN_WATCHED, SHMWIN_POLLING_MASK = 3 
 
 struct shmwin_message {
     uint8_t action, op, type;
-    bool streams : 1;     // as its work
-    bool is_in_burst : 1; // of small messages that the origin does not wait for
-    uint16_t ring_line;   // where the payload starts, unless it fits the slot
-    uint16_t steps;       // of the target's layout; 0 for one run at `address`
-    uint32_t bytes;
-    uint32_t done;     // of those, by an origin whose process_vm_* call stopped there
+    bool is_in_burst; // of small messages that the origin does not wait for
+    uint32_t payload; // its offset from the lane's start: in the slot, the ring or the long ring
+    uint16_t steps;   // of the target's layout; 0 for one run at `address`
+    uint16_t bytes;
+    uint16_t done;     // of those, by an origin whose process_vm_* call stopped there
     uintptr_t stripes; // of the window, in the target's address space
     uintptr_t address;
 };
@@ -88,12 +87,9 @@ SHMWIN_INLINE size_t shmwin_message_ring_bytes(const struct shmwin_message *mess
 }
 
 SHMWIN_INLINE struct shmwin_payload shmwin_lane_payload(struct shmwin_lane *lane,
-                                                        struct shmwin_slot *slot,
                                                         const struct shmwin_message *message)
 {
-    char *start = shmwin_message_ring_bytes(message)
-                      ? lane->ring + (size_t)message->ring_line * SHMWIN_LINE
-                      : slot->data;
+    char *start = (char *)lane + message->payload;
     char *operand = start + shmwin_message_step_bytes(message);
     return (struct shmwin_payload){(struct shmwin_step *)(void *)start, operand,
                                    operand + shmwin_message_operand_bytes(message)};
@@ -109,7 +105,7 @@ struct shmwin_rest {
 SHMWIN_INLINE void shmwin_message_rest(const struct shmwin_message *message,
                                        struct shmwin_payload payload, struct shmwin_rest *rest)
 {
-    rest->bytes = message->bytes - message->done;
+    rest->bytes = (size_t)(message->bytes - message->done);
     if (message->steps) {
         rest->plan = (struct shmwin_plan){.steps = payload.steps, .length = message->steps};
         shmwin_cursor_start(&rest->target, &rest->plan, 0, 1);

@@ -1,1 +1,1 @@
-shmem_sources += files('inbox.c', 'endpoint.c', 'outbox.c', 'queue.c', 'device_work.c', 'drain.c', 'vm.c')
+shmem_sources += files('inbox.c', 'endpoint.c', 'outbox.c', 'queue.c', 'device_work.c', 'drain.c', 'vm.c', 'vm_update.c')

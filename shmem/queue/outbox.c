@@ -4,7 +4,7 @@
 #include "shmem/data/transfer.h"
 #include "shmem/queue/drain.h"
 #include "shmem/queue/inbox.h"
-#include "shmem/queue/vm.h"
+#include "shmem/queue/vm_update.h"
 #include "shmem/sync/fence.h"
 #include "shmem/sync/mutex.h"
 #include "shmem/sync/wait.h"
@@ -16,6 +16,7 @@ enum {
     STEPS_PER_CLOCK = 8,
     SLOTS_AHEAD = 8,
     LIGHT_RING = 2 * SHMWIN_LANE_CHUNK,
+    LONG_RING_FROM = 2048, // bytes of a payload; the lines of a shorter one all move at once
     MOST_SENDERS = SHMWIN_LANES + SHMWIN_MOST_CLIENTS,
     RETRY_NS = 1000 * 1000, // after a page has refused a message
 };
@@ -36,7 +37,7 @@ struct shmwin_sender {
     uint32_t next_at_nudge;
     uint32_t index; // among the senders
     uint64_t refused_until;
-    bool away, streams;
+    bool away;
     struct note notes[SHMWIN_LANE_SLOTS];
 };
 
@@ -46,8 +47,11 @@ static struct shmwin_sender own_senders[SHMWIN_LANES];
 static struct shmwin_sender *senders[MOST_SENDERS]; // those, and then the senders of pair lanes
 static uint32_t sender_count = SHMWIN_LANES;
 static uint32_t
-    pending[MOST_SENDERS / 32]; // a bit for each sender with messages that are not reaped
+    pending[MOST_SENDERS / 32];        // a bit for each sender with messages that are not reaped
+_Atomic uint32_t shmwin_pending_lanes; // the number of those bits
 static uint32_t last_bound;
+static const struct shmwin_sender *long_ring_user; // until its lane is empty again
+static uint32_t long_ring_head;                    // where the last user has left off
 
 #define FOR_EACH_PENDING(sender) \
     for (uint32_t word = 0; word < (sender_count + 31) / 32; word++) \
@@ -68,7 +72,7 @@ static void copy_result(struct shmwin_sender *sender, uint32_t number,
                         struct shmwin_destination destination)
 {
     struct shmwin_slot *slot = shmwin_lane_slot(sender->lane, number);
-    char *result = shmwin_lane_payload(sender->lane, slot, &slot->message).result;
+    char *result = shmwin_lane_payload(sender->lane, &slot->message).result;
     if (destination.run) {
         shmwin_copy(destination.run, result, slot->message.bytes);
         return;
@@ -78,16 +82,61 @@ static void copy_result(struct shmwin_sender *sender, uint32_t number,
     shmwin_transfer(destination.cursor, &packed, slot->message.bytes);
 }
 
-// Where the ring goes on once it is empty: light traffic touches few pages.
+static uint32_t ring_size(const struct shmwin_sender *sender)
+{
+    return sender == long_ring_user ? SHMWIN_LONG_RING : SHMWIN_LANE_RING;
+}
+
+// All that is in flight may have to be drained, if the target turns out to be away.
+static uint32_t most_in_flight(const struct shmwin_sender *sender)
+{
+    return sender == long_ring_user ? SHMWIN_LONG_RING / 4 : SHMWIN_LANE_RING;
+}
+
+static char *ring_at(const struct shmwin_sender *sender, uint32_t position)
+{
+    char *ring = sender == long_ring_user ? shmwin_own_endpoint->long_ring : sender->lane->ring;
+    return ring + (position & (ring_size(sender) - 1));
+}
+
+// A pair lane lies in the peer's file, out of reach of the long ring.
+static void take_long_ring_if_free(struct shmwin_sender *sender)
+{
+    if (long_ring_user || sender->posted != sender->reaped || sender->index >= SHMWIN_LANES)
+        return;
+    long_ring_user = sender;
+    sender->ring_head = sender->ring_tail = long_ring_head;
+}
+
+// Where an empty lane's own ring goes on: light traffic touches few pages.
 static uint32_t after_rest(uint32_t head)
 {
     return head < LIGHT_RING ? head : 0;
 }
 
-// The target has read these lines before. Taking them back can take longer than the copy into them.
+// Releases the results that were copied out to a thread that finds nothing pending.
+static void count_pending(int change)
+{
+    uint32_t count = atomic_load_explicit(&shmwin_pending_lanes, memory_order_relaxed);
+    atomic_store_explicit(&shmwin_pending_lanes, count + (uint32_t)change, memory_order_release);
+}
+
+static void rest(struct shmwin_sender *sender)
+{
+    pending[sender->index / 32] &= ~(UINT32_C(1) << sender->index % 32);
+    count_pending(-1);
+    if (sender == long_ring_user) {
+        long_ring_user = NULL;
+        long_ring_head = sender->ring_head;
+    }
+    sender->ring_head = sender->ring_tail = after_rest(sender->ring_head);
+}
+
+// The target still holds the lines of a lane's own ring. Taking them back one by one would take
+// longer than the copy into them.
 static void take_ring_lines(const struct shmwin_sender *sender, uint32_t start, size_t bytes)
 {
-    for (size_t at = 0; at < bytes; at += SHMWIN_LINE)
+    for (size_t at = 0; at < bytes && sender != long_ring_user; at += SHMWIN_LINE)
         shmwin_prefetch_to_write(&sender->lane->ring[(start + at) % SHMWIN_LANE_RING]);
 }
 
@@ -102,10 +151,8 @@ static bool try_reap(struct shmwin_sender *sender, uint32_t number)
         if (has_result(note_of(sender, sender->reaped)))
             copy_result(sender, sender->reaped, note_of(sender, sender->reaped)->destination);
     sender->ring_tail = note_of(sender, number)->ring_end;
-    if (sender->reaped == sender->posted) {
-        pending[sender->index / 32] &= ~(UINT32_C(1) << sender->index % 32);
-        sender->ring_head = sender->ring_tail = after_rest(sender->ring_head);
-    }
+    if (sender->reaped == sender->posted)
+        rest(sender);
     return true;
 }
 
@@ -187,7 +234,7 @@ static void await(struct shmwin_sender *sender, uint32_t number)
     struct watch watch = {.next = sender->reaped};
     // The next messages may be like these.
     uint32_t in_use = sender->ring_head - sender->ring_tail;
-    if (in_use <= SHMWIN_LANE_CHUNK && number + 1 == sender->posted && !sender->streams)
+    if (in_use <= SHMWIN_LANE_CHUNK && number + 1 == sender->posted)
         take_ring_lines(sender, after_rest(sender->ring_head), in_use);
     while (!try_reap(sender, number)) {
         // Results are copied out as they come, while the target works on the next ones.
@@ -255,7 +302,7 @@ static void seek_lane(struct shmwin_connection *connection)
 // A payload does not wrap: it starts over at the ring's beginning.
 static uint32_t ring_start(const struct shmwin_sender *sender, uint32_t bytes)
 {
-    uint32_t to_end = SHMWIN_LANE_RING - sender->ring_head % SHMWIN_LANE_RING;
+    uint32_t to_end = ring_size(sender) - (sender->ring_head & (ring_size(sender) - 1));
     return sender->ring_head + (bytes <= to_end ? 0 : to_end);
 }
 
@@ -268,7 +315,8 @@ static struct shmwin_sender *sender_with_room(struct shmwin_connection *connecti
             seek_lane(connection);
         else if (sender->posted - sender->reaped == SHMWIN_LANE_SLOTS)
             await(sender, sender->reaped + SHMWIN_LANE_SLOTS / 2);
-        else if (ring_start(sender, ring_bytes) + ring_bytes - sender->ring_tail > SHMWIN_LANE_RING)
+        else if (ring_start(sender, ring_bytes) + ring_bytes - sender->ring_tail >
+                 most_in_flight(sender))
             await(sender, sender->reaped);
         else
             return sender;
@@ -282,6 +330,8 @@ SHMWIN_INLINE struct shmwin_draft draft_message(const struct shmwin_queue *queue
     uint32_t ring_bytes = (uint32_t)shmwin_message_ring_bytes(&message);
     shmwin_mutex_lock(&mutex);
     struct shmwin_sender *sender = sender_with_room(queue->connection, ring_bytes);
+    if (ring_bytes >= LONG_RING_FROM)
+        take_long_ring_if_free(sender);
     uint32_t start = ring_start(sender, ring_bytes);
     sender->ring_head = start + ring_bytes;
     *note_of(sender, sender->posted) = (struct note){queue, destination, sender->ring_head};
@@ -289,15 +339,15 @@ SHMWIN_INLINE struct shmwin_draft draft_message(const struct shmwin_queue *queue
     struct shmwin_slot *slot = shmwin_lane_slot(sender->lane, sender->posted);
     if (sender->posted - sender->reaped - 1 < SHMWIN_LANE_SLOTS - SLOTS_AHEAD - 1)
         shmwin_prefetch_to_write(shmwin_lane_slot(sender->lane, sender->posted + SLOTS_AHEAD));
-    if (!message.streams && ring_bytes)
+    if (ring_bytes)
         take_ring_lines(sender, start,
                         shmwin_message_step_bytes(&message) +
                             shmwin_message_operand_bytes(&message));
-    sender->streams = message.streams;
     message.is_in_burst = !ring_bytes && sender->posted - sender->reaped >= SLOTS_AHEAD;
-    message.ring_line = (uint16_t)(start % SHMWIN_LANE_RING / SHMWIN_LINE);
+    message.payload =
+        (uint32_t)((ring_bytes ? ring_at(sender, start) : slot->data) - (char *)sender->lane);
     slot->message = message;
-    return (struct shmwin_draft){sender, shmwin_lane_payload(sender->lane, slot, &message)};
+    return (struct shmwin_draft){sender, shmwin_lane_payload(sender->lane, &message)};
 }
 
 struct shmwin_draft shmwin_outbox_draft(const struct shmwin_queue *queue,
@@ -309,6 +359,8 @@ struct shmwin_draft shmwin_outbox_draft(const struct shmwin_queue *queue,
 
 void shmwin_outbox_post(struct shmwin_sender *sender)
 {
+    if (sender->posted == sender->reaped)
+        count_pending(1);
     shmwin_lane_post(sender->lane, sender->posted++);
     pending[sender->index / 32] |= UINT32_C(1) << sender->index % 32;
     keep_polling(sender);
@@ -322,20 +374,37 @@ void shmwin_outbox_put(const struct shmwin_queue *queue, uintptr_t target, const
     struct shmwin_message message = {.action = SHMWIN_PUT,
                                      .op = SHMWIN_REPLACE,
                                      .type = SHMWIN_U8,
-                                     .bytes = (uint32_t)bytes,
+                                     .bytes = (uint16_t)bytes,
                                      .address = target};
     struct shmwin_draft draft = draft_message(queue, message, (struct shmwin_destination){0});
     shmwin_copy(draft.payload.operand, origin, bytes);
     shmwin_outbox_post(draft.sender);
 }
 
+static bool is_away(const struct shmwin_sender *sender)
+{
+    return sender && sender->away && polling_of(sender) == SHMWIN_CALLED;
+}
+
 bool shmwin_outbox_finds_away(const struct shmwin_queue *queue)
 {
     shmwin_mutex_lock(&mutex);
-    const struct shmwin_sender *sender = queue->connection->sender;
-    bool away = sender && sender->away && polling_of(sender) == SHMWIN_CALLED;
+    bool away = is_away(queue->connection->sender);
     shmwin_mutex_unlock(&mutex);
     return away;
+}
+
+bool shmwin_outbox_copy_if_away(const struct shmwin_queue *queue, bool puts, uintptr_t here,
+                                uintptr_t there, size_t bytes)
+{
+    struct shmwin_connection *connection = queue->connection;
+    shmwin_mutex_lock(&mutex);
+    const struct shmwin_sender *sender = connection->sender;
+    bool is_done = is_away(sender) && sender->posted == sender->reaped &&
+                   connection->process.access == SHMWIN_VM_ALLOWED &&
+                   shmwin_vm_copy_run(&connection->process, puts, here, there, bytes) == bytes;
+    shmwin_mutex_unlock(&mutex);
+    return is_done;
 }
 
 bool shmwin_outbox_can_drain(const struct shmwin_queue *queue)
@@ -361,10 +430,14 @@ size_t shmwin_outbox_skip_lane(const struct shmwin_queue *queue,
     bool puts = work->action == SHMWIN_PUT;
     if (!shmwin_outbox_can_drain(queue))
         return 0;
-    shmwin_outbox_flush(queue->stripes, queue, false);
+    if (shmwin_outbox_has_pending())
+        shmwin_outbox_flush(queue->stripes, queue, false);
     shmwin_mutex_lock(&mutex);
-    size_t done = shmwin_vm_copy(&queue->connection->process, puts,
-                                 puts ? work->operand : work->result, work->target, work->bytes);
+    size_t done =
+        work->action == SHMWIN_UPDATE
+            ? shmwin_vm_update(queue, work)
+            : shmwin_vm_copy(&queue->connection->process, puts, puts ? work->operand : work->result,
+                             work->target, work->bytes);
     shmwin_mutex_unlock(&mutex);
     return done;
 }
@@ -439,5 +512,7 @@ void shmwin_outbox_reset(void)
         senders[index] = NULL;
     }
     sender_count = SHMWIN_LANES;
+    long_ring_user = NULL;
+    shmwin_pending_lanes = 0;
     memset(pending, 0, sizeof pending);
 }

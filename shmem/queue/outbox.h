@@ -29,19 +29,32 @@ void shmwin_outbox_put(const struct shmwin_queue *queue, uintptr_t target, const
 // Whether the peer has ignored our last call, and we have been draining the lane for it.
 bool shmwin_outbox_finds_away(const struct shmwin_queue *queue);
 
+// If it has, and nothing is pending, puts or gets one run with process_vm_*. False if that is not
+// all done.
+bool shmwin_outbox_copy_if_away(const struct shmwin_queue *queue, bool puts, uintptr_t here,
+                                uintptr_t there, size_t bytes);
+
 bool shmwin_outbox_can_drain(const struct shmwin_queue *queue);
 
 // As shmwin_queue_urge.
 void shmwin_outbox_urge(const struct shmwin_queue *queue);
 
-// A put or get with process_vm_*, behind all that is pending. Returns how many bytes it has moved,
-// and leaves the cursors as they are.
+// A put, a get or an update as vm_update.h allows, with process_vm_*, behind all that is pending.
+// Returns how many bytes it has done, and leaves the cursors as they are.
 size_t shmwin_outbox_skip_lane(const struct shmwin_queue *queue,
                                const struct shmwin_queue_work *work);
 
 // As shmwin_queue_flush.
 void shmwin_outbox_flush(const struct shmwin_stripes *stripes, const struct shmwin_queue *queue,
                          bool results_only);
+
+extern _Atomic uint32_t shmwin_pending_lanes __attribute__((visibility("hidden")));
+
+// Whether any message of this process may still be undone. It pairs with the count's last store.
+SHMWIN_INLINE bool shmwin_outbox_has_pending(void)
+{
+    return atomic_load_explicit(&shmwin_pending_lanes, memory_order_acquire);
+}
 
 // Moves on the lanes that have stood still since the last nudge. It never waits for a peer.
 void shmwin_outbox_nudge(void);

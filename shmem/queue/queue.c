@@ -3,9 +3,7 @@
 
 #include "shmem/data/copy.h"
 #include "shmem/data/transfer.h"
-#include "shmem/queue/inbox.h"
-#include "shmem/queue/outbox.h"
-#include "shmem/queue/vm.h"
+#include "shmem/queue/vm_update.h"
 
 enum {
     MOST_STEPS = 64,
@@ -51,13 +49,10 @@ static char *take_run(struct shmwin_cursor *cursor, size_t bytes)
     return run;
 }
 
-static void pack(char *to, struct shmwin_cursor *from, size_t bytes, bool streams)
+static void pack(char *to, struct shmwin_cursor *from, size_t bytes)
 {
     if (shmwin_cursor_run_length(from) >= bytes) {
-        if (streams)
-            shmwin_copy_streaming(to, take_run(from, bytes), bytes);
-        else
-            shmwin_copy(to, take_run(from, bytes), bytes);
+        shmwin_copy(to, take_run(from, bytes), bytes);
         return;
     }
     struct shmwin_cursor packed;
@@ -73,9 +68,8 @@ static void send(const struct shmwin_queue *queue, const struct shmwin_queue_wor
         .action = (uint8_t)work->action,
         .op = (uint8_t)work->op,
         .type = (uint8_t)work->type,
-        .streams = work->streams,
         .steps = is_run ? 0 : (uint16_t)chunk->length,
-        .bytes = (uint32_t)chunk->bytes,
+        .bytes = (uint16_t)chunk->bytes,
         .stripes = queue->stripes_there,
         .address = (uintptr_t)chunk->steps[0].offset,
     };
@@ -90,7 +84,7 @@ static void send(const struct shmwin_queue *queue, const struct shmwin_queue_wor
         memcpy(draft.payload.steps, chunk->steps, chunk->length * sizeof *chunk->steps);
     size_t operand_bytes = shmwin_message_operand_bytes(&message);
     if (operand_bytes)
-        pack(draft.payload.operand, work->operand, operand_bytes, work->streams);
+        pack(draft.payload.operand, work->operand, operand_bytes);
     shmwin_outbox_post(draft.sender);
 }
 
@@ -101,38 +95,41 @@ static size_t chunk_bytes(const struct shmwin_queue_work *work, bool away)
     return bytes - bytes % shmwin_type_size(work->type);
 }
 
-// Leaves in the work what the kernel would not move.
-static void skip_lane(const struct shmwin_queue *queue, struct shmwin_queue_work *work)
+// Does the work with process_vm_*, or one step of it if it is an update, and leaves the rest in it.
+// False if Linux has refused some.
+static bool skip_lane(const struct shmwin_queue *queue, struct shmwin_queue_work *work)
 {
-    size_t done = shmwin_outbox_skip_lane(queue, work);
+    struct shmwin_queue_work step = *work;
+    if (work->action == SHMWIN_UPDATE && work->bytes > SHMWIN_VM_UPDATE_BYTES)
+        step.bytes = SHMWIN_VM_UPDATE_BYTES - SHMWIN_VM_UPDATE_BYTES % shmwin_type_size(work->type);
+    size_t done = shmwin_outbox_skip_lane(queue, &step);
     work->bytes -= done;
     if (work->bytes) {
         shmwin_cursor_skip(work->target, done);
-        shmwin_cursor_skip(work->action == SHMWIN_PUT ? work->operand : work->result, done);
+        shmwin_cursor_skip(work->action == SHMWIN_GET ? work->result : work->operand, done);
     }
+    return done == step.bytes;
 }
 
 void shmwin_queue_submit(const struct shmwin_queue *queue, const struct shmwin_queue_work *work)
 {
     struct shmwin_queue_work rest = *work;
-    bool may_skip_lane = work->action == SHMWIN_PUT || work->action == SHMWIN_GET;
+    bool may_skip_lane =
+        work->action <= SHMWIN_UPDATE && (work->is_due || work->bytes >= SKIP_LANE_BYTES);
     bool fetches = work->action != SHMWIN_PUT && work->action != SHMWIN_UPDATE;
     bool scattered_result = fetches && shmwin_cursor_run_length(work->result) < work->bytes;
-    struct chunk chunk;
-    for (; rest.bytes; rest.bytes -= chunk.bytes) {
-        size_t most = rest.bytes;
-        if (most > LEAST_CHUNK) {
-            bool away = shmwin_outbox_finds_away(queue);
-            if (away && may_skip_lane && most >= SKIP_LANE_BYTES) {
-                skip_lane(queue, &rest);
-                may_skip_lane = false;
-            }
-            if (!rest.bytes)
-                return;
-            most = shmwin_min(rest.bytes, chunk_bytes(work, away));
+    while (rest.bytes) {
+        bool away = shmwin_outbox_finds_away(queue);
+        if (away && may_skip_lane) {
+            may_skip_lane = skip_lane(queue, &rest);
+            continue;
         }
-        take_chunk(&chunk, work->target, most, shmwin_type_size(work->type));
+        struct chunk chunk;
+        size_t most = rest.bytes > LEAST_CHUNK ? chunk_bytes(work, away) : rest.bytes;
+        take_chunk(&chunk, work->target, shmwin_min(most, rest.bytes),
+                   shmwin_type_size(work->type));
         send(queue, work, &chunk, scattered_result);
+        rest.bytes -= chunk.bytes;
     }
     if (scattered_result)
         shmwin_outbox_flush(queue->stripes, queue, true);
@@ -141,8 +138,7 @@ void shmwin_queue_submit(const struct shmwin_queue *queue, const struct shmwin_q
 void shmwin_queue_skip_lane(const struct shmwin_queue *queue, const struct shmwin_queue_work *work)
 {
     struct shmwin_queue_work rest = *work;
-    skip_lane(queue, &rest);
-    if (rest.bytes)
+    if (!skip_lane(queue, &rest))
         shmwin_queue_submit(queue, &rest);
 }
 
@@ -172,10 +168,17 @@ void shmwin_queue_copy(const struct shmwin_queue *queue, bool puts, uintptr_t he
     shmwin_queue_transfer(queue, puts, &near, &far, bytes);
 }
 
+bool shmwin_queue_copy_if_away(const struct shmwin_queue *queue, bool puts, uintptr_t here,
+                               uintptr_t there, size_t bytes)
+{
+    return shmwin_outbox_copy_if_away(queue, puts, here, there, bytes);
+}
+
 void shmwin_queue_flush(const struct shmwin_stripes *stripes, const struct shmwin_queue *queue,
                         bool results_only)
 {
-    shmwin_outbox_flush(stripes, queue, results_only);
+    if (shmwin_outbox_has_pending())
+        shmwin_outbox_flush(stripes, queue, results_only);
     shmwin_inbox_serve(); // a loop that polls with flushes is inside MPI, so it serves its peers
 }
 

@@ -4,7 +4,8 @@
 // that is one run arrives by the time of the next flush; any other before the call returns.
 #pragma once
 
-#include "shmem/queue/work.h"
+#include "shmem/queue/inbox.h"
+#include "shmem/queue/outbox.h"
 
 // A put or get in one copy, by process_vm_* as far as the kernel will, and the rest as below.
 void shmwin_queue_skip_lane(const struct shmwin_queue *queue, const struct shmwin_queue_work *work);
@@ -15,6 +16,11 @@ void shmwin_queue_submit(const struct shmwin_queue *queue, const struct shmwin_q
 // A put or get of one run.
 void shmwin_queue_copy(const struct shmwin_queue *queue, bool puts, uintptr_t here, uintptr_t there,
                        size_t bytes);
+
+// The same at once, with process_vm_*, if the peer is known to be outside MPI. False if the copy is
+// still to be made.
+bool shmwin_queue_copy_if_away(const struct shmwin_queue *queue, bool puts, uintptr_t here,
+                               uintptr_t there, size_t bytes);
 
 // The same between cursors, which it uses up.
 void shmwin_queue_transfer(const struct shmwin_queue *queue, bool puts, struct shmwin_cursor *here,
@@ -37,6 +43,12 @@ int shmwin_queue_connect(struct shmwin_handle endpoint, int fd);
 // For the host's progress engine: serves the peers, and keeps our own messages from lying about.
 // Returns the number of messages served.
 int shmwin_queue_progress(void);
+
+// Whether that could do anything now.
+SHMWIN_INLINE bool shmwin_queue_may_have_work(void)
+{
+    return shmwin_inbox_may_have_work() || shmwin_outbox_has_pending();
+}
 
 // Between these two, no peer's operation touches this process's private memory.
 void shmwin_queue_suspend(void);

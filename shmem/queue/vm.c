@@ -8,15 +8,19 @@
 
 enum { SEALED = 1 << 30 };
 
-// We count ourselves in and then look for the seal; the owner seals and then reads the count.
-static void enter(struct shmwin_vm_gate *gate)
+SHMWIN_COLD static void await_unsealing(struct shmwin_vm_gate *gate)
 {
     struct shmwin_waiter waiter = {.quiet = true};
-    while (atomic_fetch_add(&gate->users, 1) & SEALED) {
-        atomic_fetch_sub(&gate->users, 1);
-        while (atomic_load(&gate->users) & SEALED)
-            shmwin_wait(&waiter, NULL);
-    }
+    atomic_fetch_sub(&gate->users, 1);
+    while (atomic_load(&gate->users) & SEALED)
+        shmwin_wait(&waiter, NULL);
+}
+
+// We count ourselves in and then look for the seal; the owner seals and then reads the count.
+SHMWIN_INLINE void enter(struct shmwin_vm_gate *gate)
+{
+    while (atomic_fetch_add(&gate->users, 1) & SEALED)
+        await_unsealing(gate);
 }
 
 void shmwin_vm_seal(struct shmwin_vm_gate *gate)
@@ -32,24 +36,36 @@ void shmwin_vm_unseal(struct shmwin_vm_gate *gate)
     atomic_fetch_and(&gate->users, ~(uint32_t)SEALED);
 }
 
-static size_t call_kernel(const struct shmwin_vm_batch *batch)
+SHMWIN_INLINE size_t call_kernel(struct shmwin_process *process, bool writes,
+                                 const struct iovec *here, size_t here_count,
+                                 const struct iovec *there, size_t there_count)
 {
-    const struct shmwin_vm_side *here = &batch->here, *there = &batch->there;
-    struct shmwin_vm_gate *gate = batch->process->gate;
+    struct shmwin_vm_gate *gate = process->gate;
+    pid_t pid = process->identity.pid;
     if (gate)
         enter(gate);
-    ssize_t moved = (batch->writes ? process_vm_writev : process_vm_readv)(
-        batch->process->identity.pid, here->blocks, here->count, there->blocks, there->count, 0);
+    ssize_t moved = writes ? process_vm_writev(pid, here, here_count, there, there_count, 0)
+                           : process_vm_readv(pid, here, here_count, there, there_count, 0);
     if (moved < 0 && errno != EFAULT && errno != ENOMEM)
-        batch->process->access = SHMWIN_VM_DENIED;
+        process->access = SHMWIN_VM_DENIED;
     if (gate)
         atomic_fetch_sub(&gate->users, 1);
     return moved < 0 ? 0 : (size_t)moved;
 }
 
+size_t shmwin_vm_copy_run(struct shmwin_process *process, bool writes, uintptr_t here,
+                          uintptr_t there, size_t bytes)
+{
+    return call_kernel(process, writes, &(struct iovec){(void *)here, bytes}, 1,
+                       &(struct iovec){(void *)there, bytes}, 1);
+}
+
 static void flush(struct shmwin_vm_batch *batch)
 {
-    size_t moved = batch->bytes && !batch->has_failed ? call_kernel(batch) : 0;
+    size_t moved = batch->bytes && !batch->has_failed
+                       ? call_kernel(batch->process, batch->writes, batch->here.blocks,
+                                     batch->here.count, batch->there.blocks, batch->there.count)
+                       : 0;
     batch->has_failed |= moved < batch->bytes;
     batch->copied += moved;
     batch->bytes = batch->here.count = batch->there.count = 0;
@@ -96,14 +112,25 @@ size_t shmwin_vm_end(struct shmwin_vm_batch *batch)
     return batch->copied;
 }
 
-size_t shmwin_vm_copy(struct shmwin_process *process, bool writes, const struct shmwin_cursor *here,
-                      const struct shmwin_cursor *there, size_t bytes)
+SHMWIN_NOINLINE static size_t copy_blocks(struct shmwin_process *process, bool writes,
+                                          const struct shmwin_cursor *here,
+                                          const struct shmwin_cursor *there, size_t bytes)
 {
     struct shmwin_cursor near = *here, far = *there;
     struct shmwin_vm_batch batch;
     shmwin_vm_begin(&batch, process, writes);
     shmwin_vm_add(&batch, &near, &far, bytes);
     return shmwin_vm_end(&batch);
+}
+
+size_t shmwin_vm_copy(struct shmwin_process *process, bool writes, const struct shmwin_cursor *here,
+                      const struct shmwin_cursor *there, size_t bytes)
+{
+    if (bytes > MOST_BYTES || shmwin_cursor_run_length(here) < bytes ||
+        shmwin_cursor_run_length(there) < bytes)
+        return copy_blocks(process, writes, here, there, bytes);
+    return shmwin_vm_copy_run(process, writes, shmwin_cursor_address(here),
+                              shmwin_cursor_address(there), bytes);
 }
 
 // Nothing is written before the process has shown, by its identity, that it is the right one.

@@ -60,3 +60,7 @@ size_t shmwin_vm_end(struct shmwin_vm_batch *batch);
 // One whole batch. The cursors are left as they are.
 size_t shmwin_vm_copy(struct shmwin_process *process, bool writes, const struct shmwin_cursor *here,
                       const struct shmwin_cursor *there, size_t bytes);
+
+// The same for one run on each side, of up to 1 GiB.
+size_t shmwin_vm_copy_run(struct shmwin_process *process, bool writes, uintptr_t here,
+                          uintptr_t there, size_t bytes);

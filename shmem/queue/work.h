@@ -20,5 +20,5 @@ struct shmwin_queue_work {
     // does not have is not used.
     struct shmwin_cursor *target, *operand, *result;
     size_t bytes; // of the target
-    bool streams; // runs go into the lane around the caches
+    bool is_due;  // a flush follows at once, so nothing is gained by collecting messages
 };

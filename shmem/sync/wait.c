@@ -75,7 +75,7 @@ static bool has_stranger(uint64_t now)
 
 bool shmwin_wait_is_crowded(void)
 {
-    return expects_crowd || is_crowded();
+    return expects_crowd;
 }
 
 static void note_lost_slice(uint64_t now, uint64_t lost)

@@ -38,8 +38,8 @@ struct shmwin_waiter {
     struct shmwin_cause cause;
     bool has_complained;
     bool is_abandoned; // the listener sets this to end a barrier or collective that cannot finish
-    bool competing; // for something that others want too: polls less, to let the holder finish
-    bool quiet;     // the caller holds something, so the host's progress must not run
+    bool competing;    // for something that others want too: polls less, to let the holder finish
+    bool quiet;        // the caller holds something, so the host's progress must not run
     bool was_busy, is_sleepy;
     uint32_t steps;
     uint32_t armed_rings;
@@ -58,7 +58,7 @@ void shmwin_wait_set_listener(void (*tell)(struct shmwin_waiter *waiter, uint64_
 // Says that peers may have to share this process's core.
 void shmwin_wait_expect_crowd(void);
 
-// Whether anyone else wants this process's core, as far as is known.
+// Whether that has been said.
 bool shmwin_wait_is_crowded(void);
 
 // Lets a little time pass. Without a bell, only the timeout ends a sleep.

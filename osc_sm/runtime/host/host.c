@@ -57,6 +57,11 @@ bool shmwin_host_add_progress(int (*poll)(void))
     return opal_progress_register(poll) == OPAL_SUCCESS;
 }
 
+bool shmwin_host_add_rare_progress(int (*poll)(void))
+{
+    return opal_progress_register_lp(poll) == OPAL_SUCCESS;
+}
+
 void shmwin_host_remove_progress(int (*poll)(void))
 {
     opal_progress_unregister(poll);

@@ -23,6 +23,7 @@ bool shmwin_host_progress(void);
 
 // Has the engine call `poll`, which returns how much it has done.
 bool shmwin_host_add_progress(int (*poll)(void));
+bool shmwin_host_add_rare_progress(int (*poll)(void)); // for one progress call in eight
 void shmwin_host_remove_progress(int (*poll)(void));
 
 // Points to the flag that threads may call MPI at once. A later MPI Session may still set it.

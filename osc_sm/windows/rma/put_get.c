@@ -2,6 +2,7 @@
 #include "osc_sm/windows/rma/basic.h"
 #include "osc_sm/windows/rma/general.h"
 #include "osc_sm/windows/rma/rma.h"
+#include "osc_sm/windows/route/queued.h"
 
 #define PARAMETERS \
     shmwin_count count, MPI_Datatype type, int rank, ptrdiff_t disp, shmwin_count target_count, \
@@ -46,11 +47,31 @@ SHMWIN_NOINLINE static int get_derived(void *address, PARAMETERS)
                : shmwin_issue(&(struct shmwin_call)CALL("MPI_Get", SHMWIN_GET, result));
 }
 
+// The short cut for basic items in the private memory of a created window.
+SHMWIN_INLINE bool try_queued(const void *address, shmwin_count count, MPI_Datatype type,
+                              const struct shmwin_target *target, ptrdiff_t disp, bool puts)
+{
+    struct shmwin_window *window = shmwin_window_around(target->hot);
+    int rank = shmwin_rank_of(target);
+    size_t bytes, offset;
+    if (target->route != &shmwin_queued_route || window->layers ||
+        !shmwin_may_access(target->hot, target) || !shmwin_basic_bytes(type, count, &bytes) ||
+        bytes - 1 >= SHMWIN_LARGE_QUEUED - 1 || window->board.help == SHMWIN_HELP_FORCED ||
+        __builtin_mul_overflow(disp, target->disp_unit, &offset) ||
+        bytes > window->parts[rank].bytes || offset > window->parts[rank].bytes - bytes)
+        return false;
+    shmwin_copy_queued(window, rank, puts, (uintptr_t)address,
+                       window->exposures[rank].region.base + offset, bytes);
+    return true;
+}
+
 // Its arguments fit in registers, so that the small path can jump here.
 SHMWIN_NOINLINE static int out_of_reach(const void *address, shmwin_count count, MPI_Datatype type,
                                         const struct shmwin_target *target, ptrdiff_t disp,
                                         bool puts)
 {
+    if (try_queued(address, count, type, target, disp, puts))
+        return MPI_SUCCESS;
     struct shmwin_items items = {address, (size_t)count, type};
     return shmwin_issue(&(struct shmwin_call){.name = puts ? "MPI_Put" : "MPI_Get",
                                               .action = puts ? SHMWIN_PUT : SHMWIN_GET,

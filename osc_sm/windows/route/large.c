@@ -17,9 +17,10 @@ bool shmwin_large_admit(struct shmwin_window *window)
 {
     struct shmwin_board *board = &window->board;
     enum shmwin_help help = window->hints.of[SHMWIN_HINT_HELP];
+    size_t least = window->exposures ? SHMWIN_LARGE_QUEUED : SHMWIN_LARGE_MAPPED;
     bool is_large = window->regions || help == SHMWIN_HELP_FORCED;
     for (int rank = 0; rank < window->hot.ranks; rank++) {
-        is_large |= window->parts[rank].bytes >= SHMWIN_LARGE_MAPPED;
+        is_large |= window->parts[rank].bytes >= least;
         if (help == SHMWIN_HELP_FORCED)
             shmwin_close_small_paths(&window->targets[rank]);
     }
@@ -65,6 +66,23 @@ static struct shmwin_large large_of(const struct shmwin_operation *operation)
                                  false};
 }
 
+// Fills in `where` and returns it, or returns NULL if the target is not to be asked for help.
+static const struct shmwin_whereabouts *locate(const struct shmwin_operation *operation,
+                                               const struct shmwin_large *large,
+                                               struct shmwin_whereabouts *where)
+{
+    struct shmwin_window *window = operation->call->window;
+    int target = operation->call->rank;
+    if (!shmwin_may_ask(&window->board, large, target))
+        return NULL;
+    *where = (struct shmwin_whereabouts){
+        .target = target, .near = range_of(&large->near), .far_address = large->far.address};
+    if (!window->exposures)
+        where->far =
+            shmwin_segment_range(window->segment, window->segment->base, window->segment->bytes);
+    return where;
+}
+
 bool shmwin_try_large_direct(const struct shmwin_operation *operation)
 {
     if (!is_large(operation, SHMWIN_LARGE_MAPPED))
@@ -74,25 +92,27 @@ bool shmwin_try_large_direct(const struct shmwin_operation *operation)
     struct shmwin_span near = span_of(&large.near), far = span_of(&large.far);
     if (near.low < far.high && far.low < near.high)
         return false;
-    struct shmwin_whereabouts where = {.target = operation->call->rank, .find = range_of};
-    if (window->exposures) // the key of the program's own memory is made from its address
-        where.far_address = large.far.address + large.update.key_bias -
-                            window->exposures[where.target].queue.key_bias;
-    else
-        where.far =
-            shmwin_segment_range(window->segment, window->segment->base, window->segment->bytes);
-    shmwin_transfer_mapped(&window->board, &large, &where);
+    struct shmwin_whereabouts storage;
+    const struct shmwin_whereabouts *where = locate(operation, &large, &storage);
+    if (where && window->exposures) // the key of the program's own memory is made from its address
+        storage.far_address +=
+            large.update.key_bias - window->exposures[where->target].queue.key_bias;
+    shmwin_transfer_mapped(&window->board, &large, where);
     return true;
 }
 
+// One copy by process_vm_* needs no target, and a waiting one doubles its speed.
 bool shmwin_try_large_queued(const struct shmwin_operation *operation)
 {
     if (!is_large(operation, SHMWIN_LARGE_QUEUED))
         return false;
     struct shmwin_window *window = operation->call->window;
+    const struct shmwin_queue *queue = &window->exposures[operation->call->rank].queue;
     struct shmwin_large large = large_of(operation);
-    struct shmwin_whereabouts where = {
-        .target = operation->call->rank, .far_address = large.far.address, .find = range_of};
-    return shmwin_transfer_queued(&window->board, &large, &where,
-                                  &window->exposures[where.target].queue);
+    if (!(window->board.help == SHMWIN_HELP_FORCED || shmwin_suits_kernel(&large)) ||
+        !shmwin_queue_is_independent(queue))
+        return false;
+    struct shmwin_whereabouts storage;
+    shmwin_transfer_private(&window->board, &large, locate(operation, &large, &storage), queue);
+    return true;
 }

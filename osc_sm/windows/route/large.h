@@ -3,7 +3,7 @@
 
 #include "osc_sm/windows/route/operation.h"
 
-// Each does the whole operation, or nothing and returns false.
+// Each does the whole operation, or nothing and returns false. The second takes only puts and gets.
 bool shmwin_try_large_direct(const struct shmwin_operation *operation);
 bool shmwin_try_large_queued(const struct shmwin_operation *operation);
 

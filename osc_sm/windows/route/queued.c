@@ -25,25 +25,37 @@ void shmwin_complete_queued(struct shmwin_window *window, int rank, bool results
                            results_only && defer_of(window) != SHMWIN_DEFER_NONE);
 }
 
-// Programs that forget a flush are right on stock Open MPI. Where Linux denies process_vm_*, stock
-// does not wait for the target, but delivers an operation ahead of the origin's later messages.
-SHMWIN_INLINE void complete_unless_deferred(const struct shmwin_operation *operation)
+// Programs that forget a flush are right on stock Open MPI.
+SHMWIN_INLINE bool is_due(const struct shmwin_window *window, enum shmwin_action action)
 {
-    const struct shmwin_call *call = operation->call;
-    const struct shmwin_queue *queue = &exposure_of(operation)->queue;
-    enum shmwin_defer defer = defer_of(call->window);
-    bool is_due = defer == SHMWIN_DEFER_NONE ||
-                  (defer == SHMWIN_DEFER_WRITES && shmwin_action_fetches(call->action));
-    if (!shmwin_has_epoch(call->window, call->rank) ||
-        (is_due && shmwin_queue_is_independent(queue)))
-        shmwin_complete_queued(call->window, call->rank, false);
-    else if (defer == SHMWIN_DEFER_NONE)
+    enum shmwin_defer defer = defer_of(window);
+    return defer == SHMWIN_DEFER_NONE ||
+           (defer == SHMWIN_DEFER_WRITES && shmwin_action_fetches(action));
+}
+
+// Where Linux denies process_vm_*, stock does not wait for the target, but delivers an operation
+// ahead of the origin's later messages.
+SHMWIN_INLINE void complete_if_due(struct shmwin_window *window, int rank,
+                                   enum shmwin_action action)
+{
+    const struct shmwin_queue *queue = &window->exposures[rank].queue;
+    if (!shmwin_has_epoch(window, rank) ||
+        (is_due(window, action) && shmwin_queue_is_independent(queue)))
+        shmwin_complete_queued(window, rank, false);
+    else if (defer_of(window) == SHMWIN_DEFER_NONE)
         shmwin_queue_urge(queue);
+}
+
+static void complete_unless_deferred(const struct shmwin_operation *operation)
+{
+    complete_if_due(operation->call->window, operation->call->rank, operation->call->action);
 }
 
 static void submit(const struct shmwin_operation *operation, const struct shmwin_queue_work *work)
 {
-    shmwin_queue_submit(&exposure_of(operation)->queue, work);
+    struct shmwin_queue_work own = *work;
+    own.is_due = is_due(operation->call->window, work->action);
+    shmwin_queue_submit(&exposure_of(operation)->queue, &own);
 }
 
 static int resolve_queued(struct shmwin_operation *operation)
@@ -52,28 +64,36 @@ static int resolve_queued(struct shmwin_operation *operation)
     return MPI_SUCCESS;
 }
 
-static void enqueue(const struct shmwin_operation *operation)
+void shmwin_copy_queued(struct shmwin_window *window, int rank, bool puts, uintptr_t here,
+                        uintptr_t there, size_t bytes)
 {
-    bool puts = operation->call->action == SHMWIN_PUT;
-    const struct shmwin_buffer *own = puts ? &operation->origin : &operation->result;
-    if (own->plan || operation->target.plan)
-        shmwin_for_each_work(operation, submit);
-    else
-        shmwin_queue_copy(&exposure_of(operation)->queue, puts, own->address,
-                          operation->target.address, operation->bytes);
+    const struct shmwin_queue *queue = &window->exposures[rank].queue;
+    enum shmwin_action action = puts ? SHMWIN_PUT : SHMWIN_GET;
+    if (is_due(window, action) && shmwin_queue_copy_if_away(queue, puts, here, there, bytes))
+        return;
+    shmwin_queue_copy(queue, puts, here, there, bytes);
+    complete_if_due(window, rank, action);
 }
 
 static void move_queued(const struct shmwin_operation *operation)
 {
-    if (!shmwin_try_large_queued(operation))
-        enqueue(operation);
-    complete_unless_deferred(operation);
+    const struct shmwin_call *call = operation->call;
+    bool puts = call->action == SHMWIN_PUT;
+    const struct shmwin_buffer *own = puts ? &operation->origin : &operation->result;
+    if (shmwin_try_large_queued(operation)) {
+        complete_unless_deferred(operation);
+    } else if (own->plan || operation->target.plan) {
+        shmwin_for_each_work(operation, submit);
+        complete_unless_deferred(operation);
+    } else {
+        shmwin_copy_queued(call->window, call->rank, puts, own->address, operation->target.address,
+                           operation->bytes);
+    }
 }
 
 static void update_queued(const struct shmwin_operation *operation)
 {
-    if (!shmwin_try_large_queued(operation))
-        shmwin_for_each_work(operation, submit);
+    shmwin_for_each_work(operation, submit);
     complete_unless_deferred(operation);
 }
 

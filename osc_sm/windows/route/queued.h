@@ -15,3 +15,7 @@ void shmwin_resolve_mapped(struct shmwin_operation *operation, uintptr_t base,
                            struct shmwin_mapping mapping);
 
 void shmwin_complete_queued(struct shmwin_window *window, int rank, bool results_only);
+
+// A put or get of one run in a peer's private memory, at `there` in that process.
+void shmwin_copy_queued(struct shmwin_window *window, int rank, bool puts, uintptr_t here,
+                        uintptr_t there, size_t bytes);

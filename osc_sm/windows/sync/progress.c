@@ -19,9 +19,10 @@ static int count_work(int work)
     return work;
 }
 
+// Open MPI calls this in every turn of every wait, so the usual case is three loads.
 static int poll_queues(void)
 {
-    return count_work(shmwin_queue_progress());
+    return shmwin_queue_may_have_work() ? count_work(shmwin_queue_progress()) : 0;
 }
 
 static int poll_boards(void)
@@ -32,6 +33,7 @@ static int poll_boards(void)
 static bool progress(void)
 {
     unsigned before = atomic_load_explicit(&busy_polls, memory_order_relaxed);
+    poll_boards(); // sooner than the host would
     return shmwin_host_progress() ||
            atomic_load_explicit(&busy_polls, memory_order_relaxed) != before;
 }
@@ -48,11 +50,11 @@ void shmwin_progress_start(void)
     shmwin_wait_set_progress(progress, SHMWIN_HOST_PROGRESS_TELLS);
 }
 
-static int start_polling(int (*poll)(void), bool *is_polled)
+static int start_polling(bool (*add)(int (*)(void)), int (*poll)(void), bool *is_polled)
 {
     pthread_mutex_lock(&mutex);
     if (!*is_polled)
-        *is_polled = shmwin_host_add_progress(poll);
+        *is_polled = add(poll);
     int error = *is_polled ? 0 : -ENOMEM;
     pthread_mutex_unlock(&mutex);
     return error;
@@ -60,13 +62,14 @@ static int start_polling(int (*poll)(void), bool *is_polled)
 
 int shmwin_progress_start_queues(void)
 {
-    return start_polling(poll_queues, &queues_are_polled);
+    return start_polling(shmwin_host_add_progress, poll_queues, &queues_are_polled);
 }
 
+// Nobody depends on help, so it need not be looked for in every turn.
 void shmwin_progress_start_helping(struct shmwin_board *board)
 {
     shmwin_help_watch(board);
-    start_polling(poll_boards, &boards_are_polled);
+    start_polling(shmwin_host_add_rare_progress, poll_boards, &boards_are_polled);
 }
 
 void shmwin_progress_stop(void)
