@@ -58,7 +58,8 @@ static void draw_operation(struct operation *operation, struct rng *rng)
         .action = action,
         .op = copies ? SHMWIN_REPLACE : ops[rng_below(rng, action == SHMWIN_UPDATE ? 3 : 4)],
         .type = copies ? SHMWIN_U8 : SHMWIN_U64,
-        .bytes = words * WORD};
+        .bytes = words * WORD,
+        .is_due = rng_below(rng, 2)};
     draw_layout(&operation->target, rng, words);
     draw_layout(&operation->operand, rng, words);
     draw_layout(&operation->result, rng, words);
@@ -196,6 +197,30 @@ static void a_full_lane_loses_nothing(void **state)
     world_run(state, 2, flood);
 }
 
+// The long ring goes round several times and changes hands, and an absent target's sums take
+// several steps each.
+static void sum_long_runs(struct world *world)
+{
+    static uint64_t operand[WORLD_WORDS];
+    struct rng rng = {3};
+    for (int round = 0; world->rank == ORIGIN && round < 40; round++) {
+        int target = TARGET + (int)rng_below(&rng, 2);
+        size_t first = rng_below(&rng, 1000), words = 1 + rng_below(&rng, WORLD_WORDS - first);
+        for (size_t i = 0; i < words; i++)
+            world->expected[target][first + i] += operand[i] = rng_next(&rng);
+        world_submit(world, target, SHMWIN_UPDATE, first, words, operand, NULL);
+        if (rng_below(&rng, 2))
+            shmwin_queue_flush(&world->stripes, NULL, false);
+    }
+    shmwin_queue_flush(&world->stripes, NULL, false);
+    assert_false(shmwin_outbox_has_pending());
+}
+
+static void long_sums_to_two_targets_add_up(void **state)
+{
+    world_run(state, 3, sum_long_runs);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -203,6 +228,7 @@ int main(void)
         IN_EVERY_PRESENCE(a_swap_writes_only_on_a_match),
         IN_EVERY_PRESENCE(pairs_stay_whole_and_keep_their_gaps),
         IN_EVERY_PRESENCE(a_full_lane_loses_nothing),
+        IN_EVERY_PRESENCE(long_sums_to_two_targets_add_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
