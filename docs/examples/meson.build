@@ -3,6 +3,8 @@ expect_served = find_program('../../tests/install/expect-served')
 examples = {
   'stencil': [executable('stencil', 'stencil.c', c_args: strict_args,
                          dependencies: [mpi_dep, cc.find_library('m')]), '200', '500'],
+  'diffusion': [executable('diffusion', 'diffusion.c', c_args: strict_args,
+                           dependencies: [mpi_dep, cc.find_library('m')]), '51', '2000'],
 }
 
 mpifort = find_program('mpifort', required: false)
@@ -13,7 +15,7 @@ endif
 
 # Programs that are not ours cannot load a plug-in that was built with a sanitizer.
 if get_option('b_sanitize') != 'none'
-  examples = {'stencil': examples['stencil']}
+  examples = {'stencil': examples['stencil'], 'diffusion': examples['diffusion']}
 else
   python = import('python').find_installation('/usr/bin/python3', modules: ['mpi4py', 'numpy'],
                                               required: false)

@@ -1,5 +1,5 @@
 core_tests = {}
-foreach part : ['support', 'sync', 'data', 'memory', 'share', 'queue', 'large', 'race']
+foreach part : ['support', 'sync', 'data', 'memory', 'share', 'queue', 'large', 'collective', 'race']
   subdir(part)
 endforeach
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[1]
 WITNESS = Path("tests/outside/witness.so")
+WINDOWED = Path("tests/outside/windowed.so")
 COMMAND = Path("osc_sm/tools/command/shmwin")
 TIMED_OUT = (124, 137)
 RACED = 66
@@ -29,6 +30,7 @@ class Case:
     stock: str = "sm,rdma"
     timed: bool = False
     hosts: str = ""  # a layout of tests/nodes/launch, if it runs on several
+    needs_windows: bool = False  # on its communicators, for shmwin to serve their collectives
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,8 @@ def hosts_launcher(case: Case, server: str, build: Path) -> list[str]:
 def launcher(case: Case, server: str, build: Path) -> list[str]:
     """With the witness preloaded. Settings and the program follow."""
     witness = f"LD_PRELOAD={build / WITNESS}"
+    if case.needs_windows:
+        witness += f":{build / WINDOWED}"
     if case.hosts:
         return [*hosts_launcher(case, server, build), witness]
     if server == "check":

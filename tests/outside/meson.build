@@ -1,1 +1,3 @@
-shared_module('witness', 'witness.c', name_prefix: '', c_args: strict_args, dependencies: mpi_dep)
+foreach name : ['witness', 'windowed']
+  shared_module(name, name + '.c', name_prefix: '', c_args: strict_args, dependencies: mpi_dep)
+endforeach

@@ -1,4 +1,4 @@
-"""The RMA tests of Debian's MPICH source package, built against Open MPI."""
+"""The tests of RMA and of collectives in Debian's MPICH source package, built against Open MPI."""
 
 import os
 import re
@@ -6,13 +6,16 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from job import Case, install
 
 KINDS = {"shared", "allocate", "create", "dynamic"}
-DIRECTORIES = ("rma", "errors/rma", "threads/rma")
+RMA = ("rma", "errors/rma", "threads/rma")
+DIRECTORIES = (*RMA, "coll")
+BUILT = "built-" + "-".join(DIRECTORIES).replace("/", "_")
 # The datatype tests repeat with counts up to 16 million, which take hours and gigabytes.
 LARGEST_COUNT = 10_000
 CONFIGURE = (
@@ -67,7 +70,7 @@ def build(tree: Path, tarball: Path | None) -> None:
         for step in steps:
             if subprocess.call(step, cwd=tree, stdout=log, stderr=log):
                 sys.exit(f"MPICH's tests did not build: see {log.name}")
-    (tree / "built").touch()
+    (tree / BUILT).touch()
 
 
 def passed(status: int, output: str) -> bool:
@@ -87,12 +90,25 @@ def listed(tree: Path, listing: Path) -> Iterator[Case]:
         yield Case(name, int(words[1]), [str(program), *arguments], passed)
 
 
-def cases(cache: Path) -> list[Case]:
+def cases_in(cache: Path, directories: Sequence[str]) -> list[Case]:
     named = os.environ.get("MPICH_TARBALL")
     tarball = Path(named).resolve(strict=True) if named else None
     tree = cache / (tarball.name.partition(".tar")[0] if tarball else "mpich")
-    if not (tree / "built").exists():
+    if not (tree / BUILT).exists():
         install("g++", "make", "xz-utils")  # configure wants a C++ compiler even without C++ tests
         build(tree, tarball)
-    listings = [tree / d / name for d in DIRECTORIES for name in ("testlist", "testlist.dtp")]
+    listings = [tree / d / name for d in directories for name in ("testlist", "testlist.dtp")]
     return [case for listing in listings if listing.exists() for case in listed(tree, listing)]
+
+
+def cases(cache: Path) -> list[Case]:
+    return cases_in(cache, RMA)
+
+
+def collective_cases(cache: Path) -> list[Case]:
+    """With every reduction served. Lists repeat a test with MPICH's own settings; once will do."""
+    every_reduction = "OMPI_MCA_osc_shmwin_collectives=all"
+    return [
+        replace(case, command=[every_reduction, *case.command], needs_windows=True)
+        for case in {case.name: case for case in cases_in(cache, ["coll"])}.values()
+    ]

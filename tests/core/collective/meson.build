@@ -1,0 +1,1 @@
+core_tests += {'collective_results': files('results.c'), 'collective_traffic': files('traffic.c')}
