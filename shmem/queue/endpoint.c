@@ -175,19 +175,24 @@ void shmwin_endpoint_let_go(struct shmwin_connection *connection)
     pthread_mutex_unlock(&mutex);
 }
 
-static void look_for_dead(const void *node, VISIT visit, void *dead)
+// What the walk finds, under the mutex. glibc 2.28 has no walk that passes an argument.
+static struct shmwin_connection *found_dead;
+
+static void look_for_dead(const void *node, VISIT visit, int depth)
 {
+    (void)depth;
     struct shmwin_connection *connection = *(struct shmwin_connection *const *)node;
     if ((visit == postorder || visit == leaf) && !connection->holders &&
         connection->endpoint->is_closed)
-        *(struct shmwin_connection **)dead = connection;
+        found_dead = connection;
 }
 
 static struct shmwin_connection *take_dead_connection(void)
 {
-    struct shmwin_connection *dead = NULL;
     pthread_mutex_lock(&mutex);
-    twalk_r(connections, look_for_dead, &dead);
+    found_dead = NULL;
+    twalk(connections, look_for_dead);
+    struct shmwin_connection *dead = found_dead;
     if (dead)
         tdelete(dead, &connections, by_id);
     pthread_mutex_unlock(&mutex);

@@ -6,6 +6,7 @@
 #include <sys/queue.h>
 
 #include "shmem/memory/layout.h"
+#include "shmem/memory/linux.h"
 #include "shmem/share/mapping.h"
 
 // `page` stands for the pages from `start` to `end`.
