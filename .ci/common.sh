@@ -1,8 +1,29 @@
-# What ./dev and the scripts beside this file share. They run from the top of the tree.
+# What ./dev and the scripts that it calls share. They run from the top of the tree.
 # shellcheck shell=bash
 
 # shellcheck disable=SC2034 # for the scripts that read this file
 build=$(realpath -m -- "${SHMWIN_BUILD:-build}")
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/shmwin
+
+# Prints the directory of an environment of conda-forge's packages. It is made on first use, and again
+# when the list changes.
+# conda_environment NAME PACKAGE...
+conda_environment() {
+    local prefix=$cache/$1
+    shift
+    if [[ $(cat "$prefix/.packages" 2>/dev/null) != "$*" ]]; then
+        type -P micromamba >/dev/null || {
+            echo "Put micromamba on PATH, which fetches these from conda-forge: $*" >&2
+            return 1
+        }
+        rm -rf "$prefix"
+        micromamba create --quiet --yes --prefix "$prefix" --override-channels \
+            --channel conda-forge "$@" >&2 || return
+        echo "$*" >"$prefix/.packages"
+    fi
+    echo "$prefix"
+}
 
 # configure DIRECTORY [MESON OPTION...]
 configure() {

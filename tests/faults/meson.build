@@ -88,3 +88,7 @@ foreach script, arguments : {
   test(script, find_program(script), args: arguments, env: launch_env, suite: 'faults',
        is_parallel: false, timeout: 180)
 endforeach
+
+old_linux = executable('old_linux', 'old_linux.c', c_args: strict_args, override_options: 'b_sanitize=none')
+test('Linux 4.18', old_linux, args: [launch.full_path(), '2', program['every_kind'], '8'],
+     depends: plugins, env: launch_env, suite: 'faults', is_parallel: false, timeout: 180)

@@ -110,7 +110,7 @@ bool shmwin_print_spanning(bool declined)
 
 void shmwin_print_window_cost(double seconds)
 {
-    static const double slow = 500e-6; // ten times what it takes without osc/ucx
+    static const double slow = 500e-6; // far more than it takes without osc/ucx
     int threads, priority;
     shmwin_row("creating a window", "%.2f ms", seconds * 1e3);
     MPI_T_init_thread(MPI_THREAD_SINGLE, &threads);
