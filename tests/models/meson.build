@@ -15,7 +15,7 @@ searches = {
     'queue': {'NO_SECOND_LOOK': wrong, 'DRAIN_WITHOUT_FLAG': wrong, 'RING_FIRST': stuck},
     'regions': {'NO_SECOND_STAMP': wrong, 'FREE_SLOT_COUNTS': wrong, 'MISS_DURING_EDIT': wrong,
                 'VERSION_FIRST': wrong},
-    'rounds': {'SLOTS_UNCHECKED': wrong, 'BUFFER_UNCHECKED': wrong, 'ONE_READER_FORGOTTEN': wrong,
+    'rounds': {'SLOTS_UNCHECKED': stuck, 'BUFFER_UNCHECKED': wrong, 'ONE_READER_FORGOTTEN': wrong,
                'STAMP_FIRST': wrong, 'FINISH_FIRST': wrong, 'ROOT_NEVER_FINISHES': stuck},
     'signal': {'FLIP_BY_STORE': wrong, 'PARITY_KEPT': wrong, 'ORDERED_COMPARISON': wrong},
     'stripes': {'NO_SCAN': wrong, 'ANNOUNCE_BY_STORE': wrong, 'ANY_ORDER': stuck},

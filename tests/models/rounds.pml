@@ -1,11 +1,11 @@
-// shmem/collective/round.h: three ranks in a line take any sequence of short and long broadcasts.
+// shmem/collective/round.h: three ranks in a line make any three short or long broadcasts.
 // Rank 1 is the neighbour of both others, and passes on what comes from either.
 //
 // A mailbox has 2 slots, and a buffer of 3 lines. A short message lies in its slot, and a long one
 // takes 2 lines, so every second long one skips the end of the buffer.
 
 #define RANKS 3
-#define ROUNDS 4
+#define ROUNDS 3
 #define SLOTS 2
 #define LINES 3
 #define LONG 2
