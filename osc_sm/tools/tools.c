@@ -4,6 +4,8 @@
 #include "osc_sm/tools/check/racing.h"
 #include "osc_sm/tools/journal/journal.h"
 #include "osc_sm/tools/journal/windows.h"
+#include "osc_sm/tools/profile/blame.h"
+#include "osc_sm/tools/profile/pages.h"
 #include "osc_sm/tools/profile/profiling.h"
 #include "osc_sm/tools/profile/record.h"
 #include "osc_sm/windows/layers/tool.h"
@@ -16,6 +18,7 @@ static void start(void)
 {
     shmwin_threads_in_use = shmwin_host_threads_flag();
     shmwin_journal_start();
+    shmwin_blame_start();
     shmwin_check_start();
 }
 
@@ -36,7 +39,8 @@ static int create(const struct shmwin_request *request, shmwin_creator *create_w
 }
 
 static const struct shmwin_layer_class *const layers[] = {
-    &shmwin_journal_layer, &shmwin_profiling_layer, &shmwin_racing_layer, NULL};
+    &shmwin_journal_layer, &shmwin_profiling_layer, &shmwin_pages_layer, &shmwin_racing_layer,
+    NULL};
 
 __attribute__((visibility("default"))) const struct shmwin_tool shmwin_tools = {
     SHMWIN_VERSION, start, stop, shmwin_journal_note_request, create, layers};

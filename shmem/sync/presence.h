@@ -6,19 +6,9 @@
 
 enum { SHMWIN_MOST_BLOCKERS = 8 };
 
-// Fences alternate between the first two, since a rank can be one ahead.
-enum shmwin_arrival {
-    SHMWIN_AT_EVEN_FENCE,
-    SHMWIN_AT_ODD_FENCE,
-    SHMWIN_AT_POST,
-    SHMWIN_AT_COMPLETE,
-    SHMWIN_ARRIVALS
-};
-
 // All but the count of fences only serves to explain waits, and is relaxed.
 struct shmwin_presence {
     alignas(SHMWIN_LINE) _Atomic uint32_t fences; // that it has come to; it wraps
-    _Atomic uint64_t arrived_ns[SHMWIN_ARRIVALS]; // if it is being profiled
 
     // The ranks + 1 for which it was waiting at that time, in this window or another.
     _Atomic uint64_t blocked_ns;

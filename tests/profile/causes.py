@@ -7,19 +7,11 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from jobs import LAUNCH, SCRATCH, build, marked, run
+from jobs import LAUNCH, SCRATCH, build, marked, profile, run
 
 HERE = Path(__file__).resolve().parent
 SOURCE = HERE / "slow.c"
 SLOW = build(SOURCE)
-
-
-def profile(*job: str, status: int | None = 0) -> tuple[str, Any]:
-    options = ["--output", "figures.json", "--trace=trace.json", *LAUNCH, "-n", "2"]
-    screen = run("profile", *options, *job, status=status)
-    figures = json.loads((SCRATCH / "figures.json").read_text())
-    assert (figures["format"], figures["version"]) == ("shmwin-profile", 1)
-    return screen, figures
 
 
 def finds(cause: str, source: Path, mark: str, rank: int | None, *job: str) -> Any:

@@ -1,10 +1,12 @@
 """What the tests of "shmwin profile" and "shmwin check" share: building and running a job."""
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 SHMWIN = str(Path(sys.argv[1]).resolve())
 KEPT = tempfile.TemporaryDirectory()
@@ -46,7 +48,15 @@ def run(*words: str, status: int | None = 0) -> str:
     return output
 
 
+def profile(*job: str, status: int | None = 0) -> tuple[str, Any]:
+    options = ["--output", "figures.json", "--trace=trace.json", *LAUNCH, "-n", "2"]
+    screen = run("profile", *options, *job, status=status)
+    figures = json.loads((SCRATCH / "figures.json").read_text())
+    assert (figures["format"], figures["version"]) == ("shmwin-profile", 1)
+    return screen, figures
+
+
 def marked(source: Path, mark: str) -> list[str]:
-    """The places whose lines end in a comment with this word in it."""
+    """The call sites whose lines end in a comment with this word in it."""
     lines = enumerate(source.read_text().splitlines(), 1)
     return [f"{source.name}:{number}" for number, line in lines if f"@{mark}" in line.split()]

@@ -1,13 +1,12 @@
 #include "osc_sm/tools/command/advice.h"
 
 #include "osc_sm/runtime/config/value.h"
+#include "osc_sm/tools/command/page_advice.h"
 #include "osc_sm/tools/command/text.h"
 
 #include <stdlib.h>
 
 enum {
-    LEAST_PERCENT = 10,
-    LEAST_NS = 20 * 1000 * 1000,
     TINY_BYTES = 64,
     SMALL_BYTES = 1024,
     LEAST_BATCH = 4,
@@ -48,11 +47,6 @@ static struct share share_of(const struct shmwin_totals *totals,
     return share;
 }
 
-static bool matters(const struct shmwin_totals *totals, uint64_t ns)
-{
-    return ns >= LEAST_NS && ns * 100 >= totals->run_ns * LEAST_PERCENT;
-}
-
 static const char *title(const struct shmwin_window_total *window)
 {
     return shmwin_window_title(window->sum.name, window->site);
@@ -65,7 +59,7 @@ static bool find_tiny(const struct shmwin_totals *totals, const struct shmwin_wi
                  flushes = share_of(totals, window, 1 << SHMWIN_ROW_FLUSH);
     if (!moves.top || moves.top->sum.calls < MANY_CALLS ||
         shmwin_usual_bytes(&moves.top->sum) > TINY_BYTES || 2 * flushes.calls < moves.calls ||
-        !matters(totals, moves.ns + flushes.ns))
+        !shmwin_matters(totals, moves.ns + flushes.ns))
         return false;
     *advice = (struct shmwin_advice){
         "tiny_operations",
@@ -84,7 +78,7 @@ static bool find_contention(const struct shmwin_totals *totals,
                             const struct shmwin_window_total *window, struct shmwin_advice *advice)
 {
     struct share locks = share_of(totals, window, 1 << SHMWIN_ROW_LOCK);
-    if (!locks.top || locks.top->culprit < 0 || !matters(totals, locks.waited_ns))
+    if (!locks.top || locks.top->culprit < 0 || !shmwin_matters(totals, locks.waited_ns))
         return false;
     *advice = (struct shmwin_advice){
         "contended_lock",
@@ -104,7 +98,7 @@ static bool find_lateness(const struct shmwin_totals *totals,
 {
     struct share meetings = share_of(totals, window, 1 << SHMWIN_ROW_MEET);
     const struct shmwin_call_total *top = meetings.top;
-    if (!top || top->culprit < 0 || !matters(totals, meetings.waited_ns / 2) ||
+    if (!top || top->culprit < 0 || !shmwin_matters(totals, meetings.waited_ns / 2) ||
         (top->culprit_ns * 6 < top->sum.waited_ns * 5 &&
          top->culprit_ns * window->ranks < top->sum.waited_ns * 3))
         return false;
@@ -123,7 +117,7 @@ static bool find_churn(const struct shmwin_totals *totals, const struct shmwin_w
                        struct shmwin_advice *advice)
 {
     struct share life = share_of(totals, window, 1 << SHMWIN_ROW_LIFE);
-    if (window->sum.opened < MANY_WINDOWS * window->ranks || !matters(totals, life.ns))
+    if (window->sum.opened < MANY_WINDOWS * window->ranks || !shmwin_matters(totals, life.ns))
         return false;
     *advice =
         (struct shmwin_advice){"window_per_step",
@@ -163,7 +157,7 @@ static bool find_detour(const struct shmwin_totals *totals,
 {
     struct share all = share_of(totals, window, ~0U),
                  operations = share_of(totals, window, OPERATIONS);
-    if (!operations.queued_calls || !matters(totals, all.queued_ns))
+    if (!operations.queued_calls || !shmwin_matters(totals, all.queued_ns))
         return false;
     *advice = (struct shmwin_advice){
         .cause = "missed_direct_route",
@@ -205,7 +199,7 @@ static bool find_undeferred(const struct shmwin_totals *totals,
     bool needs_all = 2 * writes.queued_ns < all.queued_ns;
     const struct share *waiting = needs_all ? &all : &writes;
     if (!waiting->top || waiting->queued_calls < LEAST_BATCH * completions.calls ||
-        !matters(totals, waiting->queued_ns))
+        !shmwin_matters(totals, waiting->queued_ns))
         return false;
     *advice = (struct shmwin_advice){
         "undeferred_operations",
@@ -251,10 +245,16 @@ static int by_cost(const void *left, const void *right)
 size_t shmwin_advise(const struct shmwin_totals *totals,
                      struct shmwin_advice advice[SHMWIN_MOST_ADVICE])
 {
-    static bool (*const finders[])(const struct shmwin_totals *, const struct shmwin_window_total *,
-                                   struct shmwin_advice *) = {
-        find_detour,   find_undeferred, find_tiny,    find_contention,
-        find_lateness, find_churn,      find_stranger};
+    static shmwin_finder *const finders[] = {find_detour,
+                                             find_undeferred,
+                                             find_tiny,
+                                             find_contention,
+                                             find_lateness,
+                                             find_churn,
+                                             find_stranger,
+                                             shmwin_find_small_pages,
+                                             shmwin_find_one_toucher,
+                                             shmwin_find_idle_pieces};
     size_t count = 0;
     for (size_t i = 0; i < SHMWIN_COUNT_OF(finders); i++)
         for (size_t window = 0; window < totals->window_count && count < SHMWIN_MOST_ADVICE;

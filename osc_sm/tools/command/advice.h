@@ -1,16 +1,9 @@
 // The causes that a profile shows, each with a remedy. One that costs little is left out.
 #pragma once
 
-#include "osc_sm/tools/command/totals.h"
+#include "osc_sm/tools/command/cause.h"
 
 enum { SHMWIN_MOST_ADVICE = 64 };
-
-struct shmwin_advice {
-    const char *cause; // a fixed word, for programs
-    const char *site, *finding, *remedy, *risk;
-    int rank; // that is charged, or SHMWIN_NOBODY
-    uint64_t ns;
-};
 
 // Returns how many there are, the costliest first.
 size_t shmwin_advise(const struct shmwin_totals *totals,

@@ -2,6 +2,7 @@
 
 #include "osc_sm/tools/command/launch.h"
 #include "osc_sm/tools/command/text.h"
+#include "shmem/memory/huge.h"
 
 #include <dirent.h>
 #include <err.h>
@@ -62,7 +63,8 @@ static bool is_sound(const struct shmwin_journal *journal)
     for (uint32_t i = 0; is && i < journal->files; i++)
         is = IS_TEXT(journal->file[i]);
     for (uint32_t i = 0; is && i < journal->windows; i++)
-        is = IS_TEXT(journal->window[i].call) && IS_TEXT(journal->window[i].name);
+        is = IS_TEXT(journal->window[i].call) && IS_TEXT(journal->window[i].name) &&
+             journal->window[i].pages.reason < SHMWIN_PAGE_REASONS;
     for (uint32_t i = 0; is && i < journal->rows; i++)
         is = journal->row[i].window < journal->windows && IS_TEXT(journal->row[i].call);
     for (uint32_t i = 0; is && i < journal->events; i++)

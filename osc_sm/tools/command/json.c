@@ -3,6 +3,7 @@
 
 #include "osc_sm/tools/command/call_sites.h"
 #include "osc_sm/tools/command/text.h"
+#include "shmem/memory/huge.h"
 
 #include <err.h>
 #include <jansson.h>
@@ -128,6 +129,31 @@ static json_t *of_rank(const struct shmwin_journal *journal)
     return rank;
 }
 
+static json_t *of_pages(const struct shmwin_page_record *sum)
+{
+    if (!sum->window_bytes)
+        return json_null();
+    json_t *pages = json_object();
+    set(pages, "fault_ns", number(sum->all_fault_ns));
+    set(pages, "page_bytes", number(sum->page_bytes));
+    set(pages, "reason", text(shmwin_explain_pages(sum->reason).cause));
+    set(pages, "bytes", number(sum->bytes));
+    set(pages, "huge_bytes", number(sum->huge_bytes));
+    set(pages, "touched_bytes", number(sum->touched_bytes));
+    set(pages, "used_bytes", number(sum->used_bytes));
+    set(pages, "remote_bytes", number(sum->remote_bytes));
+    json_t *nodes = set(pages, "numa_nodes", json_array());
+    for (size_t i = 0; i < SHMWIN_MOST_NUMA_NODES; i++) {
+        if (!sum->used_on_node[i] && !sum->users_on_node[i])
+            continue;
+        json_t *node = append(nodes, json_object());
+        set(node, "node", number(i));
+        set(node, "used_bytes", number(sum->used_on_node[i]));
+        set(node, "users", number(sum->users_on_node[i]));
+    }
+    return pages;
+}
+
 static json_t *of_window(const struct shmwin_window_total *total)
 {
     json_t *window = json_object();
@@ -138,6 +164,7 @@ static json_t *of_window(const struct shmwin_window_total *total)
     set(window, "opened", number(total->sum.opened));
     set(window, "served", number(total->sum.served));
     set(window, "bytes", number(total->sum.bytes));
+    set(window, "pages", of_pages(&total->sum.pages));
     return window;
 }
 

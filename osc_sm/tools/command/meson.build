@@ -21,7 +21,7 @@ rows = static_library('rows', 'row.c', c_args: strict_args, include_directories:
 
 shmwin_command = executable('shmwin',
   'advice.c', 'call_sites.c', 'check.c', 'env.c', 'flags.c', 'gather.c', 'info.c', 'installation.c', 'json.c', 'launch.c',
-  'machine.c', 'main.c', 'open_mpi.c', 'options.c', 'preload.c', 'profile.c',
+  'machine.c', 'main.c', 'open_mpi.c', 'options.c', 'page_advice.c', 'page_use.c', 'preload.c', 'profile.c',
   'program.c', 'screen.c', 'symbols.c', 'text.c', 'totals.c', 'ucx.c',
   link_with: rows,
   c_args: strict_args,

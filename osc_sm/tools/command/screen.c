@@ -1,9 +1,12 @@
 #include "osc_sm/tools/command/screen.h"
 
 #include "osc_sm/tools/command/call_sites.h"
+#include "osc_sm/tools/command/page_use.h"
 #include "osc_sm/tools/command/text.h"
 
-enum { SHOWN_SITES = 8, SHOWN_ADVICE = 3 };
+#include <stdlib.h>
+
+enum { SHOWN_SITES = 8, SHOWN_WINDOWS = 3, SHOWN_ADVICE = 4, LEAST_SHOWN_BYTES = 1 << 20 };
 
 // The job's own output may be going to a file or a pipe.
 #define SHOW(...) fprintf(stderr, __VA_ARGS__)
@@ -26,6 +29,33 @@ static void show_call(const struct shmwin_totals *totals, const struct shmwin_ca
     if (call->culprit >= 0 && 4 * call->culprit_ns > sum->ns)
         SHOW(", waits for rank %d", call->culprit);
     SHOW("\n");
+}
+
+static int by_size(const void *left, const void *right)
+{
+    uint64_t a = (*(const struct shmwin_window_total *const *)left)->sum.pages.window_bytes,
+             b = (*(const struct shmwin_window_total *const *)right)->sum.pages.window_bytes;
+    return (a < b) - (a > b);
+}
+
+static void show_pages(const struct shmwin_totals *totals)
+{
+    const struct shmwin_window_total *windows[SHMWIN_MOST_WINDOWS];
+    size_t count = 0;
+    for (size_t i = 0; i < totals->window_count; i++)
+        if (totals->windows[i].sum.pages.window_bytes >= LEAST_SHOWN_BYTES)
+            windows[count++] = &totals->windows[i];
+    qsort(windows, count, sizeof(const struct shmwin_window_total *), by_size);
+    for (size_t i = 0; i < shmwin_min(count, SHOWN_WINDOWS); i++) {
+        const struct shmwin_page_record *pages = &windows[i]->sum.pages;
+        SHOW("\nThe window %s: %s, %.0f%% touched, about %.3f s (%.0f%%) in page faults\n  %s\n  "
+             "%s\n",
+             shmwin_window_title(windows[i]->sum.name, windows[i]->site),
+             shmwin_text_bytes((double)pages->window_bytes),
+             100.0 * (double)pages->touched_bytes / (double)shmwin_max(pages->bytes, 1),
+             (double)pages->all_fault_ns * 1e-9, percent(totals, pages->all_fault_ns),
+             shmwin_describe_page_size(pages), shmwin_describe_numa_nodes(pages));
+    }
 }
 
 static void show_what_is_left_out(const struct shmwin_totals *totals)
@@ -59,6 +89,7 @@ void shmwin_show_profile(const struct shmwin_totals *totals, const struct shmwin
     for (size_t i = 0; i < shmwin_min(totals->call_count, SHOWN_SITES); i++)
         show_call(totals, &totals->calls[i]);
     show_what_is_left_out(totals);
+    show_pages(totals);
     for (size_t i = 0; i < shmwin_min(count, SHOWN_ADVICE); i++)
         SHOW("\n%s: %s%s\n  remedy: %s\n  risk:   %s\n", shmwin_text_printable(advice[i].site),
              advice[i].finding,

@@ -1,6 +1,7 @@
 #include "osc_sm/tools/command/totals.h"
 
 #include "osc_sm/tools/command/call_sites.h"
+#include "osc_sm/tools/command/page_use.h"
 #include "osc_sm/tools/command/text.h"
 
 #include <stdlib.h>
@@ -32,6 +33,7 @@ static void add_window(struct shmwin_window_total *total, const struct shmwin_wi
     total->sum.spans_nodes |= record->spans_nodes;
     total->sum.is_from_alloc_mem |= record->is_from_alloc_mem;
     total->sum.defer = record->served ? record->defer : total->sum.defer;
+    shmwin_add_page_use(&total->sum.pages, &record->pages);
     if (record->name[0])
         memcpy(total->sum.name, record->name, sizeof total->sum.name - 1);
 }

@@ -17,6 +17,8 @@ enum {
     SHMWIN_MOST_PEERS = 4096,
     SHMWIN_MOST_EVENTS = 32768,
     SHMWIN_MOST_FINDINGS = 1024,
+    SHMWIN_MOST_NUMA_NODES = 16,
+    SHMWIN_LEAST_TABLE_BYTES = 16 << 20, // a smaller window fits the caches, wherever it lies
     SHMWIN_SIZE_BITS = 40,
     SHMWIN_NAME_BYTES = 64,
     SHMWIN_NOBODY = -1,
@@ -34,6 +36,24 @@ struct shmwin_site {
     struct shmwin_frame frame[SHMWIN_SITE_DEPTH];
 };
 
+// What one rank has found of the pages of one window, when that was freed.
+struct shmwin_page_record {
+    uint64_t window_bytes; // of all ranks; 0 if nothing was found
+    uint64_t page_bytes;
+    uint32_t reason, numa_nodes; // an enum shmwin_page_reason, and how many the machine has
+    bool is_shared, is_spread;   // by MPI_Win_allocate_shared; over NUMA nodes by a policy
+    int32_t filler;              // this rank if it may have filled the window, else SHMWIN_NOBODY
+
+    // Each is 0 or 1, so that their sums count. A latecomer is a user who found the window filled.
+    uint32_t windows, ranks, idle_ranks, users, latecomers;
+    uint32_t users_on_node[SHMWIN_MOST_NUMA_NODES];
+
+    uint64_t bytes, huge_bytes, touched_bytes, idle_bytes; // of this rank's piece, by any rank
+    uint64_t used_bytes, remote_bytes;                     // of the window, by this rank
+    uint64_t used_on_node[SHMWIN_MOST_NUMA_NODES];
+    uint64_t fault_ns, all_fault_ns; // estimates, for this window and all of its record
+};
+
 // All windows that were created at one site.
 struct shmwin_window_record {
     uint32_t site;
@@ -42,6 +62,7 @@ struct shmwin_window_record {
     uint8_t defer;          // an enum shmwin_defer
     char call[SHMWIN_NAME_BYTES], name[SHMWIN_NAME_BYTES];
     uint64_t opened, served, checked, bytes;
+    struct shmwin_page_record pages; // of the largest
 };
 
 enum shmwin_row_kind {

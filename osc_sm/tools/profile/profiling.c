@@ -6,21 +6,25 @@
 #include "osc_sm/tools/journal/journal.h"
 #include "osc_sm/tools/journal/windows.h"
 #include "osc_sm/tools/profile/blame.h"
+#include "osc_sm/tools/profile/pages.h"
 #include "osc_sm/tools/profile/record.h"
 #include "osc_sm/windows/route/attach.h"
 #include "shmem/sync/mutex.h"
 
-// Reading the clock costs more than a short call does, so one in so many is timed.
 enum {
+    // Reading the clock costs more than a short call does, so only one in so many is timed.
     SAMPLE = 32,
     LONG_BYTES = 4096,
     LONGEST_SAMPLE_NS = 2000,
-    SHORTEST_WAIT_NS = 2000,
-    OPEN_EPOCHS = 16,
-    // Global Arrays polls with millions of idle flushes. Beyond so many, they are only sampled.
+    // Global Arrays polls with millions of flushes that have nothing to wait for. After so many, a
+    // random number of them is skipped between two that are measured.
     EXACT_FLUSHES = 100000,
     MOST_SKIPPED_BITS = 8,
+    OPEN_EPOCHS = 16,
 };
+
+// A window's turns for shmwin_meeting. Its fences follow.
+enum { POST_TURN, COMPLETE_TURN, FIRST_FENCE_TURN };
 
 // An epoch, for the timeline. Of locks that meet in one slot, the earlier is left out.
 struct epoch {
@@ -31,9 +35,10 @@ struct epoch {
 struct profiling {
     struct shmwin_layer layer;
     atomic_bool has_queued;        // ever, so that a flush may wait
-    uint32_t skipped, skipped_row; // the flushes that were let go unseen, and the last one seen
+    uint32_t skipped, skipped_row; // the flushes to skip, and the row of the last measured
     uint32_t skips_left;
     uint32_t record;
+    uint64_t fences;
     int (*free_window)(MPI_Win win);
     struct epoch access, exposure, locks[OPEN_EPOCHS];
 };
@@ -94,7 +99,7 @@ static void create(struct shmwin_layer *layer, struct shmwin_window *window)
     window->module.SHMWIN_SLOT(win_attach) = attach;
 }
 
-// By chance, since a program's calls come in patterns.
+// Samples are taken at random, since a program's calls come in patterns.
 static uint32_t roll(void)
 {
     return dice = dice * 1664525 + 1013904223;
@@ -106,7 +111,8 @@ static unsigned weigh(bool is_long)
     return is_long ? 1 : roll() < UINT32_MAX / SAMPLE ? SAMPLE : 0;
 }
 
-// The profile's own work counts, as it does in the run's time; but unseen calls did not have it.
+// A call's time includes finding its call site, as the run's time does. The skipped flushes had no
+// such cost, so one that stands for them is timed without it, and without reading the clock.
 static void begin(const struct profiling *profiling, struct shmwin_measure *measure,
                   unsigned weight)
 {
@@ -119,7 +125,7 @@ static void begin(const struct profiling *profiling, struct shmwin_measure *meas
     }
 }
 
-// An interruption is not one of a sample's like.
+// A sample that is very long was probably interrupted, so the calls that it stands for get less.
 static void end(struct shmwin_measure *measure, unsigned weight)
 {
     if (!weight)
@@ -130,7 +136,7 @@ static void end(struct shmwin_measure *measure, unsigned weight)
     measure->ns = ns + (weight - 1) * shmwin_min(ns, LONGEST_SAMPLE_NS);
 }
 
-// For a flush that cannot wait. Returns how many went unseen before it.
+// For a flush that cannot wait. Returns how many were skipped before it.
 static uint32_t skip_flushes(struct profiling *profiling)
 {
     static uint32_t seen;
@@ -172,39 +178,54 @@ static enum shmwin_row_kind kind_of(enum shmwin_sync_kind kind)
                                                                   : SHMWIN_ROW_OTHER;
 }
 
-// Returns the rank that holds the lock, if the call is for one.
-static int announce(const struct shmwin_sync *sync, uint64_t now)
+static uint64_t meeting_at(const struct shmwin_window *window, uint64_t turn)
+{
+    return shmwin_meeting(window->segment->id, turn);
+}
+
+static void announce(struct profiling *profiling, const struct shmwin_sync *sync, uint64_t now)
+{
+    if (sync->kind == SHMWIN_SYNC_FENCE)
+        shmwin_blame_arrive(meeting_at(sync->window, FIRST_FENCE_TURN + profiling->fences), now);
+    else if (sync->kind == SHMWIN_SYNC_POST)
+        shmwin_blame_arrive(meeting_at(sync->window, POST_TURN), shmwin_now_ns());
+    else if (sync->kind == SHMWIN_SYNC_COMPLETE)
+        shmwin_blame_arrive(meeting_at(sync->window, COMPLETE_TURN), shmwin_now_ns());
+}
+
+// Who holds the lock that the call is about to take, if anybody.
+static int find_holder(const struct shmwin_sync *sync)
+{
+    const struct shmwin_window *window = sync->window;
+    if (sync->kind != SHMWIN_SYNC_LOCK_ALL && (sync->kind != SHMWIN_SYNC_LOCK || sync->rank < 0))
+        return SHMWIN_NOBODY;
+    int target = sync->kind == SHMWIN_SYNC_LOCK ? sync->rank : window->hot.ranks;
+    return job_rank(window, shmwin_lock_find_blocker(&window->hot.locks, target,
+                                                     sync->lock_type == MPI_LOCK_EXCLUSIVE));
+}
+
+// `party` is NULL for all ranks.
+static void blame_latest(struct shmwin_measure *measure, const struct shmwin_window *window,
+                         const struct shmwin_party *party, uint64_t turn)
+{
+    int count = !shmwin_blame_is_due(measure) ? 0 : party ? party->count : window->hot.ranks;
+    for (int i = 0; i < count; i++)
+        shmwin_blame_consider(measure, meeting_at(window, turn),
+                              job_rank(window, party ? party->ranks[i] : i));
+}
+
+static void blame(struct profiling *profiling, struct shmwin_measure *measure,
+                  const struct shmwin_sync *sync)
 {
     const struct shmwin_window *window = sync->window;
     if (sync->kind == SHMWIN_SYNC_FENCE)
-        shmwin_blame_arrive(window, (window->presences[window->rank].fences + 1) % 2, now);
-    else if (sync->kind == SHMWIN_SYNC_POST || sync->kind == SHMWIN_SYNC_COMPLETE)
-        shmwin_blame_arrive(window,
-                            sync->kind == SHMWIN_SYNC_POST ? SHMWIN_AT_POST : SHMWIN_AT_COMPLETE,
-                            shmwin_now_ns());
-    else if (sync->kind == SHMWIN_SYNC_LOCK_ALL ||
-             (sync->kind == SHMWIN_SYNC_LOCK && sync->rank >= 0))
-        return shmwin_lock_find_blocker(
-            &window->hot.locks, sync->kind == SHMWIN_SYNC_LOCK ? sync->rank : window->hot.ranks,
-            sync->lock_type == MPI_LOCK_EXCLUSIVE);
-    return SHMWIN_NOBODY;
-}
-
-static void blame(struct shmwin_measure *measure, const struct shmwin_sync *sync, int culprit)
-{
-    const struct shmwin_window *window = sync->window;
-    uint64_t since = measure->start_ns, waited = culprit >= 0 ? measure->ns : 0;
-    if (measure->kind == SHMWIN_ROW_MEET && measure->ns >= SHORTEST_WAIT_NS)
-        waited =
-            sync->kind == SHMWIN_SYNC_FENCE
-                ? shmwin_blame_latest(window, NULL, window->presences[window->rank].fences % 2,
-                                      since, &culprit)
-            : sync->kind == SHMWIN_SYNC_START
-                ? shmwin_blame_latest(window, &window->start_group, SHMWIN_AT_POST, since, &culprit)
-                : shmwin_blame_latest(window, &window->post_group, SHMWIN_AT_COMPLETE, since,
-                                      &culprit);
-    measure->waited_ns = shmwin_min(waited, measure->ns);
-    measure->peer = job_rank(window, culprit);
+        blame_latest(measure, window, NULL, FIRST_FENCE_TURN + profiling->fences++);
+    else if (sync->kind == SHMWIN_SYNC_START)
+        blame_latest(measure, window, &window->start_group, POST_TURN);
+    else if (sync->kind == SHMWIN_SYNC_WAIT)
+        blame_latest(measure, window, &window->post_group, COMPLETE_TURN);
+    else if (measure->peer != SHMWIN_NOBODY) // the holder of a lock
+        measure->waited_ns = measure->ns;
 }
 
 static void follow_epochs(struct profiling *profiling, const struct shmwin_sync *sync, uint32_t row)
@@ -245,15 +266,18 @@ SHMWIN_NOINLINE static int measure_sync(struct shmwin_layer *layer, const struct
     begin(profiling, &measure, weight);
     if (sync->kind < SHMWIN_SYNC_COMPLETE)
         shmwin_record_entry(&measure);
-    int holder = announce(sync, measure.start_ns);
+    announce(profiling, sync, measure.start_ns);
+    measure.peer = find_holder(sync);
     int status = shmwin_layers_synchronize(layer->below, sync);
     end(&measure, weight);
     if (status == MPI_SUCCESS) {
-        blame(&measure, sync, holder);
+        blame(profiling, &measure, sync);
         uint32_t row = shmwin_record_call(&measure);
         if (is_idle_flush && profiling->skipped)
             profiling->skipped_row = row;
         follow_epochs(profiling, sync, row);
+        if (sync->kind == SHMWIN_SYNC_FENCE)
+            shmwin_pages_look_for_filled();
     }
     return status;
 }
@@ -270,6 +294,5 @@ static int synchronize(struct shmwin_layer *layer, const struct shmwin_sync *syn
 const struct shmwin_layer_class shmwin_profiling_layer = {.bytes = sizeof(struct profiling),
                                                           .is_wanted = is_wanted,
                                                           .create = create,
-
                                                           .operate = operate,
                                                           .synchronize = synchronize};

@@ -46,7 +46,8 @@ static uint32_t find_row(const struct shmwin_measure *measure)
     return bucket->row;
 }
 
-// After Misra and Gries: what finds no slot is taken from the lightest.
+// Keeps the ranks that were waited for longest in a few slots, after Misra and Gries: the time of a
+// rank that finds no slot cancels that of the rank with the least.
 static void charge(struct shmwin_call_record *row, int rank, uint64_t ns)
 {
     struct shmwin_culprit *lightest = row->culprits;

@@ -1,0 +1,10 @@
+// The layer that finds out how the ranks have used the pages of a window whose memory is ours.
+#pragma once
+
+#include "osc_sm/windows/layers/layer.h"
+
+extern const struct shmwin_layer_class shmwin_pages_layer;
+
+// To be called when this rank has met others. It notes which large windows they have filled before
+// this rank has touched them. Thread-safe.
+void shmwin_pages_look_for_filled(void);
