@@ -5,6 +5,7 @@
 #include "osc_sm/tools/journal/journal.h"
 #include "osc_sm/tools/journal/windows.h"
 #include "osc_sm/tools/profile/blame.h"
+#include "osc_sm/tools/profile/collectives.h"
 #include "osc_sm/tools/profile/pages.h"
 #include "osc_sm/tools/profile/profiling.h"
 #include "osc_sm/tools/profile/record.h"
@@ -19,11 +20,14 @@ static void start(void)
     shmwin_threads_in_use = shmwin_host_threads_flag();
     shmwin_journal_start();
     shmwin_blame_start();
+    if (shmwin_is_profiling())
+        shmwin_host_put_before_coll(&shmwin_profiled_collectives);
     shmwin_check_start();
 }
 
 static void stop(void)
 {
+    shmwin_host_put_before_coll(NULL);
     shmwin_check_stop();
     shmwin_journal_stop();
 }

@@ -44,6 +44,17 @@ def each_cause_is_found() -> None:
     assert [advice["cause"] for advice in figures["advice"]] == ["other_component"]
 
 
+def lateness_in_collectives_is_found() -> None:
+    figures = finds("late_rank", SOURCE, "late_barrier", 1, SLOW, "late_collective")
+    found = [(it["call"], [it["place"]], it["calls"], it["waited_for"]) for it in figures["collectives"]]
+    assert found == [
+        ("MPI_Barrier", marked(SOURCE, "late_barrier"), 20, 1),
+        ("MPI_Allreduce", marked(SOURCE, "late_sum"), 20, 0),
+    ], "and none of those in MPI_Comm_split or MPI_Win_allocate"
+    assert figures["collective_ns"] == sum(it["ns"] for it in figures["collectives"])
+    assert figures["rma_ns"] == sum(it["ns"] for it in figures["places"])
+
+
 def remedies(*job: str) -> dict[str, tuple[str, str]]:
     return {it["cause"]: (it["place"], it["remedy"]) for it in profile(*job)[1]["advice"]}
 
@@ -137,6 +148,7 @@ def bad_command_lines_cost_no_run() -> None:
 
 
 each_cause_is_found()
+lateness_in_collectives_is_found()
 settings_are_advised_where_they_would_pay()
 bindings_are_looked_through()
 a_call_site_is_the_users_own()

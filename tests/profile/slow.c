@@ -43,6 +43,20 @@ static void late(void)
     }
 }
 
+// The window's communicator is served, and the reversed one is left to Open MPI.
+static void late_collective(void)
+{
+    MPI_Comm reversed;
+    MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &reversed);
+    for (int i = 0; i < 10; i++) {
+        usleep(rank == 1 ? 20000 : 0);
+        MPI_Barrier(MPI_COMM_WORLD); // @late_barrier
+        usleep(rank == 0 ? 5000 : 0);
+        MPI_Allreduce(MPI_IN_PLACE, &word, 1, MPI_DOUBLE, MPI_SUM, reversed); // @late_sum
+    }
+    MPI_Comm_free(&reversed);
+}
+
 static MPI_Group only(int member)
 {
     MPI_Group all, group;
@@ -194,10 +208,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } causes[] = {CAUSE(tiny),     CAUSE(hot),         CAUSE(late),      CAUSE(late_origin),
-                  CAUSE(churn),    CAUSE(detour),      CAUSE(healthy),   CAUSE(killed),
-                  CAUSE(deadlock), CAUSE(slow_groups), CAUSE(alloc_mem), CAUSE(batches),
-                  CAUSE(meetings)};
+    } causes[] = {CAUSE(tiny),      CAUSE(hot),
+                  CAUSE(late),      CAUSE(late_origin),
+                  CAUSE(churn),     CAUSE(detour),
+                  CAUSE(healthy),   CAUSE(killed),
+                  CAUSE(deadlock),  CAUSE(slow_groups),
+                  CAUSE(alloc_mem), CAUSE(batches),
+                  CAUSE(meetings),  CAUSE(late_collective)};
     double *base;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

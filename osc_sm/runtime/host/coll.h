@@ -29,6 +29,8 @@ struct shmwin_coll_module {
     void *state;
     void (*free_state)(void *state); // with the communicator; it must not communicate
 
+    uint64_t notes[2]; // for the calls in front, if there are any; 0 at first
+
     MPI_Comm comm;
     struct shmwin_coll_calls beneath;
     struct {
@@ -38,6 +40,10 @@ struct shmwin_coll_module {
 
 // Communicators that are made from now on get a module, or get none.
 void shmwin_host_offer_coll(bool is_offered);
+
+// Communicators that are made from now on get a module in any case, and the host calls `front`,
+// which has to call the module's `calls`. NULL ends that.
+void shmwin_host_put_before_coll(const struct shmwin_coll_calls *front);
 
 // NULL if the communicator has none.
 struct shmwin_coll_module *shmwin_host_coll_module(MPI_Comm comm);

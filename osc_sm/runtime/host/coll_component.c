@@ -27,6 +27,7 @@ typedef mca_coll_base_component_2_0_0_t coll_component;
 __attribute__((visibility("default"))) extern coll_component mca_coll_shmwin_component;
 
 static bool offers;
+static const struct shmwin_coll_calls *in_front;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static void *modules; // a search tree, by communicator
 
@@ -64,6 +65,7 @@ DEFINE(allgather,
         shmwin_count output_count, MPI_Datatype output_type, MPI_Comm comm, shmwin_coll_base *base),
        input, input_count, input_type, output, output_count, output_type, comm)
 
+#define ENTRY(call) (in_front ? in_front->call : enter_##call)
 #define FORWARD(call) .call = forward_##call,
 const struct shmwin_coll_calls shmwin_coll_forwarding = {EACH_CALL(FORWARD)};
 
@@ -97,7 +99,7 @@ struct shmwin_coll_module *shmwin_host_coll_module(MPI_Comm comm)
 // From 6.0 on the module installs its calls, and takes them out again.
 #if OMPI_MAJOR_VERSION >= 6
 
-#define TAKE_OVER(call) table->coll_##call = enter_##call, table->coll_##call##_module = base;
+#define TAKE_OVER(call) table->coll_##call = ENTRY(call), table->coll_##call##_module = base;
 #define LET_GO(call)
 #define GIVE_BACK(call) \
     if (table->coll_##call##_module == base) { \
@@ -115,7 +117,7 @@ static int disable(shmwin_coll_base *base, MPI_Comm comm)
 #else
 
 #define TAKE_OVER(call) \
-    base->coll_##call = enter_##call; \
+    base->coll_##call = ENTRY(call); \
     OBJ_RETAIN(table->coll_##call##_module);
 #define LET_GO(call) OBJ_RELEASE(module->modules_beneath.call);
 
@@ -136,6 +138,8 @@ static int enable(shmwin_coll_base *base, MPI_Comm comm)
     EACH_CALL(SAVE)
     EACH_CALL(TAKE_OVER)
     module->comm = comm;
+    if (!offers)
+        return OMPI_SUCCESS;
     pthread_mutex_lock(&mutex);
     tsearch(module, &modules, by_communicator); // without memory, the module only ever forwards
     pthread_mutex_unlock(&mutex);
@@ -177,7 +181,7 @@ static bool suits(MPI_Comm comm)
 
 static shmwin_coll_base *query(MPI_Comm comm, int *priority)
 {
-    coll_module *module = offers && suits(comm) ? calloc(1, sizeof *module) : NULL;
+    coll_module *module = (offers || in_front) && suits(comm) ? calloc(1, sizeof *module) : NULL;
     if (!module)
         return NULL;
     OBJ_CONSTRUCT(module, coll_module);
@@ -233,6 +237,11 @@ static bool communicators_end_alike(void)
 void shmwin_host_offer_coll(bool is_offered)
 {
     offers = is_offered;
+}
+
+void shmwin_host_put_before_coll(const struct shmwin_coll_calls *front)
+{
+    in_front = front;
 }
 
 static int register_component(void)

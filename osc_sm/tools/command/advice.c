@@ -96,7 +96,8 @@ static bool find_contention(const struct shmwin_totals *totals,
 static bool find_lateness(const struct shmwin_totals *totals,
                           const struct shmwin_window_total *window, struct shmwin_advice *advice)
 {
-    struct share meetings = share_of(totals, window, 1 << SHMWIN_ROW_MEET);
+    struct share meetings =
+        share_of(totals, window, 1 << SHMWIN_ROW_MEET | 1 << SHMWIN_ROW_COLLECTIVE);
     const struct shmwin_call_total *top = meetings.top;
     if (!top || top->culprit < 0 || !shmwin_matters(totals, meetings.waited_ns / 2) ||
         (top->culprit_ns * 6 < top->sum.waited_ns * 5 &&
@@ -255,7 +256,7 @@ size_t shmwin_advise(const struct shmwin_totals *totals,
                                              shmwin_find_small_pages,
                                              shmwin_find_one_toucher,
                                              shmwin_find_idle_pieces};
-    size_t count = 0;
+    size_t count = find_lateness(totals, &totals->no_window, advice);
     for (size_t i = 0; i < SHMWIN_COUNT_OF(finders); i++)
         for (size_t window = 0; window < totals->window_count && count < SHMWIN_MOST_ADVICE;
              window++)

@@ -66,7 +66,9 @@ static bool is_sound(const struct shmwin_journal *journal)
         is = IS_TEXT(journal->window[i].call) && IS_TEXT(journal->window[i].name) &&
              journal->window[i].pages.reason < SHMWIN_PAGE_REASONS;
     for (uint32_t i = 0; is && i < journal->rows; i++)
-        is = journal->row[i].window < journal->windows && IS_TEXT(journal->row[i].call);
+        is = (journal->row[i].window < journal->windows ||
+              journal->row[i].window == SHMWIN_NO_WINDOW) &&
+             IS_TEXT(journal->row[i].call);
     for (uint32_t i = 0; is && i < journal->events; i++)
         is = journal->event[i].row < journal->rows;
     return is;

@@ -82,20 +82,36 @@ static json_t *heading(const char *format)
     return json_pack("{s:s, s:i}", "format", format, "version", FORMAT_VERSION);
 }
 
-static json_t *of_call(const char *site, const char *window, const struct shmwin_call_record *row)
+static json_t *of_call(const struct shmwin_call_total *total)
 {
+    const struct shmwin_call_record *row = &total->sum;
     json_t *call = json_object();
-    set(call, "place", text(site));
+    set(call, "place", text(total->site));
     set(call, "call", text(row->call));
-    set(call, "window", text(window));
     set(call, "calls", number(row->calls));
+    set(call, "ns", number(row->ns));
+    set(call, "waited_ns", number(row->waited_ns));
+    if (row->kind == SHMWIN_ROW_COLLECTIVE)
+        return call;
+    set(call, "window", text(total->window->site ? total->window->site : ""));
     set(call, "bytes", number(row->bytes));
     set(call, "usual_bytes", number(shmwin_usual_bytes(row)));
-    set(call, "ns", number(row->ns));
     set(call, "queued_calls", number(row->queued_calls));
     set(call, "queued_ns", number(row->queued_ns));
-    set(call, "waited_ns", number(row->waited_ns));
     return call;
+}
+
+static void set_calls(json_t *object, const struct shmwin_totals *totals, bool with_culprits)
+{
+    json_t *one_sided = set(object, "places", json_array()),
+           *collectives = set(object, "collectives", json_array());
+    for (const struct shmwin_call_total *total = totals->calls;
+         total < totals->calls + totals->call_count; total++) {
+        json_t *call = append(total->sum.kind == SHMWIN_ROW_COLLECTIVE ? collectives : one_sided,
+                              of_call(total));
+        if (with_culprits)
+            set(call, "waited_for", rank_or_null(total->culprit));
+    }
 }
 
 static json_t *of_peers(const struct shmwin_journal *journal)
@@ -121,10 +137,7 @@ static json_t *of_rank(const struct shmwin_journal *journal)
     set(rank, "rank", rank_or_null(journal->rank));
     set(rank, "finished", json_boolean(journal->has_ended));
     set(rank, "run_ns", number(journal->last_ns - journal->start_ns));
-    json_t *calls = set(rank, "places", json_array());
-    const struct shmwin_totals *own = shmwin_totals_of_rank(journal);
-    for (size_t i = 0; i < own->call_count; i++)
-        append(calls, of_call(own->calls[i].site, own->calls[i].window->site, &own->calls[i].sum));
+    set_calls(rank, shmwin_totals_of_rank(journal), false);
     set(rank, "peers", of_peers(journal));
     return rank;
 }
@@ -188,6 +201,7 @@ void shmwin_write_figures(FILE *file, const struct shmwin_totals *totals,
     set(figures, "status", json_integer(totals->gathered->status));
     set(figures, "run_ns", number(totals->run_ns));
     set(figures, "rma_ns", number(totals->rma_ns));
+    set(figures, "collective_ns", number(totals->collective_ns));
     set(figures, "dropped_calls", number(totals->dropped_calls));
     json_t *list = set(figures, "missing_ranks", json_array());
     for (size_t rank = 0; rank < totals->gathered->count; rank++)
@@ -199,11 +213,7 @@ void shmwin_write_figures(FILE *file, const struct shmwin_totals *totals,
     list = set(figures, "windows", json_array());
     for (size_t i = 0; i < totals->window_count; i++)
         append(list, of_window(&totals->windows[i]));
-    list = set(figures, "places", json_array());
-    for (const struct shmwin_call_total *call = totals->calls;
-         call < totals->calls + totals->call_count; call++)
-        set(append(list, of_call(call->site, call->window->site, &call->sum)), "waited_for",
-            rank_or_null(call->culprit));
+    set_calls(figures, totals, true);
     list = set(figures, "ranks", json_array());
     SHMWIN_FOR_EACH_JOURNAL(journal, totals->gathered)
     append(list, of_rank(journal));
@@ -231,8 +241,9 @@ static json_t *of_event(const struct shmwin_journal *journal, const struct shmwi
         set(event, "dur", microseconds(record->ns));
     json_t *arguments = set(event, "args", json_object());
     set(arguments, "place", text(shmwin_site_name(journal, row->site)));
-    set(arguments, "window", text(shmwin_window_site(journal, row->window)));
-    set(arguments, "name", text(journal->window[row->window].name));
+    bool has_window = row->window != SHMWIN_NO_WINDOW;
+    set(arguments, "window", text(has_window ? shmwin_window_site(journal, row->window) : ""));
+    set(arguments, "name", text(has_window ? journal->window[row->window].name : ""));
     set(arguments, record->is_epoch ? "target" : "waited_for", rank_or_null(record->rank));
     return event;
 }

@@ -24,7 +24,7 @@ static void show_call(const struct shmwin_totals *totals, const struct shmwin_ca
          shmwin_text_count((double)sum->calls), moves ? shmwin_text_bytes((double)sum->bytes) : "",
          moves ? shmwin_text_bytes((double)shmwin_usual_bytes(sum)) : "",
          shmwin_text_printable(call->site), sum->call);
-    if (call->site != call->window->site)
+    if (call->window->site && call->site != call->window->site)
         SHOW(", window %s", shmwin_window_title(call->window->sum.name, call->window->site));
     if (call->culprit >= 0 && 4 * call->culprit_ns > sum->ns)
         SHOW(", waits for rank %d", call->culprit);
@@ -80,9 +80,12 @@ static void show_what_is_left_out(const struct shmwin_totals *totals)
 void shmwin_show_profile(const struct shmwin_totals *totals, const struct shmwin_advice *advice,
                          size_t count)
 {
-    SHOW("\nshmwin profile: one-sided calls took %.0f%% of %.3f s on %zu rank%s%s\n",
+    SHOW("\nshmwin profile: one-sided calls took %.0f%% of %.3f s on %zu rank%s%s%s\n",
          percent(totals, totals->rma_ns), (double)totals->run_ns * 1e-9 / (double)totals->ranks,
          totals->ranks, totals->ranks == 1 ? "" : "s",
+         totals->collective_ns
+             ? shmwin_text(", and collectives %.0f%%", percent(totals, totals->collective_ns))
+             : "",
          totals->has_ended ? "" : ", up to the last such call that returned");
     if (totals->call_count)
         SHOW("\n share  seconds  calls     bytes     usual  call site (summed over the ranks)\n");

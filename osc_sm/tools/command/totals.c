@@ -44,7 +44,9 @@ static struct shmwin_call_total *find_call(struct shmwin_totals *totals,
                                            const struct shmwin_call_record *row)
 {
     const char *site = shmwin_site_name(journal, row->site);
-    const struct shmwin_window_total *window = find_window(totals, journal, row->window);
+    const struct shmwin_window_total *window = row->window == SHMWIN_NO_WINDOW
+                                                   ? &totals->no_window
+                                                   : find_window(totals, journal, row->window);
     struct shmwin_call_total *total = totals->calls, *end = total + totals->call_count;
     while (total < end && (total->site != site || total->window != window ||
                            strcmp(total->sum.call, row->call) != 0))
@@ -92,7 +94,7 @@ static int by_cost(const void *left, const void *right)
 static void add_journal(struct shmwin_totals *totals, const struct shmwin_journal *journal,
                         uint64_t (*charges)[SHMWIN_MOST_PEERS])
 {
-    uint64_t rma_ns = 0;
+    uint64_t rma_ns = 0, collective_ns = 0;
     bool has_opened[SHMWIN_MOST_WINDOWS] = {false}; // several stacks may lead to one call site
     for (uint32_t i = 0; i < journal->windows; i++) {
         struct shmwin_window_total *window = find_window(totals, journal, i);
@@ -108,11 +110,12 @@ static void add_journal(struct shmwin_totals *totals, const struct shmwin_journa
         if (total && charges)
             charge(total, row, charges[total - totals->calls]);
         totals->dropped_calls += total ? 0 : row->calls;
-        rma_ns += row->ns;
+        *(row->kind == SHMWIN_ROW_COLLECTIVE ? &collective_ns : &rma_ns) += row->ns;
     }
-    totals->ranks++;
+    totals->no_window.ranks = ++totals->ranks;
+    totals->collective_ns += collective_ns;
     totals->rma_ns += rma_ns;
-    totals->run_ns += shmwin_max(journal->last_ns - journal->start_ns, rma_ns);
+    totals->run_ns += shmwin_max(journal->last_ns - journal->start_ns, rma_ns + collective_ns);
     totals->dropped_calls += journal->dropped_calls;
     totals->has_ended &= journal->has_ended;
 }

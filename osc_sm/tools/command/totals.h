@@ -20,9 +20,10 @@ struct shmwin_call_total {
 struct shmwin_totals {
     const struct shmwin_gathered *gathered;
     size_t ranks, window_count, call_count;
-    uint64_t run_ns, rma_ns, dropped_calls;
+    uint64_t run_ns, rma_ns, collective_ns, dropped_calls;
     bool has_ended;
     struct shmwin_window_total windows[SHMWIN_MOST_WINDOWS];
+    struct shmwin_window_total no_window;             // that of the collectives
     struct shmwin_call_total calls[SHMWIN_MOST_ROWS]; // the costliest first
 };
 

@@ -21,6 +21,7 @@ enum {
     SHMWIN_LEAST_TABLE_BYTES = 16 << 20, // a smaller window fits the caches, wherever it lies
     SHMWIN_SIZE_BITS = 40,
     SHMWIN_NAME_BYTES = 64,
+    SHMWIN_NO_WINDOW = SHMWIN_MOST_WINDOWS, // that of a collective
     SHMWIN_NOBODY = -1,
 };
 
@@ -71,6 +72,7 @@ enum shmwin_row_kind {
     SHMWIN_ROW_FLUSH,
     SHMWIN_ROW_LOCK,
     SHMWIN_ROW_MEET,
+    SHMWIN_ROW_COLLECTIVE,
     SHMWIN_ROW_LIFE,
     SHMWIN_ROW_OTHER
 };

@@ -1,1 +1,1 @@
-tool_sources += files('blame.c', 'page_probe.c', 'pages.c', 'profiling.c', 'record.c')
+tool_sources += files('blame.c', 'collectives.c', 'page_probe.c', 'pages.c', 'profiling.c', 'record.c')

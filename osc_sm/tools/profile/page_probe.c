@@ -1,14 +1,14 @@
 #include "osc_sm/tools/profile/page_probe.h"
 
 #include "shmem/memory/layout.h"
-#include "shmem/sync/wait.h"
 
 #include <fcntl.h>
 #include <numaif.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { PAGEMAP_PRESENT_BIT = 63, TIMED_PAGES = 64, ROUNDS = 3 };
+enum { PAGEMAP_PRESENT_BIT = 63, TIMED_BYTES = 2 << 20, TIMED_HUGE_BYTES = 8 << 20 };
 
 struct shmwin_page_range shmwin_pages_within(uintptr_t start, size_t bytes, size_t page_bytes)
 {
@@ -69,49 +69,54 @@ void shmwin_share_by_node(struct shmwin_page_range range, size_t samples, double
     }
 }
 
-// The fastest of a few rounds, since the process may be interrupted. Before each, `forget` is given
-// to madvise to make the pages fault again.
-static double time_touching(char *memory, size_t bytes, int forget, bool writes)
+// This clock stands still while another process has the core.
+static double cpu_ns(void)
 {
-    uint64_t least = UINT64_MAX;
-    volatile char *touched = memory;
-    for (int round = 0; round < ROUNDS; round++) {
-        madvise(memory, bytes, forget);
-        uint64_t start = shmwin_now_ns();
-        for (size_t at = 0; at < bytes; at += shmwin_page_size()) {
-            if (writes)
-                touched[at] = 1;
-            else
-                (void)touched[at];
-        }
-        least = shmwin_min(least, shmwin_now_ns() - start);
-    }
-    return (double)least / (double)bytes;
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
-static double time_huge_page(void)
+static double time_touching(volatile char *memory, size_t bytes, bool writes)
 {
-    size_t huge = shmwin_huge_page_size();
-    char *memory = mmap(NULL, 2 * huge, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    size_t step = shmwin_page_size();
+    double start = cpu_ns();
+    for (size_t at = 0; at < bytes; at += step) {
+        if (writes)
+            memory[at] = 1;
+        else
+            (void)memory[at];
+    }
+    return (cpu_ns() - start) / (double)bytes;
+}
+
+static double time_huge_pages(size_t most_bytes)
+{
+    size_t huge = shmwin_huge_page_size(),
+           bytes = shmwin_round_up(shmwin_min(most_bytes, TIMED_HUGE_BYTES), huge);
+    char *memory =
+        mmap(NULL, bytes + huge, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return 0;
-    char *page = (char *)shmwin_round_up((uintptr_t)memory, huge);
-    madvise(page, huge, MADV_HUGEPAGE);
-    double cost = time_touching(page, huge, MADV_DONTNEED, true);
-    munmap(memory, 2 * huge);
+    char *pages = (char *)shmwin_round_up((uintptr_t)memory, huge);
+    madvise(pages, bytes, MADV_HUGEPAGE);
+    double cost = time_touching(pages, bytes, true);
+    munmap(memory, bytes + huge);
     return cost;
 }
 
-struct shmwin_fault_costs shmwin_measure_faults(bool with_huge_page)
+struct shmwin_fault_costs shmwin_measure_faults(size_t most_bytes, bool with_huge_pages)
 {
-    size_t bytes = TIMED_PAGES * shmwin_page_size();
+    size_t bytes = shmwin_min(most_bytes, TIMED_BYTES);
     char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     struct shmwin_fault_costs costs = {0};
     if (memory == MAP_FAILED)
         return costs;
-    costs.first_touch = time_touching(memory, bytes, MADV_REMOVE, true);
-    costs.mapping = time_touching(memory, bytes, MADV_DONTNEED, false);
-    costs.first_touch_huge = with_huge_page ? time_huge_page() : 0;
+    madvise(memory, bytes, MADV_NOHUGEPAGE);
+    costs.first_touch = time_touching(memory, bytes, true);
+    madvise(memory, bytes, MADV_DONTNEED); // of shared memory, it only drops this process's mapping
+    costs.mapping = time_touching(memory, bytes, false);
+    costs.first_touch_huge = with_huge_pages ? time_huge_pages(most_bytes) : 0;
     munmap(memory, bytes);
     return costs;
 }

@@ -27,5 +27,5 @@ struct shmwin_fault_costs {
     double mapping;                       // of an ordinary page that another process has touched
 };
 
-// Times some faults in memory of its own, which takes about a millisecond.
-struct shmwin_fault_costs shmwin_measure_faults(bool with_huge_page);
+// Times the faults of a few megabytes of its own, or of `most_bytes` if that is less.
+struct shmwin_fault_costs shmwin_measure_faults(size_t most_bytes, bool with_huge_pages);

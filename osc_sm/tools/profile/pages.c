@@ -11,6 +11,7 @@
 enum {
     SAMPLES = 512,
     LEAST_IDLE_BYTES = 16 << 10,
+    TIMED_PART = 16, // so that measuring faults takes far less than the window's own did
     QUICK_SAMPLES = 16,
     MOST_LOOKS = 256,
 };
@@ -127,10 +128,8 @@ static void survey_use(const struct pages *pages, int ranks, struct shmwin_page_
 static uint64_t estimate_fault_ns(const struct pages *pages, const struct shmwin_window *window,
                                   const struct shmwin_page_record *found)
 {
-    static struct shmwin_fault_costs costs;
-    bool has_huge_pages = window->pages.huge_bytes > 0;
-    if (costs.first_touch == 0 || (has_huge_pages && costs.first_touch_huge == 0))
-        costs = shmwin_measure_faults(has_huge_pages);
+    struct shmwin_fault_costs costs = shmwin_measure_faults(
+        shmwin_max(pages->bytes / TIMED_PART, shmwin_page_size()), window->pages.huge_bytes > 0);
     double huge = (double)shmwin_min(window->pages.huge_bytes, pages->bytes) / (double)pages->bytes;
     double touch = huge * costs.first_touch_huge + (1 - huge) * (costs.first_touch - costs.mapping);
     return part_of(found->touched_bytes, touch > 0 ? touch : 0) +
@@ -156,7 +155,7 @@ static struct shmwin_page_record survey(const struct pages *pages,
     return found;
 }
 
-// A survey takes up to a millisecond. So of the windows of one record, only one that is twice as
+// A survey takes milliseconds. So of the windows of one record, only one that is twice as
 // large as the last is surveyed, and the others are taken to be used like it.
 static void note_use(struct shmwin_layer *layer, struct shmwin_window *window)
 {
