@@ -35,7 +35,7 @@ bool shmwin_host_step_aside(const char *reason)
     return false;
 }
 
-// A debug build, for one, has more in every object.
+// Sizes differ with Open MPI's configuration: a debug build has more fields in every object.
 static bool sizes_fit(void)
 {
 #define FITS(type) (OBJ_CLASS(type)->cls_sizeof == sizeof(type))

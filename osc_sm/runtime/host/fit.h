@@ -1,4 +1,5 @@
-// Open MPI loads any plug-in that has the right name, whichever release it was built for.
+// Checks at load time that the host is one that we were built for. Open MPI loads any plug-in that
+// has the right name, whichever release it is for.
 #pragma once
 
 #include <stdbool.h>
@@ -11,5 +12,6 @@ bool shmwin_host_fits(const char *component);
 // Says that we step aside, in one process of the job, and returns false.
 bool shmwin_host_step_aside(const char *reason);
 
-// True in one process of a job, which says what all would say. It works before MPI is ready.
+// True in one process of a job, which prints the messages common to all. It works before MPI is
+// ready.
 bool shmwin_host_speaks_for_job(void);

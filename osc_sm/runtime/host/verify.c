@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-// Numbers come first: no pointer is followed before its neighbours were found right.
+// Plain numbers are checked first, so that a wrong layout shows before a pointer is followed.
 static bool window_fits(const struct shmwin_request *request)
 {
     MPI_Win win = request->win;

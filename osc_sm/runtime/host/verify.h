@@ -1,5 +1,5 @@
-// A series does not fix the host's structs, so all that we read of them is checked against objects
-// whose values are known.
+// Checks that the host's structs are laid out as in our headers, which may change within a series.
+// Each field that we read is compared with its known value in some object, such as MPI_DOUBLE.
 #pragma once
 
 #include "osc_sm/runtime/host/window.h"

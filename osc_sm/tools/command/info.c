@@ -24,7 +24,8 @@ struct job {
     bool plain; // launched as by mpirun alone, and not shown
 };
 
-// Variables rather than options, which a launcher such as srun would not know.
+// Lets the probe run as root and on one core. These are variables, because a launcher such as srun
+// would not know the options.
 static void relax_launcher(void)
 {
     setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 0);
@@ -34,7 +35,7 @@ static void relax_launcher(void)
     setenv("MPIEXEC_TIMEOUT", "60", 0);
 }
 
-// The user's programs know where their library is. The probe may have been built elsewhere.
+// A bundle's probe was built on another machine, and must be told where this Open MPI's libmpi is.
 static void offer_library(const char *directory)
 {
     char *path;

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// As mpiexec, the launcher of 4.1 gives the name of its run-time system.
+// When it is called as mpiexec, the launcher of 4.1 says "OpenRTE" instead of "Open MPI".
 static bool read_series(const char *answer, struct shmwin_open_mpi *open_mpi)
 {
     char major[4], minor[4];

@@ -137,7 +137,8 @@ static bool try_window(enum kind kind, int *cell)
     return ours && arrived;
 }
 
-// Between real ranks, because Open MPI changes who may trace them.
+// This is tried between ranks and not in the command, because Open MPI changes who may trace a
+// rank.
 static void try_process_vm(void)
 {
     int theirs = -1;
@@ -156,7 +157,7 @@ static void try_process_vm(void)
 static void time_windows(void)
 {
     double fastest = INFINITY;
-    for (int turn = 0; turn < 10; turn++) {
+    for (int turn = 0; turn < 4; turn++) {
         MPI_Win window;
         int *cell = NULL;
         double start = MPI_Wtime();

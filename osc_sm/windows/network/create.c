@@ -30,7 +30,7 @@ bool shmwin_spanning_is_wanted(const struct shmwin_request *request)
     return false;
 }
 
-// Its errors come back to us, so that the program's handler is called only once.
+// The new communicator returns its errors, so that the program's handler is called only once.
 static MPI_Comm split(MPI_Comm comm, bool by_node)
 {
     MPI_Comm part = MPI_COMM_NULL;
@@ -41,7 +41,8 @@ static MPI_Comm split(MPI_Comm comm, bool by_node)
     return part;
 }
 
-// A window allocates memory only if there is no `base` yet.
+// Opens the local or the inner window, on the memory at `*base`, or on new memory if `base` is
+// NULL.
 static MPI_Win open_window(const struct shmwin_request *request, enum shmwin_nesting purpose,
                            void *const *base)
 {
@@ -87,7 +88,8 @@ static void discard(struct shmwin_spanning *spanning)
     free(spanning);
 }
 
-// The inner window goes first, as it came last: remapping then never moves what it has registered.
+// The inner window is freed first. Freeing the local one may move remapped pages, which must no
+// longer be registered with a network card by then.
 static int free_window(MPI_Win win)
 {
     struct shmwin_spanning *spanning = shmwin_spanning_of(win);
@@ -126,7 +128,7 @@ static void find_neighbours(struct shmwin_spanning *spanning, MPI_Win win)
     }
 }
 
-// NULL unless `local` is ours, and there is memory.
+// Makes the wrapper. Returns NULL if shmwin did not serve `local`, or if memory has run out.
 static struct shmwin_spanning *wrap(const struct shmwin_request *request, MPI_Win local)
 {
     int ranks;

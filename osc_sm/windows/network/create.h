@@ -3,7 +3,8 @@
 
 #include "osc_sm/runtime/config/hints.h"
 
-// For a request whose ranks are on several nodes. Local, and the same on all ranks.
+// Whether shmwin is to serve a request whose ranks are on several nodes. By default it says no at
+// once. If the user asks for such windows, the ranks vote, so that all give the same answer.
 bool shmwin_spanning_is_wanted(const struct shmwin_request *request);
 
 // Collective. Where a node cannot have its local window, all of it goes to another component.

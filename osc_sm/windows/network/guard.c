@@ -7,14 +7,16 @@ static bool is_exposed(const struct shmwin_window *local, int near, uintptr_t of
                           : offset < local->parts[near].bytes;
 }
 
-// A get that is complete proves the lock. Where it cannot be made, the access is out of range.
+// MPI has no call that waits for a lock, but once a get has completed, the lock is held. If the
+// byte is outside the window, the access goes on to the local window's range check.
 static bool await_lock(struct shmwin_spanning *spanning, int near, uintptr_t offset)
 {
     const struct shmwin_window *local = spanning->local;
     struct shmwin_neighbour *neighbour = &spanning->neighbours[near];
     ptrdiff_t disp = (ptrdiff_t)offset / local->targets[near].disp_unit;
     char byte;
-    // The lock's holder may yet attach it. A flush waits for one lock, but not for one of all.
+    // In a dynamic window, the lock's present holder may still attach the byte, so wait with a
+    // flush. That works for MPI_Win_lock, but not for MPI_Win_lock_all.
     if (local->regions && !is_exposed(local, near, offset) &&
         (spanning->has_all_locks ||
          SHMWIN_INNER(spanning, flush)(neighbour->rank, spanning->inner) != MPI_SUCCESS))

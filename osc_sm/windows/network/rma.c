@@ -19,8 +19,8 @@ static int sent(struct shmwin_spanning *spanning, int rank, int status)
     return status;
 }
 
-// A lock's only operation is often a short one, which costs the inner window no more than the
-// guard's own get would.
+// A lock epoch often has just one short operation. Sending that through the inner window costs no
+// more than the get with which the guard would wait for the lock.
 static bool is_short_and_first(struct shmwin_spanning *spanning, int near, MOVE_PARAMETERS)
 {
     (void)win, (void)rank;
@@ -85,7 +85,7 @@ static int rget(void *address, MOVE_PARAMETERS, MPI_Request *request)
     MOVE(rget, AND_REQUEST);
 }
 
-// Atomics must exclude the ranks of other nodes.
+// Accumulates always go to the inner window, to be atomic against those from other nodes.
 #define UPDATE(slot, ...) \
     struct shmwin_spanning *spanning = shmwin_spanning_of(win); \
     return sent(spanning, rank, SHMWIN_INNER(spanning, slot)(__VA_ARGS__))

@@ -73,7 +73,8 @@ static void set_all_access(struct shmwin_spanning *spanning, enum shmwin_near_ac
         spanning->neighbours[near].access = (uint8_t)access;
 }
 
-// A target cannot post again before the inner call, so a post that is not taken now would be lost.
+// Posts that no access has waited for are consumed before the inner call. After it, the target may
+// post again, and two posts could not be told apart.
 static int complete(MPI_Win win)
 {
     struct shmwin_spanning *spanning = shmwin_spanning_of(win);
@@ -103,7 +104,7 @@ static int near_of(const struct shmwin_spanning *spanning, int rank)
     return (unsigned)rank < (unsigned)spanning->ranks ? spanning->members[rank].near : SHMWIN_FAR;
 }
 
-// Programs flush to wait for a lock, so its request counts as traffic.
+// Programs call a flush to wait for a lock, so the first flush after a lock must not be skipped.
 static void note_lock(struct shmwin_spanning *spanning, int rank, int asserts,
                       enum shmwin_near_access access)
 {
@@ -172,7 +173,7 @@ static int unlock_all(MPI_Win win)
     return MPI_SUCCESS;
 }
 
-// Without a lock the inner window gets the call, and judges it.
+// A flush outside any lock goes to the inner window too, which decides whether that is an error.
 static bool needs_inner_flush(const struct shmwin_spanning *spanning,
                               const _Atomic uint8_t *traffic)
 {
@@ -193,7 +194,7 @@ static int end_flush(_Atomic uint8_t *traffic, bool has_mark, int status)
     return status;
 }
 
-// The local call also is the memory fence, and keeps a loop of flushes making progress.
+// The local flush also serves as the memory fence, and runs MPI's progress for a loop of flushes.
 SHMWIN_INLINE int flush_one(int rank, MPI_Win win, bool is_local)
 {
     struct shmwin_spanning *spanning = shmwin_spanning_of(win);
