@@ -258,6 +258,34 @@ static void nocheck_start_waits_for_no_post(void)
     window_close(&window);
 }
 
+// Not a matter of epochs, but tolerated in the same way.
+static void counts_that_disagree(const struct kind *kind)
+{
+    if (kind->flavor == MPI_WIN_FLAVOR_SHARED)
+        return;
+    struct window window = words_open(kind, 3);
+    MPI_Win win = window.win;
+    MPI_Aint at = word_at(&window, world.next, 0);
+    int64_t sent[] = {1, 2}, got[] = {0, 0};
+    MPI_Win_fence(0, win);
+    MPI_Put(sent, 2, MPI_INT64_T, world.next, at, 1, MPI_INT64_T, win);
+    MPI_Win_fence(0, win);
+    MPI_Accumulate(sent, 2, MPI_INT64_T, world.next, at, 1, MPI_INT64_T, MPI_SUM, win);
+    MPI_Win_fence(0, win);
+    MPI_Get(got, 1, MPI_INT64_T, world.next, at, 2, MPI_INT64_T, win);
+    MPI_Win_fence(0, win);
+    CHECK_BYTES(window.base, ((int64_t[]){2, 2, 0}), 3 * WORD);
+    CHECK(got[0] == 2 && got[1] == 0);
+
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    MPI_Aint last = window_at(&window, world.next, window.size - WORD);
+    capture_begin();
+    int code = MPI_Put(sent, 2, MPI_INT64_T, world.next, last, 1, MPI_INT64_T, win);
+    capture_end();
+    CHECK_CLASS(code, MPI_ERR_RMA_RANGE);
+    window_close(&window);
+}
+
 // Rank 1 gets to its own MPI_Win_free only once rank 0's has ended its epoch.
 static void freeing_ends_the_epochs(const struct kind *kind)
 {
@@ -302,6 +330,7 @@ int main(void)
     RUN_ON_KINDS(empty_epochs_left_open);
     RUN_ON_KINDS(errors_return_changes_nothing);
     RUN(nocheck_start_waits_for_no_post);
+    RUN_ON_KINDS(counts_that_disagree);
     RUN_ON_KINDS(freeing_ends_the_epochs);
     return suite_finish();
 }

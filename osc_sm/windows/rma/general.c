@@ -59,22 +59,6 @@ SHMWIN_COLD static int refuse_truncation(const struct shmwin_call *call, const c
                          call->rank, from, bytes, to, room, remedy);
 }
 
-// With checks off, what does not fit is left out.
-static int fit_sizes(struct shmwin_operation *operation)
-{
-    const struct shmwin_call *call = operation->call;
-    size_t origin = operation->origin.bytes, target = operation->target.bytes,
-           result = operation->result.bytes;
-    if (origin > target && shmwin_window_checks(call->window))
-        return refuse_truncation(call, "origin", origin, "target", target, SHMWIN_UNLESS_UNCHECKED);
-    if (call->action == SHMWIN_GET && target > result && shmwin_window_checks(call->window))
-        return refuse_truncation(call, "target", target, "origin", result, SHMWIN_UNLESS_UNCHECKED);
-    if (call->action == SHMWIN_FETCH_UPDATE && target > result)
-        return refuse_truncation(call, "target", target, "result", result, "");
-    operation->bytes = shmwin_min(call->action == SHMWIN_GET ? result : origin, target);
-    return MPI_SUCCESS;
-}
-
 SHMWIN_COLD static int refuse_overflow(const struct shmwin_call *call, size_t bytes)
 {
     return shmwin_refuse(call->window, call->name, MPI_ERR_RMA_RANGE,
@@ -82,6 +66,52 @@ SHMWIN_COLD static int refuse_overflow(const struct shmwin_call *call, size_t by
                          "any address; it has %zu bytes",
                          bytes, call->disp, call->window->targets[call->rank].disp_unit, call->rank,
                          call->window->parts[call->rank].bytes);
+}
+
+// Between two runs, stock Open MPI's puts and gets go by the origin's size and its accumulates by
+// the target's, except in a shared window. Programs get by on that.
+SHMWIN_COLD static int refuse_or_do_as_stock(struct shmwin_operation *operation,
+                                             struct shmwin_span *span)
+{
+    static atomic_flag has_warned;
+    const struct shmwin_call *call = operation->call;
+    bool gets = call->action == SHMWIN_GET;
+    const struct shmwin_buffer *own = gets ? &operation->result : &operation->origin;
+    struct shmwin_buffer *target = &operation->target;
+    if (call->window->hints.of[SHMWIN_HINT_CHECK] == SHMWIN_CHECK_STRICT ||
+        call->window->flavor == MPI_WIN_FLAVOR_SHARED || own->plan || target->plan)
+        return gets ? refuse_truncation(call, "target", target->bytes, "origin", own->bytes,
+                                        SHMWIN_UNLESS_UNCHECKED)
+                    : refuse_truncation(call, "origin", own->bytes, "target", target->bytes,
+                                        SHMWIN_UNLESS_UNCHECKED);
+    size_t moved = shmwin_action_copies(call->action) ? own->bytes : target->bytes;
+    if (!atomic_flag_test_and_set(&has_warned))
+        shmwin_refuse(call->window, call->name, MPI_SUCCESS,
+                      "warning: target %d: the origin buffer has %zu bytes and the target buffer "
+                      "%zu; %zu are used, and osc_shmwin_check=strict makes this an error",
+                      call->rank, own->bytes, target->bytes, moved);
+    target->bytes = moved;
+    return __builtin_add_overflow(span->low, moved, &span->high) ? refuse_overflow(call, moved)
+                                                                 : MPI_SUCCESS;
+}
+
+// `span` is that of the target's datatype. With checks off, what does not fit is left out.
+static int fit_sizes(struct shmwin_operation *operation, struct shmwin_span *span)
+{
+    const struct shmwin_call *call = operation->call;
+    size_t origin = operation->origin.bytes, result = operation->result.bytes;
+    bool fits = call->action == SHMWIN_GET ? operation->target.bytes <= result
+                                           : origin <= operation->target.bytes;
+    int status = fits || !shmwin_window_checks(call->window)
+                     ? MPI_SUCCESS
+                     : refuse_or_do_as_stock(operation, span);
+    if (status != MPI_SUCCESS)
+        return status;
+    size_t target = operation->target.bytes;
+    if (call->action == SHMWIN_FETCH_UPDATE && target > result)
+        return refuse_truncation(call, "target", target, "result", result, "");
+    operation->bytes = shmwin_min(call->action == SHMWIN_GET ? result : origin, target);
+    return MPI_SUCCESS;
 }
 
 SHMWIN_COLD static int refuse_range(const struct shmwin_call *call, struct shmwin_span touched,
@@ -139,7 +169,7 @@ static int prepare(struct shmwin_operation *operation, struct typemaps *typemaps
     if (status == MPI_SUCCESS)
         status = describe(operation, typemaps);
     if (status == MPI_SUCCESS)
-        status = fit_sizes(operation);
+        status = fit_sizes(operation, &typemaps->target.span);
     if (status != MPI_SUCCESS ||
         !(call->action == SHMWIN_FETCH_UPDATE ? operation->target.bytes : operation->bytes))
         return status;
