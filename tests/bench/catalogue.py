@@ -19,7 +19,7 @@ class Row:
     kind: str = "shared"
     ranks: int = 2
     bypass: bool = False
-    size: int = 0  # of a sweep's row
+    size: int = 0  # of a sweep's row, or of one that a quick run leaves out
 
 
 def size_text(size: int) -> str:
@@ -50,6 +50,14 @@ def on(kind: str, *rows: Row) -> list[Row]:
 
 def life(size: int) -> Row:
     return Row(f"open, fill and free {size_text(size)}", f"all/window_life/bytes:{size}")
+
+
+def table(size: int) -> Row:
+    return Row(f"open, fill, look up and free {size_text(size)}", f"all/table_life/bytes:{size}")
+
+
+def first(size: int) -> Row:
+    return Row(f"open a job's first window, {size_text(size)}", f"first/window/bytes:{size}")
 
 
 PUT, GET = contiguous("put", 8), contiguous("get", 8)
@@ -99,6 +107,8 @@ GROUPS: dict[str, list[Row]] = {
         life(4 * KIB),
         life(64 * MIB),
     ],
+    "tables": [table(8 * MIB), replace(table(256 * MIB), size=256 * MIB)],
+    "first": [first(4 * KIB), replace(first(64 * MIB), size=64 * MIB)],
     "contended": [
         Row("fetch-and-add, one counter", "all/fetch_add/bytes:8"),
         Row("fetch-and-add, a counter each", "apart/fetch_add/bytes:8"),

@@ -113,6 +113,30 @@ static void window_life(const struct work *w, long times)
     }
 }
 
+// A table that is held once on the node: rank 0 fills it, and every rank looks words up at random.
+static void table_life(const struct work *w, long times)
+{
+    enum { WORDS_PER_LOOKUP = 128 };
+    size_t words = shape_span(&w->shape) / sizeof(uint64_t);
+    int rank;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    for (long i = 0; i < times; i++) {
+        struct window window = window_open(SHARED, rank ? 0 : words * sizeof(uint64_t));
+        uint64_t *table, random = (uint64_t)rank;
+        MPI_Win_shared_query(window.handle, 0, &(MPI_Aint){0}, &(int){0}, &table);
+        for (size_t word = 0; rank == 0 && word < words; word++)
+            table[word] = word;
+        MPI_Win_fence(0, window.handle);
+        for (size_t left = words / WORDS_PER_LOOKUP; left > 0; left--) {
+            random = random * 6364136223846793005U + 1442695040888963407U;
+            size_t word = (random >> 20) % words;
+            if (table[word] != word)
+                fail("wrong data", "table_life");
+        }
+        window_close(&window);
+    }
+}
+
 const struct operation *operation_named(const char *name)
 {
     static const struct operation operations[] = {
@@ -132,6 +156,7 @@ const struct operation *operation_named(const char *name)
         {"fence", fence, NOTHING, false},
         {"pscw", pscw, NOTHING, false},
         {"window_life", window_life, NOTHING, false},
+        {"table_life", table_life, NOTHING, false},
     };
     for (size_t i = 0; i < sizeof operations / sizeof *operations; i++)
         if (strcmp(name, operations[i].name) == 0)

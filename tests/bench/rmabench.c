@@ -1,5 +1,6 @@
 // Times one-sided operations on rank 1's memory, in plain MPI, and checks what they leave behind.
 // usage: rmabench shmwin|stock KIND MILLISECONDS TURNS
+//        rmabench shmwin|stock KIND first/window/SHAPE
 //
 // The first argument says who must serve the window. Each rank sleeps on the FIFO TURNS.RANK. For
 // each WHO/OPERATION/SHAPE that it reads there, the job runs one batch of MILLISECONDS or more, and
@@ -7,6 +8,7 @@
 //
 // WHO is "one" (rank 0 works while the others wait in a collective), "busy" (the same while they
 // compute), "both" (ranks 0 and 1 on each other), "all" (every rank, on the same bytes) or "apart".
+// The second form times the opening of the job's first window, and ends.
 #include <limits.h>
 #include <string.h>
 
@@ -215,22 +217,49 @@ static void work_close(struct work *work)
     window_close(&work->window);
 }
 
+static void check_server(const struct window *window, const char *expected)
+{
+    const char *server = window_is_shmwin(window) ? "shmwin" : "stock";
+    if (strcmp(server, expected) != 0)
+        fail("the wrong component serves the window", server);
+}
+
+static void time_first_window(const char *server, enum kind kind, const char *name)
+{
+    char shape_name[64];
+    if (sscanf(name, "first/window/%63s", shape_name) != 1)
+        fail("not first/window/SHAPE", name);
+    struct shape shape = shape_named(shape_name);
+    for (int i = 0; i < WARM_UPS; i++)
+        MPI_Barrier(MPI_COMM_WORLD);
+    double start = MPI_Wtime();
+    struct window window = window_open(kind, shape_span(&shape));
+    double seconds = MPI_Wtime() - start;
+    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    check_server(&window, server);
+    window_close(&window);
+    if (rank == 0)
+        printf("%s %.2f\n", name, seconds * 1e9);
+}
+
 int main(int argc, char **argv)
 {
-    if (argc != 5)
-        fail("usage", "rmabench shmwin|stock KIND MILLISECONDS TURNS");
+    if (argc != 4 && argc != 5)
+        fail("usage", "rmabench shmwin|stock KIND MILLISECONDS TURNS|first/window/SHAPE");
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     if (ranks % 2)
         fail("ranks work in pairs", "start an even number");
 
-    struct work work = work_open(kind_named(argv[2]));
-    const char *server = window_is_shmwin(&work.window) ? "shmwin" : "stock";
-    if (strcmp(server, argv[1]) != 0)
-        fail("the wrong component serves the window", server);
-    take_turns(argv[4], &work, strtod(argv[3], NULL) / 1e3);
-    work_close(&work);
+    if (argc == 4) {
+        time_first_window(argv[1], kind_named(argv[2]), argv[3]);
+    } else {
+        struct work work = work_open(kind_named(argv[2]));
+        check_server(&work.window, argv[1]);
+        take_turns(argv[4], &work, strtod(argv[3], NULL) / 1e3);
+        work_close(&work);
+    }
     MPI_Finalize();
     return EXIT_SUCCESS;
 }

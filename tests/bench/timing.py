@@ -125,12 +125,33 @@ def launch(method: Method, rows: list[Row]) -> Iterator[tuple[Row, Turn]]:
                 yield row, {job.side: job.time(row) for job in playing[series]}
 
 
+def time_first_window(side: str, command: list[str], row: Row) -> float:
+    """A job has one first window, so every turn is a job of its own."""
+    job = subprocess.run(
+        ["timeout", "--kill-after=5", str(JOB_SECONDS), *command, row.kind, row.workload],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+    name, _, time = job.stdout.partition(" ")
+    if job.returncode or name != row.workload:
+        raise BenchmarkError(f"{side} failed on its first {row.kind} window")
+    return float(time)
+
+
 def measure(method: Method, rows: list[Row]) -> dict[Row, Timing]:
     """Jobs are launched several times, since one launch can be slow throughout."""
     alike: dict[tuple[str, int], list[Row]] = defaultdict(list)
-    for row in rows:
-        alike[row.kind, row.ranks].append(row)
     timings = {row: Timing([]) for row in rows}
+    for row in rows:
+        if not row.workload.startswith("first/"):
+            alike[row.kind, row.ranks].append(row)
+            continue
+        commands = method.sides.commands(row).items()
+        timings[row].turns.extend(
+            {side: time_first_window(side, command, row) for side, command in commands}
+            for _ in range(method.launches * method.rounds)
+        )
     for some in [*alike.values()] * method.launches:
         for row, turn in launch(method, some):
             timings[row].turns.append(turn)
