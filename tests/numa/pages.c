@@ -1,10 +1,11 @@
-// Asks the kernel where the pages of segments are. ./run boots it on a machine with two NUMA nodes,
+// Asks Linux where the pages of segments are. ./run boots it on a machine with two NUMA nodes,
 // each with one CPU of the same number.
 #include "tests/core/memory/process.h"
 
 #include <numaif.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/reboot.h>
 #include <unistd.h>
 
@@ -16,9 +17,10 @@ typedef int node_rule(const struct window *window, size_t offset);
 
 struct trial {
     struct window window;
-    bool unbound;     // the ranks may run on both nodes
-    bool owners_fill; // else rank 0 touches everything first
-    size_t huge_bytes;
+    bool is_narrowed; // the ranks have bound themselves to one CPU, as under OMP_PROC_BIND
+    bool has_no_tmpfs;
+    bool owners_fill;                   // else rank 0 touches everything first
+    size_t huge_bytes, committed_bytes; // after all is touched, and before anything is
     node_rule *node_at;
 };
 
@@ -40,6 +42,12 @@ static int node_of(char *address)
 static int on_owner(const struct window *window, size_t offset)
 {
     return offset >= window->pieces[1].offset;
+}
+
+// The first owner has touched all of the huge page that the two share.
+static int on_owner_by_huge_pages(const struct window *window, size_t offset)
+{
+    return on_owner(window, offset & ~(shmwin_huge_page_size() - 1));
 }
 
 static int on_first_toucher(const struct window *window, size_t offset)
@@ -90,30 +98,36 @@ static void check_pages(const struct trial *trial, const struct window *window)
             assert_int_equal(node_of(window->segment->base + at), trial->node_at(window, at));
     }
     assert_int_equal(bytes_mapped_huge(), trial->huge_bytes);
-    assert_int_equal(count_segment_mappings(), 1);
+    assert_in_range(count_segment_mappings(), 1, trial->huge_bytes ? 5 : 1);
 }
 
 static void be_rank(int rank, int size, void *context)
 {
     (void)size;
     struct trial *trial = context;
-    if (!trial->unbound)
-        bind_to(rank);
-    trial->window.localities[rank] = shmwin_locality();
-    assert_int_equal(shmwin_locality().numa, trial->unbound ? -1 : rank);
+    assert_int_equal(setgid(NOBODY), 0);
+    assert_int_equal(setuid(NOBODY), 0);
+    assert_int_equal(prctl(PR_SET_DUMPABLE, 1L), 0);
+    bind_to(trial->is_narrowed ? 1 : rank);
+    assert_int_equal(shmwin_locality().numa, trial->is_narrowed ? 1 : rank);
     assert_int_equal(shmwin_machine()->numa_nodes, NODES);
-    bind_to(rank);
-    team_barrier();
-    if (rank == 0)
+    if (rank == 0) {
+        trial->window.is_launched_on_one_node = !trial->is_narrowed;
         window_open(&trial->window);
-    struct shmwin_budget budget = shmwin_budget();
+        assert_int_equal(trial->window.offer, SHMWIN_PAGES_HUGE_BY_TOUCH);
+    }
     team_barrier();
 
     struct window window = trial->window;
     if (rank != 0)
         attach(&window);
-    struct shmwin_page_plan plan = shmwin_plan_pages(&window.request, shmwin_machine(), &budget);
-    shmwin_place_pages(&window.request, &plan, (size_t)rank, window.segment->base);
+    window.request.pieces = window.pieces;
+    window.offer = trial->has_no_tmpfs ? SHMWIN_PAGES_MOUNT_FAILED : window.offer;
+    window_place(&window, (size_t)rank, SIZE_MAX);
+    team_barrier();
+    if (rank == 0)
+        assert_int_equal(committed_bytes(window.handle.fd), trial->committed_bytes);
+    bind_to(rank);
     team_barrier();
     for (int piece = 0; piece < NODES; piece++) {
         if (rank == (trial->owners_fill ? piece : 0))
@@ -148,26 +162,36 @@ static int run_trials(void)
               .huge_bytes = 8 * MIB),
         TRIAL("huge pages can be turned off", 4 * MIB, .window.huge_pages = SHMWIN_HUGE_PAGES_FALSE,
               .node_at = on_owner),
-        TRIAL("pieces of unbound owners follow first touch", 4 * MIB, .unbound = true,
-              .node_at = on_first_toucher),
+        TRIAL("under OMP_PROC_BIND, pieces follow the first touch of one thread", 4 * MIB,
+              .is_narrowed = true, .node_at = on_first_toucher, .huge_bytes = 8 * MIB),
+        TRIAL("under OMP_PROC_BIND, pieces follow the first touch of each thread", 5 * MIB,
+              .is_narrowed = true, .owners_fill = true, .node_at = on_owner, .huge_bytes = 8 * MIB),
         TRIAL("pieces follow first touch on request", 4 * MIB,
-              .window.placement = SHMWIN_PLACEMENT_FIRST_TOUCH, .node_at = on_first_toucher),
+              .window.placement = SHMWIN_PLACEMENT_FIRST_TOUCH, .node_at = on_first_toucher,
+              .huge_bytes = 8 * MIB),
         TRIAL("a run follows the first touch of one rank", 4 * MIB, .window.contiguous = true,
-              .node_at = on_first_toucher),
-        TRIAL("a run follows the first touch of each rank", 3 * MIB + 100,
-              .window.contiguous = true, .owners_fill = true, .node_at = on_owner),
+              .node_at = on_first_toucher, .huge_bytes = 8 * MIB),
+        TRIAL("a run follows the first touch of each rank, by huge pages", 5 * MIB + 100,
+              .window.contiguous = true, .owners_fill = true, .node_at = on_owner_by_huge_pages,
+              .huge_bytes = 10 * MIB),
+        TRIAL("a run without huge pages follows it to the page", 3 * MIB + 100,
+              .window.contiguous = true, .window.huge_pages = SHMWIN_HUGE_PAGES_FALSE,
+              .owners_fill = true, .node_at = on_owner),
         TRIAL("a local run lies with its owners to the page", 3 * MIB + 100,
               .window.contiguous = true, .window.placement = SHMWIN_PLACEMENT_LOCAL,
               .node_at = on_owner, .huge_bytes = 4 * MIB),
-        TRIAL("huge pages on request lie with their owners", 4 * MIB, .window.contiguous = true,
-              .window.huge_pages = SHMWIN_HUGE_PAGES_TRUE, .node_at = on_owner,
-              .huge_bytes = 8 * MIB),
         TRIAL("interleaved pages alternate", 100000, .window.contiguous = true,
               .window.placement = SHMWIN_PLACEMENT_INTERLEAVE, .node_at = alternating_pages),
         TRIAL("interleaved huge pages alternate", 7 * MIB, .window.contiguous = true,
               .window.placement = SHMWIN_PLACEMENT_INTERLEAVE, .node_at = alternating_huge_pages,
               .huge_bytes = 14 * MIB),
-        TRIAL("a large share of the memory gets no huge pages", 48 * MIB, .node_at = on_owner),
+        TRIAL("committed huge pages lie with their owners", 4 * MIB, .has_no_tmpfs = true,
+              .window.contiguous = true, .window.huge_pages = SHMWIN_HUGE_PAGES_TRUE,
+              .node_at = on_owner, .huge_bytes = 8 * MIB, .committed_bytes = 8 * MIB),
+        TRIAL("committed huge pages alternate if interleaved", 7 * MIB, .has_no_tmpfs = true,
+              .window.contiguous = true, .window.huge_pages = SHMWIN_HUGE_PAGES_TRUE,
+              .window.placement = SHMWIN_PLACEMENT_INTERLEAVE, .node_at = alternating_huge_pages,
+              .huge_bytes = 14 * MIB, .committed_bytes = 14 * MIB),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
