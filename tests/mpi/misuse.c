@@ -376,6 +376,24 @@ static void impossible_windows(void)
     finish(&window);
 }
 
+// Where the memory is mapped, the copy itself faults, as it does in Open MPI's own component.
+static void null_buffers_for_private_memory(void)
+{
+    const char *const names[] = {"create_heap", "dynamic_heap"};
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        struct window window = begin(kind_named(names[i]));
+        ring_begin(&window, BY_LOCK_ALL);
+        for (enum call call = 0; call < COMPARE_AND_SWAP; call++) {
+            struct access access = word_access(&window, call, world.next);
+            *(calls[call].fetches ? &access.result.at : &access.origin.at) = NULL;
+            REFUSED(access_issue(&access, window.win), MPI_ERR_BUFFER);
+            check_message_has("NULL");
+        }
+        ring_end(&window, BY_LOCK_ALL);
+        finish(&window);
+    }
+}
+
 int main(void)
 {
     suite_start(MPI_THREAD_SINGLE);
@@ -387,8 +405,10 @@ int main(void)
     RUN_ON_KINDS(wrong_ops_and_types_in_atomics);
     RUN_ON_KINDS(data_longer_than_its_buffer);
     RUN_ON_KINDS(wrong_ranks_and_flavors);
-    if (world.size >= 2)
+    if (world.size >= 2) {
         RUN_ON_KINDS(groups_with_strangers);
+        RUN(null_buffers_for_private_memory);
+    }
     RUN(impossible_windows);
     return suite_finish();
 }
