@@ -35,10 +35,10 @@ static const struct setting {
     [SHMWIN_SETTING_PLACEMENT] = {"placement", "auto", &shmwin_placement_syntax, 3,
                                   "NUMA nodes of allocated window memory: auto, first_touch, local "
                                   "or interleave. Info key: shmwin_placement"},
-    [SHMWIN_SETTING_HUGE_PAGES] =
-        {"huge_pages", "auto", &shmwin_auto_syntax, 3,
-         "Huge pages for allocated window memory, which is then committed "
-         "at once: auto, true or false. Info key: shmwin_huge_pages"},
+    [SHMWIN_SETTING_HUGE_PAGES] = {"huge_pages", "auto", &shmwin_auto_syntax, 3,
+                                   "Huge pages for allocated window memory: auto (by first touch), "
+                                   "true (committed at once if "
+                                   "there is no other way) or false. Info key: shmwin_huge_pages"},
     [SHMWIN_SETTING_REMAP] =
         {"remap", "false", &shmwin_truth_syntax, 3,
          "Move ordinary memory of created and dynamic windows into shared "

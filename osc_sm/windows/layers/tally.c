@@ -21,7 +21,7 @@ static const struct variable {
     [SHMWIN_WAIT_NS] = {"wait_ns", SHMWIN_TIMES,
                         HELP("Nanoseconds in calls that can wait for another rank")},
     [SHMWIN_HUGE_BYTES] = {"huge_page_bytes", SHMWIN_SUMS_UP,
-                           HELP("Bytes that were put into huge pages")},
+                           HELP("Bytes that get huge pages when touched")},
 };
 
 static struct shmwin_tally totals;

@@ -4,15 +4,6 @@
 #include "osc_sm/runtime/config/settings.h"
 #include "shmem/large/transfer.h"
 
-#include <stdlib.h>
-
-// Valgrind would not see what a helper stores here.
-static bool is_under_valgrind(void)
-{
-    const char *preloaded = getenv("LD_PRELOAD");
-    return preloaded && strstr(preloaded, "vgpreload_");
-}
-
 bool shmwin_large_admit(struct shmwin_window *window)
 {
     struct shmwin_board *board = &window->board;
@@ -24,8 +15,9 @@ bool shmwin_large_admit(struct shmwin_window *window)
         if (help == SHMWIN_HELP_FORCED)
             shmwin_close_small_paths(&window->targets[rank]);
     }
+    // Valgrind would not see what a helper stores here.
     board->help =
-        is_large && window->hot.ranks > 1 && !is_under_valgrind() ? help : SHMWIN_HELP_NEVER;
+        is_large && window->hot.ranks > 1 && !shmwin_is_under_valgrind() ? help : SHMWIN_HELP_NEVER;
     board->may_use_kernel = shmwin_settings[SHMWIN_SETTING_PROCESS_VM];
     return board->help != SHMWIN_HELP_NEVER;
 }
