@@ -11,11 +11,15 @@ faults_support_dep = declare_dependency(
 
 program = {}
 foreach name : ['churn', 'denied', 'every_kind', 'first_use', 'huge', 'injection',
-                'limits', 'many_windows', 'secrecy', 'stepped_aside', 'too_large', 'unfreed',
+                'limits', 'many_windows', 'policy', 'secrecy', 'stepped_aside', 'too_large', 'unfreed',
                 'unreachable']
   program += {name: executable(name, name + '.c', census_sources, c_args: strict_args,
                                dependencies: faults_support_dep)}
 endforeach
+crowd_program = executable('crowd', 'crowd.c', 'counts.c', census_sources, c_args: strict_args,
+                           dependencies: faults_support_dep)
+tables_program = executable('tables', 'tables.c', census_sources, c_args: strict_args,
+                            dependencies: [faults_support_dep, shmem_dep])
 lying_program = executable('stepped_aside_lying', 'stepped_aside.c', 'support/other_version.c',
   c_args: strict_args,
   dependencies: faults_support_dep,
@@ -45,6 +49,8 @@ jobs = {
   'handed to stock': ['3', beside_stock, no_single_copy, program['unreachable'], 'no-sockets'],
   'no memfd': ['2', program['unreachable'], 'no-memfd'],
   'rank of another user': ['2', program['unreachable'], 'other-user'],
+  'tables': ['2', untouched_heap, tables_program],
+  'crowd': ['128', variants['four flavors'], crowd_program],
   'secrecy': ['2', program['secrecy']],
   'unfreed windows': ['3', program['unfreed']],
   'unfreed windows, queue only': ['3', queue_only, 'SHMWIN_TEST_KIND=private', program['unfreed']],
@@ -73,12 +79,13 @@ endif
 # One job at a time: Open MPI's collectives spin, and crawl on cores that they do not know are shared.
 foreach name, arguments : jobs
   test(name, launch, args: arguments, env: launch_env,
-       suite: name in ['50,000 windows', 'mapping limit'] ? ['faults', 'thorough'] : 'faults',
+       suite: name in ['50,000 windows', 'mapping limit', 'crowd'] ? ['faults', 'thorough'] : 'faults',
        is_parallel: false, timeout: 180)
 endforeach
 
 foreach script, arguments : {
   'killed': [program['churn']],
+  'launcher-binding': [program['policy']],
   'memory-cgroup': [program['too_large']],
   'pid-namespaces': [program['every_kind']],
   'small-shm': [program['every_kind']],

@@ -41,7 +41,6 @@ conformance = {
   'threads': ['1', '2', '3', '2, queue only'],
   'stress': ['2', '3', '8', '3, queue only'],
   'help': ['2', '3, four flavors'],
-  'crowd': ['128, four flavors'],
 }
 foreach name : ['dynamic', 'transfers', 'operations', 'datatypes', 'atomicity', 'ordering', 'fence',
                 'pscw', 'locks', 'progress', 'misuse', 'threads', 'stress']
@@ -88,7 +87,7 @@ endif
 foreach name, runs : conformance
   foreach run : runs
     parts = run.split(', ')
-    is_thorough = name in ['crowd', 'help'] or parts[-1] in ['1', '8', 'queue only']
+    is_thorough = name == 'help' or parts[-1] in ['1', '8', 'queue only']
     test('@0@ on @1@'.format(name, run), launch,
       args: [parts[0], parts.length() > 1 ? variants[parts[1]] : [], programs[name]],
       env: launch_env,

@@ -1,6 +1,7 @@
 // Far more ranks than cores, and more than fit in one word of any bitmap or one level of a tree.
 #include <stdlib.h>
 
+#include "tests/faults/counts.h"
 #include "tests/mpi/support/epoch.h"
 #include "tests/mpi/support/suite.h"
 #include "tests/mpi/support/words.h"
@@ -79,6 +80,7 @@ static void every_mode_works(const struct kind *kind)
 int main(void)
 {
     suite_start(MPI_THREAD_SINGLE);
+    RUN(costs_grow_no_faster_than_they_must);
     RUN_ON_KINDS(every_mode_works);
     return suite_finish();
 }

@@ -1,0 +1,156 @@
+#include "tests/faults/counts.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "tests/faults/support/census.h"
+#include "tests/faults/support/interposer.h"
+#include "tests/mpi/support/suite.h"
+
+enum { SYSTEM_CALLS, MAPPINGS, DESCRIPTORS, SHARED_KIB, COSTS };
+static const char *const cost_names[COSTS] = {"system calls", "mappings", "descriptors",
+                                              "KiB of shared memory"};
+// How much a cost may differ by chance, or between a table that is kept inline and a larger one.
+static const long slack[COSTS] = {4, 0, 0, 16};
+
+struct costs {
+    long of[COSTS];
+};
+
+// The windows stay open, so that each step's mappings and memory can be counted.
+static MPI_Win wins[8];
+static int win_count;
+
+static void allocate(MPI_Comm comm, MPI_Aint bytes)
+{
+    void *base;
+    MPI_Win_allocate(bytes, 1, MPI_INFO_NULL, comm, &base, &wins[win_count]);
+    CHECK_SERVED(wins[win_count]);
+    MPI_Win_fence(0, wins[win_count++]);
+}
+
+static void small_window(MPI_Comm comm)
+{
+    allocate(comm, 1000);
+}
+
+// Each piece ends in a part of a huge page.
+static void large_window(MPI_Comm comm)
+{
+    allocate(comm, 3 << 20);
+}
+
+static void created_window(MPI_Comm comm)
+{
+    static char memory[1000];
+    MPI_Win_create(memory, sizeof memory, 1, MPI_INFO_NULL, comm, &wins[win_count]);
+    CHECK_SERVED(wins[win_count]);
+    MPI_Win_fence(0, wins[win_count++]);
+}
+
+static void collectives(MPI_Comm comm)
+{
+    static double numbers[128 * 16];
+    MPI_Barrier(comm);
+    MPI_Bcast(numbers, COUNT_OF(numbers), MPI_DOUBLE, 0, comm);
+    MPI_Allreduce(MPI_IN_PLACE, numbers, COUNT_OF(numbers), MPI_DOUBLE, MPI_SUM, comm);
+    MPI_Allgather(MPI_IN_PLACE, 16, MPI_DOUBLE, numbers, 16, MPI_DOUBLE, comm);
+}
+
+static const struct step {
+    const char *name;
+    void (*take)(MPI_Comm comm);
+    bool grows; // in proportion to the ranks
+} steps[] = {
+    {"first window", small_window, false},
+    {"later window", small_window, false},
+    {"collectives", collectives, false},
+    {"large window", large_window, false},
+    {"first created window", created_window, true}, // maps the queues of every peer
+    {"later created window", created_window, false},
+};
+
+// A rank's share of a page is the page divided by the ranks that have touched it.
+static struct costs take_stock(void)
+{
+    struct costs held = {.of[DESCRIPTORS] = census_take().descriptors};
+    char line[512];
+    bool is_ours = false;
+    FILE *smaps = fopen("/proc/self/smaps", "r");
+    CHECK(smaps);
+    while (fgets(line, sizeof line, smaps)) {
+        if (fnmatch("[0-9a-f]*-[0-9a-f]* *", line, 0) == 0)
+            held.of[MAPPINGS] += is_ours = fnmatch("*shmwin-*(deleted)*", line, 0) == 0;
+        else if (is_ours && strncmp(line, "Pss:", 4) == 0)
+            held.of[SHARED_KIB] += strtol(line + 4, NULL, 10);
+    }
+    fclose(smaps);
+    return held;
+}
+
+// The interposer sees all calls of the plug-ins that take a resource, but none that waits.
+static long count_system_calls(struct tally tally)
+{
+    long calls = 0;
+    for (int i = 0; i < MOST_FUNCTIONS; i++) {
+        if (tally.calls[i] &&
+            fnmatch("@(*alloc*|tsearch|opal_*)", interposer_name(i), FNM_EXTMATCH))
+            calls += tally.calls[i];
+    }
+    return calls;
+}
+
+// The most that any rank spends of those for which `counts`.
+static struct costs measure(const struct step *step, MPI_Comm comm, bool counts)
+{
+    struct costs before = take_stock();
+    MPI_Barrier(comm);
+    interposer_arm((struct fault){0});
+    step->take(comm);
+    long calls = count_system_calls(interposer_disarm());
+    MPI_Barrier(comm);
+    struct costs spent = take_stock();
+    for (int i = 0; i < COSTS; i++)
+        spent.of[i] = counts ? spent.of[i] - before.of[i] : 0;
+    spent.of[SYSTEM_CALLS] = counts ? calls : 0;
+    MPI_Allreduce(MPI_IN_PLACE, spent.of, COSTS, MPI_LONG, MPI_MAX, comm);
+    return spent;
+}
+
+// Each team is led by ranks that have had no window yet, and only they are counted.
+static void measure_team(int first_fresh, int ranks, struct costs *costs)
+{
+    MPI_Comm comm;
+    int place = (world.rank - first_fresh + world.size) % world.size;
+    MPI_Comm_split(MPI_COMM_WORLD, place < ranks ? 0 : MPI_UNDEFINED, place, &comm);
+    for (int i = 0; place < ranks && i < COUNT_OF(steps); i++)
+        costs[i] = measure(&steps[i], comm, world.rank >= first_fresh);
+    while (win_count > 0)
+        MPI_Win_free(&wins[--win_count]);
+    if (place < ranks)
+        MPI_Comm_free(&comm);
+    MPI_Bcast(costs, COUNT_OF(steps) * COSTS, MPI_LONG, first_fresh, MPI_COMM_WORLD);
+}
+
+void costs_grow_no_faster_than_they_must(void)
+{
+    const int teams[] = {8, 32, 128};
+    CHECK_EQUAL(world.size, 128);
+    interposer_install();
+    struct costs costs[COUNT_OF(teams)][COUNT_OF(steps)] = {0};
+    for (int team = 0, first_fresh = 0; team < COUNT_OF(teams); first_fresh += teams[team++])
+        measure_team(first_fresh, teams[team], costs[team]);
+    for (int step = 0; world.rank == 0 && step < COUNT_OF(steps); step++) {
+        for (int i = 0; i < COSTS; i++) {
+            long few = costs[0][step].of[i], some = costs[1][step].of[i],
+                 many = costs[2][step].of[i];
+            printf("%-20s %4ld %4ld %4ld %s\n", steps[step].name, few, some, many, cost_names[i]);
+            // A rank has one peer fewer than there are ranks.
+            long growth = steps[step].grows ? teams[1] / (teams[0] - 1) + 1 : 1;
+            CHECK_THAT(some <= few * growth + slack[i] && many <= some * growth + slack[i],
+                       "%s: %ld, %ld and %ld %s", steps[step].name, few, some, many, cost_names[i]);
+        }
+    }
+    CHECK(costs[0][0].of[SYSTEM_CALLS] > 0 && costs[0][0].of[MAPPINGS] > 0);
+}
