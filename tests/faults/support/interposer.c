@@ -139,6 +139,7 @@ static const char *const infallible[] = {
     "dlclose",
     "dlerror",
     "basename",
+    "dirname",
     "malloc_usable_size",
     "_r_debug",
     "sbrk",
