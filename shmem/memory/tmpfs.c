@@ -115,18 +115,25 @@ static int mount_root(void)
     return fd;
 }
 
-// A program may have closed all descriptors, and opened something else under this number.
-static bool has_root(void)
+// Whether `root` is still ours, or a negative errno. A program may have closed all descriptors, and
+// opened something else under this number.
+static int check_root(void)
 {
     struct stat status;
-    return root >= 0 && fstat(root, &status) == 0 && status.st_dev == root_device &&
-           S_ISDIR(status.st_mode);
+    if (root < 0)
+        return false;
+    if (fstat(root, &status) != 0)
+        return errno == EBADF ? false : -errno;
+    return status.st_dev == root_device && S_ISDIR(status.st_mode);
 }
 
 int shmwin_tmpfs_root(void)
 {
     pthread_mutex_lock(&mutex);
-    int fd = root = has_root() ? root : mount_root();
+    int is_ours = check_root();
+    if (!is_ours)
+        root = mount_root();
+    int fd = is_ours < 0 ? is_ours : root;
     pthread_mutex_unlock(&mutex);
     return fd;
 }
@@ -134,7 +141,7 @@ int shmwin_tmpfs_root(void)
 void shmwin_tmpfs_close(void)
 {
     pthread_mutex_lock(&mutex);
-    if (has_root())
+    if (check_root() > 0)
         close(root);
     root = -1;
     pthread_mutex_unlock(&mutex);
