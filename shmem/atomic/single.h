@@ -3,6 +3,7 @@
 
 #include "shmem/atomic/bulk.h"
 #include "shmem/atomic/stripes.h"
+#include "shmem/data/combine.h"
 #include "shmem/data/reduce.h"
 
 #include <string.h>
@@ -19,9 +20,15 @@ SHMWIN_INLINE bool shmwin_try_short_run(const struct shmwin_update *update, void
     uintptr_t key = (uintptr_t)target + update->key_bias;
     if (update->op >= SHMWIN_REPLACE || bytes - 1 >= SHMWIN_GRANULE - key % SHMWIN_GRANULE)
         return false;
-    shmwin_reducer *reduce = shmwin_reducer_for(update->op, update->type);
     struct shmwin_stripe *stripe = shmwin_stripes_own(update->stripes, key);
-    reduce((uintptr_t)target, 0, (uintptr_t)origin, 0, bytes, 1);
+    // A few doubles, such as a force, are added sooner than a kernel is found and called.
+    if (bytes <= SHMWIN_LINE && update->op == SHMWIN_SUM && update->type == SHMWIN_F64)
+        for (size_t at = 0; at < bytes; at += sizeof(double))
+            shmwin_combine_F64(SHMWIN_SUM, (void *)((char *)target + at),
+                               (const void *)((const char *)origin + at));
+    else
+        shmwin_reducer_for(update->op, update->type)((uintptr_t)target, 0, (uintptr_t)origin, 0,
+                                                     bytes, 1);
     shmwin_stripes_release(update->stripes, stripe);
     return true;
 }

@@ -6,7 +6,7 @@
 // Up to the first number of blocks are copied without a call; beyond the second, a call is cheap.
 enum { FEW_BLOCKS = 3, MANY_BLOCKS = 8 };
 
-enum { CROWDED_STRIDE = 1024, IDLE_STORES = 3 };
+enum { CROWDED_STRIDE = 1024, IDLE_STORES = 2 };
 enum { RIVAL_STRIDE = 512, RIVAL_BLOCKS = 256, STAGE_BYTES = 1024 };
 
 // A block is `width` bytes if `exact`, else between `width` and twice that; any size with width 0.
@@ -38,13 +38,34 @@ SHMWIN_INLINE void copy_each(struct shmwin_blocks to, struct shmwin_blocks from,
         copy_block(shmwin_block_at(to, i), shmwin_block_at(from, i), size, class);
 }
 
-// The four branches are alike, but in each the compiler knows which sides have lists.
+// Blocks at such a stride all compete for a few sets of the cache.
+SHMWIN_INLINE bool is_crowded(struct shmwin_blocks blocks)
+{
+    return blocks.stride % CROWDED_STRIDE == 0;
+}
+
+// With too many misses in flight, crowded lines evict each other before they are used. Idle stores
+// take up room in the store queue, and so keep the number down.
+SHMWIN_INLINE void copy_paced(struct shmwin_blocks to, struct shmwin_blocks from, size_t size,
+                              size_t count, struct block_class class)
+{
+    volatile size_t idle[IDLE_STORES] __attribute__((unused));
+    for (size_t i = 0; i < count; i++) {
+        copy_block(shmwin_block_at(to, i), shmwin_block_at(from, i), size, class);
+        for (size_t store = 0; store < IDLE_STORES; store++)
+            idle[store] = i;
+    }
+}
+
+// The last four branches are alike, but in each the compiler knows which sides have lists.
 SHMWIN_INLINE void copy_class(struct shmwin_blocks to, struct shmwin_blocks from, size_t size,
                               size_t count, struct block_class class)
 {
     struct shmwin_blocks strided_to = {to.at, to.stride, NULL};
     struct shmwin_blocks strided_from = {from.at, from.stride, NULL};
-    if (!to.list && !from.list)
+    if (!to.list && !from.list && (is_crowded(to) || is_crowded(from)))
+        copy_paced(strided_to, strided_from, size, count, class);
+    else if (!to.list && !from.list)
         copy_each(strided_to, strided_from, size, count, class);
     else if (!to.list)
         copy_each(strided_to, from, size, count, class);
@@ -52,25 +73,6 @@ SHMWIN_INLINE void copy_class(struct shmwin_blocks to, struct shmwin_blocks from
         copy_each(to, strided_from, size, count, class);
     else
         copy_each(to, from, size, count, class);
-}
-
-// Blocks at such a stride all compete for a few sets of the cache.
-SHMWIN_INLINE bool is_crowded(const struct shmwin_blocks *blocks)
-{
-    return !blocks->list && blocks->stride % CROWDED_STRIDE == 0;
-}
-
-// With too many misses in flight, crowded lines evict each other before they are used. Idle stores
-// take up room in the store queue, and so keep the number down.
-SHMWIN_NOINLINE static void copy_paced(struct shmwin_blocks to, struct shmwin_blocks from,
-                                       size_t size, size_t count)
-{
-    volatile size_t idle[IDLE_STORES] __attribute__((unused));
-    for (size_t i = 0; i < count; i++) {
-        shmwin_copy((void *)shmwin_block_at(to, i), (const void *)shmwin_block_at(from, i), size);
-        for (size_t store = 0; store < IDLE_STORES; store++)
-            idle[store] = i;
-    }
 }
 
 // Both sides keep to the same few sets of the cache, and are too long to fit them.
@@ -105,8 +107,6 @@ void shmwin_transfer_blocks(const struct shmwin_blocks *to, const struct shmwin_
 {
     if (size <= SHMWIN_SHORT_COPY && are_rivals(to, from, count))
         copy_staged(*to, *from, size, count);
-    else if (size <= SHMWIN_LINE && count > MANY_BLOCKS && (is_crowded(to) || is_crowded(from)))
-        copy_paced(*to, *from, size, count);
     else if (size == 8)
         COPY_CLASS(8, true);
     else if (size >= SHMWIN_LINE && !to->list && !from->list)

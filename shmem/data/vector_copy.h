@@ -37,12 +37,24 @@ TARGET SHMWIN_INLINE void copy_block(vector_store *put, uintptr_t to, uintptr_t 
         copy_lines(store, to + size - line, from + size - line, 1);
 }
 
+// Of one or two lines, where the branches above would cost more than the copy.
+TARGET SHMWIN_INLINE void copy_short_block(uintptr_t to, uintptr_t from, size_t size)
+{
+    copy_lines(store, to, from, 1);
+    if (size > SHMWIN_LINE)
+        copy_lines(store, to + size - SHMWIN_LINE, from + size - SHMWIN_LINE, 1);
+}
+
 TARGET static void copy_cached(uintptr_t to, ptrdiff_t to_stride, uintptr_t from,
                                ptrdiff_t from_stride, size_t size, size_t count)
 {
     bool align = size > (size_t)LINES_AT_ONCE * SHMWIN_LINE;
-    for (; count; count--, to += (size_t)to_stride, from += (size_t)from_stride)
-        copy_block(store, to, from, size, align);
+    if (size <= (size_t)2 * SHMWIN_LINE)
+        for (; count; count--, to += (size_t)to_stride, from += (size_t)from_stride)
+            copy_short_block(to, from, size);
+    else
+        for (; count; count--, to += (size_t)to_stride, from += (size_t)from_stride)
+            copy_block(store, to, from, size, align);
 }
 
 TARGET static void copy_streaming(uintptr_t to, ptrdiff_t to_stride, uintptr_t from,

@@ -11,7 +11,7 @@ enum {
     FORCED_PATIENCE_STEPS = 400,
     LONG_WAIT_NS = 1000 * 1000, // no piece takes that long unless its helper has lost the core
     LONGEST_GRUDGE_NS = 1000 * 1000 * 1000,
-    SHUNNED_WAITS = 64, // so that such waits take a small part of a program's time at worst
+    SHUNNED_WAITS = 16, // so that such waits take a small part of a program's time at worst
 };
 
 struct sharing {
@@ -173,14 +173,15 @@ static size_t share_task(const struct sharing *sharing, enum shmwin_pace pace)
     struct shmwin_task *task = sharing->task;
     uint16_t all = (uint16_t)((task->end - task->offset - 1) / task->unit_bytes + 1);
     uint16_t kept = (uint16_t)((all + 1) / 2);
-    uint16_t own = pace == SHMWIN_PACE_SLOW ? (uint16_t)((kept + 3) / 4) : kept;
+    // The first piece of the origin is taken already when the helper sees the task.
+    uint16_t own = pace == SHMWIN_PACE_SLOW ? (uint16_t)((kept + OWN_PARTS - 1) / OWN_PARTS) : kept;
     if (kept < all)
         touch_first(sharing, shmwin_task_piece(task, kept, all - kept));
     // Releases the description and the program's buffers to the helper's compare-and-swap.
     atomic_store_explicit(&task->units,
                           ((struct shmwin_units){own, all, kept, (uint8_t)pace, false}),
                           memory_order_release);
-    atomic_store_explicit(&task->is_called, true, memory_order_release);
+    atomic_store_explicit(&task->is_called, true, memory_order_release); // pairs with its answer
     size_t bytes = work(sharing, 0, own);
     if (pace == SHMWIN_PACE_FORCED && kept < all)
         linger(task, all);

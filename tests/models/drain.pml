@@ -1,4 +1,4 @@
-// shmem/queue/drain.c and inbox.c: two puts and then a fetching accumulate on the same bytes. The
+// shmem/queue/drain.c, vm_update.c and inbox.c: two puts and then a fetching accumulate on the same bytes. The
 // origin's system calls may stop at any byte, and either side then goes on from `done`. Meanwhile
 // another thread of the target adds to one element, under the stripe.
 //
