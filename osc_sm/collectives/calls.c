@@ -30,6 +30,14 @@ SHMWIN_INLINE int end(struct shmwin_communicator *communicator)
                : communicator->failure;
 }
 
+// For a call that has heard from every rank. In Open MPI's own, a rank has then taken in the short
+// messages that the others sent before it, and programs count on MPI_Iprobe to find them at once.
+SHMWIN_INLINE int end_after_all(struct shmwin_communicator *communicator)
+{
+    shmwin_host_progress();
+    return end(communicator);
+}
+
 // Setting only these members spares the large rest from being cleared.
 SHMWIN_INLINE int open_stage(struct shmwin_stage *stage,
                              const struct shmwin_communicator *communicator, const void *address,
@@ -47,7 +55,7 @@ static int barrier(MPI_Comm comm, shmwin_coll_base *base)
     (void)comm;
     struct shmwin_communicator *communicator = begin(base, "MPI_Barrier");
     shmwin_team_meet(&communicator->team);
-    return end(communicator);
+    return end_after_all(communicator);
 }
 
 SHMWIN_INLINE int bcast_buffer(struct shmwin_communicator *communicator,
@@ -98,7 +106,7 @@ SHMWIN_NOINLINE static int reduce_staged(struct shmwin_communicator *communicato
         reduction->input = (const char *)input.buffer.address;
         reduction->output = (char *)output.buffer.address;
         shmwin_reduce(&communicator->team, reduction);
-        status = end(communicator);
+        status = end_after_all(communicator);
     }
     return shmwin_stage_close(&input, false, shmwin_stage_close(&output, true, status));
 }
@@ -110,13 +118,14 @@ SHMWIN_INLINE int reduce_by(struct shmwin_communicator *communicator,
     struct shmwin_reduction reduction = {.input = input == MPI_IN_PLACE ? output : input,
                                          .output = output,
                                          .bytes = count * shmwin_datatype_size(type),
-                                         .reduce = rule.reduce,
+                                         .op = rule.op,
+                                         .type = rule.type,
                                          .root = root,
                                          .keeps_order = rule.depends_on_order};
     if (communicator->may_meet_devices)
         return reduce_staged(communicator, &reduction, count, type);
     shmwin_reduce(&communicator->team, &reduction);
-    return end(communicator);
+    return root == SHMWIN_EVERY_RANK ? end_after_all(communicator) : end(communicator);
 }
 
 static int reduce(const void *input, void *output, shmwin_count count, MPI_Datatype type, MPI_Op op,
@@ -124,7 +133,7 @@ static int reduce(const void *input, void *output, shmwin_count count, MPI_Datat
 {
     struct shmwin_communicator *communicator = begin(base, "MPI_Reduce");
     struct shmwin_reduction_rule rule = shmwin_rule_for(communicator, type, op);
-    if (rule.reduce)
+    if (rule.is_served)
         return reduce_by(communicator, rule, input, output, (size_t)count, type, root);
     shmwin_collectives_count_call(false);
     return shmwin_coll_forwarding.reduce(input, output, count, type, op, root, comm, base);
@@ -135,7 +144,7 @@ static int allreduce(const void *input, void *output, shmwin_count count, MPI_Da
 {
     struct shmwin_communicator *communicator = begin(base, "MPI_Allreduce");
     struct shmwin_reduction_rule rule = shmwin_rule_for(communicator, type, op);
-    if (rule.reduce)
+    if (rule.is_served)
         return reduce_by(communicator, rule, input, output, (size_t)count, type, SHMWIN_EVERY_RANK);
     shmwin_collectives_count_call(false);
     return shmwin_coll_forwarding.allreduce(input, output, count, type, op, comm, base);
@@ -146,27 +155,22 @@ static int gather_into(struct shmwin_communicator *communicator, const struct sh
 {
     struct shmwin_team *team = &communicator->team;
     struct shmwin_stage stage;
-    int status = open_stage(&stage, communicator, output, count, type, team->ranks,
-                            input ? SHMWIN_NO_BLOCK : team->rank);
-    if (status == MPI_SUCCESS) {
-        shmwin_allgather(team, &(struct shmwin_gathering){input, stage.buffer, stage.stride});
-        status = end(communicator);
-    }
-    return shmwin_stage_close(&stage, true, status);
+    int status = open_stage(&stage, communicator, output, count, type, team->ranks, team->rank);
+    if (status != MPI_SUCCESS)
+        return shmwin_stage_close(&stage, false, status);
+    shmwin_allgather(team, &(struct shmwin_gathering){input, stage.buffer, stage.stride});
+    status = shmwin_stage_close(&stage, true, end_after_all(communicator));
+    return input && input->bytes > stage.buffer.bytes ? MPI_ERR_TRUNCATE : status;
 }
 
 static int allgather(const void *input, shmwin_count input_count, MPI_Datatype input_type,
                      void *output, shmwin_count output_count, MPI_Datatype output_type,
                      MPI_Comm comm, shmwin_coll_base *base)
 {
+    (void)comm;
     struct shmwin_communicator *communicator = begin(base, "MPI_Allgather");
     if (input == MPI_IN_PLACE)
         return gather_into(communicator, NULL, output, (size_t)output_count, output_type);
-    // That is erroneous, but Open MPI lets blocks be longer than their contents.
-    if ((size_t)input_count * shmwin_datatype_size(input_type) !=
-        (size_t)output_count * shmwin_datatype_size(output_type))
-        return shmwin_coll_forwarding.allgather(input, input_count, input_type, output,
-                                                output_count, output_type, comm, base);
     struct shmwin_stage stage;
     int status = open_stage(&stage, communicator, input, (size_t)input_count, input_type, 1, 0);
     if (status == MPI_SUCCESS)

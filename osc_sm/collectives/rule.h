@@ -2,11 +2,13 @@
 #pragma once
 
 #include "osc_sm/collectives/communicator.h"
-#include "shmem/data/kernels.h"
+#include "shmem/data/element.h"
 
 struct shmwin_reduction_rule {
-    shmwin_reducer *reduce; // NULL if the reduction is left to Open MPI
-    bool depends_on_order;  // in which the ranks' inputs are combined
+    bool is_served;
+    bool depends_on_order; // in which the ranks' inputs are combined
+    enum shmwin_op op;
+    enum shmwin_type type;
 };
 
 struct shmwin_reduction_rule shmwin_rule_for(const struct shmwin_communicator *communicator,

@@ -130,7 +130,7 @@ static void gather_by_tree(struct shmwin_team *team, const struct shmwin_gatheri
     shmwin_round_finish(team, down);
 }
 
-void shmwin_allgather(struct shmwin_team *team, const struct shmwin_gathering *gathering)
+static void gather(struct shmwin_team *team, const struct shmwin_gathering *gathering)
 {
     size_t bytes = gathering->output.bytes;
     for (struct part part = {0}; part.at < bytes; part.at += part.bytes) {
@@ -142,4 +142,17 @@ void shmwin_allgather(struct shmwin_team *team, const struct shmwin_gathering *g
         else
             gather_round_ring(team, gathering, part);
     }
+}
+
+void shmwin_allgather(struct shmwin_team *team, const struct shmwin_gathering *gathering)
+{
+    const struct shmwin_buffer *input = gathering->input;
+    if (!input || input->bytes >= gathering->output.bytes) {
+        gather(team, gathering);
+        return;
+    }
+    struct shmwin_buffer own = block_of(gathering, team->rank);
+    if (input->bytes)
+        shmwin_transfer_buffers(&own, input, input->bytes);
+    gather(team, &(struct shmwin_gathering){NULL, gathering->output, gathering->stride});
 }

@@ -7,8 +7,10 @@
 
 struct shmwin_gathering {
     const struct shmwin_buffer *input; // NULL if this rank's block of the output holds it
-    struct shmwin_buffer output;       // the block of rank 0; all have as many bytes as the inputs
+    struct shmwin_buffer output;       // the block of rank 0
     ptrdiff_t stride;                  // from one rank's block to the next
 };
 
+// MPI wants an input to be as long as a block, but Open MPI lets it be shorter. The block then ends
+// with the bytes that it had on its own rank. A longer input is cut.
 void shmwin_allgather(struct shmwin_team *team, const struct shmwin_gathering *gathering);

@@ -40,7 +40,8 @@ SHMWIN_INLINE bool send_pieces(struct shmwin_team *team, const struct shmwin_buf
         if (cursor)
             shmwin_piece_pack(message, cursor, bytes);
         else
-            shmwin_copy(message, (const void *)(buffer->address + done), bytes);
+            shmwin_stores_write(&team->stores, message, (const void *)(buffer->address + done),
+                                bytes);
         post_piece(team, round, buffer->bytes);
         shmwin_round_finish(team, round);
     }
@@ -59,7 +60,7 @@ SHMWIN_INLINE bool receive_pieces(struct shmwin_team *team, const struct shmwin_
         struct shmwin_round round = shmwin_round_begin(team, bytes);
         const void *message = shmwin_round_read(team, round, source.rank);
         if (source.is_passed_on) {
-            shmwin_copy(shmwin_round_draft(team, round), message, bytes);
+            shmwin_stores_write(&team->stores, shmwin_round_draft(team, round), message, bytes);
             post_piece(team, round, total);
         }
         if (fits && cursor)

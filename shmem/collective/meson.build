@@ -1,1 +1,1 @@
-shmem_sources += files('allgather.c', 'broadcast.c', 'neighbours.c', 'reduction.c', 'round.c', 'team.c')
+shmem_sources += files('allgather.c', 'broadcast.c', 'neighbours.c', 'reduction.c', 'round.c', 'stores.c', 'team.c')

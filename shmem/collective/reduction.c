@@ -2,6 +2,7 @@
 
 #include "shmem/collective/round.h"
 #include "shmem/data/copy.h"
+#include "shmem/data/reduce.h"
 
 // The ring takes one round per rank, which pays when each round has about this much to move.
 enum { LEAST_RING_PIECE = 2048 };
@@ -16,9 +17,18 @@ struct context {
 SHMWIN_INLINE void combine(struct context context, void *to, const void *first, const void *second,
                            size_t bytes)
 {
+    enum shmwin_op op = context.reduction->op;
+    enum shmwin_type type = context.reduction->type;
+    shmwin_combiner *combine_lines = shmwin_kernels->combine[type][op];
+    size_t done = combine_lines ? bytes - bytes % SHMWIN_LINE : 0;
+    if (done)
+        combine_lines((uintptr_t)to, (uintptr_t)first, (uintptr_t)second, done);
+    if (done == bytes)
+        return;
     if (to != first)
-        shmwin_copy(to, first, bytes);
-    context.reduction->reduce((uintptr_t)to, 0, (uintptr_t)second, 0, bytes, 1);
+        shmwin_copy((char *)to + done, (const char *)first + done, bytes - done);
+    shmwin_reducer_for(op, type)((uintptr_t)to + done, 0, (uintptr_t)second + done, 0, bytes - done,
+                                 1);
 }
 
 SHMWIN_INLINE bool gets_result(struct context context, struct shmwin_subtree subtree)
@@ -38,7 +48,10 @@ SHMWIN_INLINE const void *go_up(struct context context, struct shmwin_round roun
         reduction->input != reduction->output)
         return reduction->input + at;
     void *partial = shmwin_round_draft(context.team, round);
-    shmwin_copy(partial, reduction->input + at, bytes);
+    if (neighbours->child_count == 0 && !gets_result(context, neighbours->own))
+        shmwin_stores_write(&context.team->stores, partial, reduction->input + at, bytes);
+    else
+        shmwin_copy(partial, reduction->input + at, bytes);
     for (int i = 0; i < neighbours->child_count; i++)
         combine(context, partial, partial,
                 shmwin_round_read(context.team, round, neighbours->children[i].leader), bytes);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "shmem/collective/team.h"
-#include "shmem/data/kernels.h"
+#include "shmem/data/element.h"
 
 enum { SHMWIN_EVERY_RANK = -1 };
 
@@ -14,7 +14,8 @@ struct shmwin_reduction {
     const char *input;
     char *output; // may be `input`; not used on a rank that gets no result
     size_t bytes; // of elements without gaps, whose size divides a cache line
-    shmwin_reducer *reduce;
+    enum shmwin_op op;
+    enum shmwin_type type;
     int root;         // or SHMWIN_EVERY_RANK
     bool keeps_order; // which then depends on the ranks' numbers alone, not on where they run
 };

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "shmem/collective/neighbours.h"
+#include "shmem/collective/stores.h"
 #include "shmem/sync/barrier.h"
 #include "shmem/sync/presence.h"
 
@@ -43,6 +44,7 @@ struct shmwin_team {
     struct shmwin_mailbox *mailboxes, *own;
     struct shmwin_mark begun; // the same on all ranks between two collectives
     struct shmwin_mark room;  // up to which this rank knows that it may post
+    struct shmwin_stores stores;
 
     struct shmwin_barrier barrier;
     struct shmwin_presence *presences; // one per rank

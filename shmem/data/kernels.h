@@ -8,6 +8,10 @@
 typedef void shmwin_reducer(uintptr_t target, ptrdiff_t target_stride, uintptr_t origin,
                             ptrdiff_t origin_stride, size_t size, size_t count);
 
+// Sets `to`, which may be `first`, to the combination of `first` and `second`, in one pass. `size`
+// is a multiple of a cache line, and not 0.
+typedef void shmwin_combiner(uintptr_t to, uintptr_t first, uintptr_t second, size_t size);
+
 // Copies `count` blocks of `size` bytes, at least a cache line. Overlap gives undefined values.
 typedef void shmwin_copier(uintptr_t to, ptrdiff_t to_stride, uintptr_t from, ptrdiff_t from_stride,
                            size_t size, size_t count);
@@ -20,6 +24,7 @@ struct shmwin_kernels {
     shmwin_copier *copy;
     shmwin_copier *stream;  // around the caches, and followed by a store fence
     shmwin_reducers reduce; // NULL where only scalar code serves
+    shmwin_combiner *const combine[SHMWIN_TYPES][SHMWIN_OPS]; // likewise
 };
 
 extern const struct shmwin_kernels shmwin_kernels_avx512, shmwin_kernels_avx2, shmwin_kernels_neon,

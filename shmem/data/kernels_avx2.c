@@ -27,5 +27,5 @@ static bool usable(void)
     return __builtin_cpu_supports("avx2");
 }
 
-const struct shmwin_kernels shmwin_kernels_avx2 = {
-    "AVX2", usable, copy_cached, copy_streaming, {REDUCERS}};
+const struct shmwin_kernels shmwin_kernels_avx2 = {"AVX2", usable, copy_cached, copy_streaming,
+                                                   REDUCERS};

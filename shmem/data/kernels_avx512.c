@@ -27,5 +27,5 @@ static bool usable(void)
            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
 }
 
-const struct shmwin_kernels shmwin_kernels_avx512 = {
-    "AVX-512", usable, copy_cached, copy_streaming, {REDUCERS}};
+const struct shmwin_kernels shmwin_kernels_avx512 = {"AVX-512", usable, copy_cached, copy_streaming,
+                                                     REDUCERS};

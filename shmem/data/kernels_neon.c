@@ -31,5 +31,5 @@ static bool usable(void)
     return true;
 }
 
-const struct shmwin_kernels shmwin_kernels_neon = {
-    "NEON", usable, copy_cached, copy_streaming, {REDUCERS}};
+const struct shmwin_kernels shmwin_kernels_neon = {"NEON", usable, copy_cached, copy_streaming,
+                                                   REDUCERS};

@@ -22,4 +22,4 @@ static void copy(uintptr_t to, ptrdiff_t to_stride, uintptr_t from, ptrdiff_t fr
         memmove((void *)to, (const void *)from, size);
 }
 
-const struct shmwin_kernels shmwin_kernels_portable = {"portable", usable, copy, copy, {REDUCERS}};
+const struct shmwin_kernels shmwin_kernels_portable = {"portable", usable, copy, copy, REDUCERS};

@@ -1,4 +1,4 @@
-// The reducers of one kernel set, and REDUCERS, the initialiser of their table. The file that
+// The reducers of one kernel set, and REDUCERS, the initialiser of their tables. The file that
 // includes this defines what vector.h needs, and:
 //   NARROWER  the table that serves blocks below WIDTH
 #pragma once
@@ -85,6 +85,14 @@ TARGET SHMWIN_INLINE void reduce_blocks(vector_op *op, size_t element, uintptr_t
             reduce_block(op, target, origin, size, true, element);
 }
 
+TARGET SHMWIN_INLINE void combine_lines(vector_op *op, uintptr_t to, uintptr_t first,
+                                        uintptr_t second, size_t size)
+{
+    for (size_t line = 0; line < size; line += SHMWIN_LINE)
+        for (size_t at = line; at < line + SHMWIN_LINE; at += WIDTH)
+            store(to + at, combined(op, first, second, at));
+}
+
 SHMWIN_INLINE shmwin_reducer *choose(shmwin_reducer *own, enum shmwin_op op, enum shmwin_type type,
                                      size_t size)
 {
@@ -105,6 +113,11 @@ SHMWIN_INLINE shmwin_reducer *choose(shmwin_reducer *own, enum shmwin_op op, enu
     { \
         reduce_blocks(lanes_##op##_##name, sizeof(Type), target, target_stride, origin, \
                       origin_stride, size, count); \
+    } \
+    TARGET static void combine_##op##_##name(uintptr_t to, uintptr_t first, uintptr_t second, \
+                                             size_t size) \
+    { \
+        combine_lines(lanes_##op##_##name, to, first, second, size); \
     } \
     static void op##_##name(uintptr_t target, ptrdiff_t target_stride, uintptr_t origin, \
                             ptrdiff_t origin_stride, size_t size, size_t count) \
@@ -134,7 +147,9 @@ INTEGER_REDUCERS(64)
 REAL_REDUCERS(F32, float)
 REAL_REDUCERS(F64, double)
 
-#define ENTRY(op, name, served_as) [SHMWIN_##name][SHMWIN_##op] = op##_##served_as,
+#define ENTRY(op, name, served_as) \
+    .reduce[SHMWIN_##name][SHMWIN_##op] = op##_##served_as, \
+    .combine[SHMWIN_##name][SHMWIN_##op] = combine_##op##_##served_as,
 #define INTEGER_ENTRIES(bits) \
     ORDER_OPS(ENTRY, I##bits, I##bits) \
     ORDER_OPS(ENTRY, U##bits, U##bits) \

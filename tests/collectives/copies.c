@@ -146,6 +146,17 @@ static void a_receiver_may_offer_more_room(void)
     CHECK_EQUAL(value, world.size - 1);
 }
 
+// Programs gather names of any length into blocks as long as the longest.
+static void a_block_may_be_longer_than_its_input(void)
+{
+    char(*all)[8] = check_calloc((size_t)world.size, sizeof *all);
+    CHECK_SERVED_CALLS(world.size > 1, MPI_Allgather("abcdefg", world.rank ? 5 : 8, MPI_CHAR, all,
+                                                     sizeof *all, MPI_CHAR, comm));
+    for (int rank = 0; rank < world.size; rank++)
+        CHECK_BYTES(all[rank], "abcdefg", rank ? 5 : 8);
+    free(all);
+}
+
 int main(void)
 {
     served_start(MPI_THREAD_SINGLE);
@@ -157,6 +168,7 @@ int main(void)
     RUN(allgather_between_unlike_types);
     RUN(empty_calls_leave_no_trace);
     RUN(a_receiver_may_offer_more_room);
+    RUN(a_block_may_be_longer_than_its_input);
     MPI_Comm_free(&comm);
     return served_finish();
 }

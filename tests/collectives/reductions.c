@@ -228,6 +228,32 @@ static void check_same_bits(MPI_Comm first, MPI_Comm second, int count)
     free(a), free(b);
 }
 
+static void check_like_open_mpi(MPI_Comm comm, const struct element *element, MPI_Op op)
+{
+    enum { COUNT = 203, BYTES = COUNT * 32 };
+    static char input[BYTES], ours[BYTES], theirs[BYTES];
+    struct rng own = {rng_next(&rng) + (uint64_t)world.rank};
+    for (size_t i = 0; i < COUNT; i++)
+        element_randomize(element, input + i * element->extent, &own);
+    MPI_Allreduce(input, ours, COUNT, element->type, op, comm);
+    MPI_Allreduce(input, theirs, COUNT, element->type, op, MPI_COMM_WORLD);
+    CHECK_BYTES(ours, theirs, COUNT * element->extent);
+}
+
+// Here Open MPI is the reference even where it is wrong, since the default promises its bits.
+static void integers_keep_their_bits(void)
+{
+    MPI_Comm comm = served_communicator("exact");
+    for (const struct element *element = elements; element->name; element++)
+        for (const struct operation *operation = operations; operation->name; operation++) {
+            check_detail("%s of %s", operation->name, element->name);
+            if (operation->families & element->family & SWAPPABLE && world.size <= 3 &&
+                operation->op != MPI_REPLACE && operation->op != MPI_NO_OP)
+                check_like_open_mpi(comm, element, operation->op);
+        }
+    MPI_Comm_free(&comm);
+}
+
 // MPI_COMM_WORLD has had no window, so its results are Open MPI's own.
 static void sums_keep_their_bits(void)
 {
@@ -248,6 +274,7 @@ int main(void)
     RUN(every_size_to_every_root);
     RUN(a_user_op_keeps_rank_order);
     RUN(by_default_only_exact_reductions_are_served);
+    RUN(integers_keep_their_bits);
     RUN(sums_keep_their_bits);
     return served_finish();
 }

@@ -5,11 +5,10 @@
 #include "shmem/collective/allgather.h"
 #include "shmem/collective/broadcast.h"
 #include "shmem/collective/reduction.h"
-#include "shmem/data/reduce.h"
 #include "tests/core/collective/machine.h"
 
 #include <pthread.h>
-#include <stdlib.h>
+#include <string.h>
 
 enum { MOST_RANKS = 19, MOST = 12000, TURNS = 150, SUMMED = 7000 };
 
@@ -50,9 +49,9 @@ static void sum(struct member *self, size_t count, int root, uint64_t first)
 {
     uint64_t *input = first & 1 ? self->output : self->input, ranks = (uint64_t)self->team.ranks;
     fill(input, count, first + (uint64_t)self->team.rank);
-    shmwin_reduce(&self->team, &(struct shmwin_reduction){
-                                   (char *)input, (char *)self->output, count * sizeof *input,
-                                   shmwin_reducer_for(SHMWIN_SUM, SHMWIN_U64), root, first & 2});
+    shmwin_reduce(&self->team, &(struct shmwin_reduction){(char *)input, (char *)self->output,
+                                                          count * sizeof *input, SHMWIN_SUM,
+                                                          SHMWIN_U64, root, first & 2});
     if (root == SHMWIN_EVERY_RANK || root == self->team.rank)
         expect(self, count, first * ranks + ranks * (ranks - 1) / 2, ranks);
 }
@@ -128,9 +127,9 @@ static void *sum_inexactly(void *argument)
         self->sums[i] = 1.0 / (double)(1 + rng_below(&own, 1000));
     for (size_t at = 0, count = 100; at < SUMMED; at += count, count = SUMMED - at)
         shmwin_reduce(&self->team,
-                      &(struct shmwin_reduction){
-                          (char *)&self->sums[at], (char *)&self->sums[at], count * sizeof(double),
-                          shmwin_reducer_for(SHMWIN_SUM, SHMWIN_F64), SHMWIN_EVERY_RANK, true});
+                      &(struct shmwin_reduction){(char *)&self->sums[at], (char *)&self->sums[at],
+                                                 count * sizeof(double), SHMWIN_SUM, SHMWIN_F64,
+                                                 SHMWIN_EVERY_RANK, true});
     return NULL;
 }
 
