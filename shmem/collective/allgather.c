@@ -54,8 +54,8 @@ post_own(struct shmwin_team *team, const struct shmwin_gathering *gathering, str
     struct shmwin_round round = shmwin_round_begin(team, part.bytes);
     void *message = shmwin_round_draft(team, round);
     pack_own(team, gathering, part, message);
+    unpack(team, gathering, part, team->rank, message); // before a neighbour takes its cache lines
     shmwin_round_post(team, round);
-    unpack(team, gathering, part, team->rank, message);
     return round;
 }
 

@@ -39,24 +39,32 @@ SHMWIN_INLINE bool gets_result(struct context context, struct shmwin_subtree sub
 }
 
 // Combines the inputs of this rank's subtree, posts that if a neighbour needs it, and returns it.
+// A neighbour that reads a message takes its cache lines away, so the result is the input where
+// that will do. If the output overwrites the input, a short one is kept in `spare`.
 SHMWIN_INLINE const void *go_up(struct context context, struct shmwin_round round, size_t at,
-                                size_t bytes)
+                                size_t bytes, char spare[SHMWIN_SLOT_BYTES])
 {
     const struct shmwin_reduction *reduction = context.reduction;
     const struct shmwin_neighbours *neighbours = context.neighbours;
-    if (neighbours->is_flat && reduction->root == context.team->rank &&
-        reduction->input != reduction->output)
-        return reduction->input + at;
+    const char *input = reduction->input + at;
+    bool input_lasts = reduction->input != reduction->output || neighbours->top.own == 0;
+    if (neighbours->is_flat && reduction->root == context.team->rank && input_lasts)
+        return input;
     void *partial = shmwin_round_draft(context.team, round);
     if (neighbours->child_count == 0 && !gets_result(context, neighbours->own))
-        shmwin_stores_write(&context.team->stores, partial, reduction->input + at, bytes);
+        shmwin_stores_write(&context.team->stores, partial, input, bytes);
     else
-        shmwin_copy(partial, reduction->input + at, bytes);
+        shmwin_copy(partial, input, bytes);
     for (int i = 0; i < neighbours->child_count; i++)
         combine(context, partial, partial,
                 shmwin_round_read(context.team, round, neighbours->children[i].leader), bytes);
     shmwin_round_post(context.team, round);
-    return partial;
+    if (neighbours->child_count > 0 || (!input_lasts && bytes > SHMWIN_SLOT_BYTES))
+        return partial;
+    if (input_lasts)
+        return input;
+    shmwin_copy(spare, input, bytes);
+    return spare;
 }
 
 SHMWIN_INLINE const void *partial_of(struct context context, struct shmwin_round round, int member,
@@ -102,10 +110,11 @@ static void go_down(struct context context, struct shmwin_round up, const void *
 SHMWIN_INLINE void reduce_by_tree(struct context context)
 {
     const struct shmwin_reduction *reduction = context.reduction;
+    char spare[SHMWIN_SLOT_BYTES];
     for (size_t at = 0, bytes; at < reduction->bytes; at += bytes) {
         bytes = shmwin_min(reduction->bytes - at, SHMWIN_PIECE_BYTES);
         struct shmwin_round up = shmwin_round_begin(context.team, bytes);
-        const void *partial = go_up(context, up, at, bytes);
+        const void *partial = go_up(context, up, at, bytes, spare);
         if (!context.neighbours->is_flat) {
             go_down(context, up, partial, at, bytes);
             continue;

@@ -11,9 +11,11 @@
 
 #include "shmem/collective/team.h"
 
+enum { SHMWIN_MOST_PREFETCHED = SHMWIN_PIECE_BYTES / 2 };
+
 struct shmwin_round {
     struct shmwin_mark end; // `end.rounds` is its number, from 1 on
-    size_t offset;          // of its message in every mailbox
+    size_t offset, bytes;   // of its message in every mailbox
 };
 
 // The slow halves of the functions below.
@@ -31,14 +33,15 @@ SHMWIN_INLINE struct shmwin_round shmwin_round_begin(struct shmwin_team *team, s
     struct shmwin_mark *mark = &team->begun;
     size_t slot = ++mark->rounds % SHMWIN_SLOTS;
     if (bytes <= SHMWIN_SLOT_BYTES)
-        return (struct shmwin_round){*mark, offsetof(struct shmwin_mailbox, slots) +
-                                                slot * sizeof(struct shmwin_slot)};
+        return (struct shmwin_round){
+            *mark, offsetof(struct shmwin_mailbox, slots) + slot * sizeof(struct shmwin_slot),
+            bytes};
     // A message that does not fit before the end of the buffer starts at its beginning.
     if (mark->bytes % SHMWIN_BUFFER_BYTES + bytes > SHMWIN_BUFFER_BYTES)
         mark->bytes = shmwin_round_up(mark->bytes, SHMWIN_BUFFER_BYTES);
     size_t start = mark->bytes % SHMWIN_BUFFER_BYTES;
     mark->bytes += shmwin_round_up(bytes, SHMWIN_LINE);
-    return (struct shmwin_round){*mark, offsetof(struct shmwin_mailbox, buffer) + start};
+    return (struct shmwin_round){*mark, offsetof(struct shmwin_mailbox, buffer) + start, bytes};
 }
 
 SHMWIN_INLINE bool shmwin_round_fits(struct shmwin_round round, struct shmwin_mark room)
@@ -85,8 +88,13 @@ SHMWIN_INLINE const struct shmwin_slot *shmwin_round_await(struct shmwin_team *t
 SHMWIN_INLINE const void *shmwin_round_read(struct shmwin_team *team, struct shmwin_round round,
                                             int from)
 {
+    const char *message = (const char *)&team->mailboxes[from] + round.offset;
     shmwin_round_await(team, round.end.rounds, from);
-    return (const char *)&team->mailboxes[from] + round.offset;
+    // The CPU's own prefetching needs longer to get going than such a message lasts.
+    if (round.bytes > SHMWIN_LINE && round.bytes <= SHMWIN_MOST_PREFETCHED)
+        for (size_t at = 0; at < round.bytes; at += SHMWIN_LINE)
+            __builtin_prefetch(message + at, 0, 2);
+    return message;
 }
 
 // Says that this rank reads nothing more of this round or earlier ones. Both stores release those
