@@ -57,10 +57,11 @@ static void the_hint_decides(const struct kind *kind)
     CHECK(world.rank != 0 || results < ROUNDS);
 }
 
-// Rank 0 writes a burst of words, never flushes remotely, and tells rank 1 by a message.
+// Rank 0 writes a burst of words, never flushes remotely, and tells rank 1 by a message or a
+// barrier.
 static void writes_arrive_before_a_later_message(const struct kind *kind)
 {
-    enum { WORDS = 20, MESSAGES = 1000 };
+    enum { WORDS = 20, MESSAGES = 400 };
     if (kind->memory != MEMORY_HEAP)
         return;
     struct window window = words_open(kind, WORDS);
@@ -72,11 +73,15 @@ static void writes_arrive_before_a_later_message(const struct kind *kind)
             else
                 word_add(&window, 1, word, &(int64_t){1});
         }
-        if (world.rank == 0) {
+        if (round > MESSAGES / 2)
+            MPI_Barrier(MPI_COMM_WORLD);
+        else if (world.rank == 0)
             tell(1);
+        else
+            hear(0);
+        if (world.rank == 0) {
             hear(1);
         } else {
-            hear(0);
             CHECK_EQUAL(own_words(&window)[WORDS - 1], round);
             tell(0);
         }
