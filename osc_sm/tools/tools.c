@@ -1,7 +1,7 @@
 // What libshmwin_tools.so offers the plug-in: the journal, the profiler and the checker as one
 // tool.
 #include "osc_sm/tools/check/check.h"
-#include "osc_sm/tools/check/racing.h"
+#include "osc_sm/tools/check/rma/racing.h"
 #include "osc_sm/tools/journal/journal.h"
 #include "osc_sm/tools/journal/windows.h"
 #include "osc_sm/tools/profile/blame.h"

@@ -139,7 +139,8 @@ def main(seed: int) -> None:
         lines.append(CLOSE)
     source = SCRATCH / "generated.c"
     source.write_text("\n".join([*lines, "return MPI_Finalize(); }"]))
-    found = {finding.places for finding in check(RANKS, build(source, "-O0", *INSTRUMENTED))}
+    program_file = build(source, "-O0", *INSTRUMENTED)
+    found = {finding.sites for finding in check(RANKS, program_file, options=("--strict",))}
     racy = [races for program in programs if (races := program.races())]
     assert PROGRAMS / 5 < len(racy) < PROGRAMS * 4 / 5, len(racy)
     assert not (false := found.difference(*racy)), (seed, false)

@@ -3,8 +3,8 @@
 
 from pathlib import Path
 
-from findings import INSTRUMENTED, check
-from jobs import LAUNCH, build, marked, run
+from findings import INSTRUMENTED, are_as_marked, check, marks_in, report
+from jobs import LAUNCH, build, run
 
 HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parents[1] / "docs/examples"
@@ -14,18 +14,19 @@ PYTHON = "/usr/bin/python3"
 
 def only_the_racy_twin_races(source: Path, *job: str) -> None:
     assert check(2, *job) == []
-    assert [found.places for found in check(2, *job, "racy")] == [frozenset(marked(source, "race"))]
+    are_as_marked(check(2, *job, "racy"), source, marks_in(source))
 
 
-only_the_racy_twin_races(
-    HERE / "racy.f90", build(HERE / "racy.f90", "-fopenmp", "-Werror", *FORTRAN)
-)
+fortran = build(HERE / "racy.f90", "-fopenmp", "-Werror", *FORTRAN)
+only_the_racy_twin_races(HERE / "racy.f90", fortran)
 only_the_racy_twin_races(HERE / "racy.py", PYTHON, str(HERE / "racy.py"))
+only_the_racy_twin_races(HERE / "unchanged.f90", build(HERE / "unchanged.f90"))
 
 stencil = build(EXAMPLES / "stencil.c", "-lm", *INSTRUMENTED)
 assert check(3, stencil, "100", "20") == []
 assert check(3, build(EXAMPLES / "tasks.f90", *FORTRAN)) == []
-assert check(3, PYTHON, str(EXAMPLES / "table.py")) == []
+table = report(3, PYTHON, str(EXAMPLES / "table.py"))
+assert "0 races" in table and "only sampled" in table and "--cflags" not in table, table
 assert "(correct)" in run("run", *LAUNCH, "-n", "2", stencil, "100", "20")
 
 outranked = run("check", *LAUNCH, "-n", "2", "--mca", "osc_shmwin_priority", "1", stencil, "9", "9")

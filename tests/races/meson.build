@@ -1,5 +1,5 @@
 races_env = {'PYTHONPATH': meson.project_source_root() / 'tests/profile'}
-foreach name : ['twins', 'generated', 'languages']
+foreach name : ['twins', 'generated', 'languages', 'sharing', 'unchanged', 'threads']
   test(name, find_program(name + '.py'), args: shmwin_command, env: races_env, suite: 'races',
        depends: [plugins, check_libraries], is_parallel: false, timeout: 180)
 endforeach

@@ -7,11 +7,12 @@ import shutil
 import sys
 from pathlib import Path
 
-from findings import INSTRUMENTED, check
-from jobs import LAUNCH, SCRATCH, build, marked, run
+from findings import INSTRUMENTED, are_as_marked, check, marks_in, report, sites
+from jobs import LAUNCH, SCRATCH, build, run
 
 SOURCE = Path(__file__).resolve().with_name("twins.c")
-MARKS = set(re.findall(r"@(\+?\w+)", SOURCE.read_text()))
+MARKS = marks_in(SOURCE)
+STRICT = ("--strict",)
 ONLY_SHARED = {"+store_and_load", "+no_sync", "+c11_flag", "+volatile_flag", "+posix_mutex"}
 MISSING = {
     "one_origin": "a flush between",
@@ -25,30 +26,31 @@ MISSING = {
 }
 
 
-def places(mark: str) -> frozenset[str]:
-    return frozenset(marked(SOURCE, mark))
-
-
 def verdicts_are_right(program: str, is_instrumented: bool, kind: str) -> None:
-    assert check(3, program, kind, "clean") == []
+    options = STRICT if is_instrumented else ()
+    assert check(3, program, kind, "clean", options=options) == []
     marks = {mark for mark in MARKS if is_instrumented or mark[0] != "+"}
     if kind != "shared":
         marks -= ONLY_SHARED
-    found = {finding.places: finding for finding in check(3, program, kind, "racy")}
-    missed = [mark for mark in marks if places(mark) not in found]
-    false = found.keys() - set(map(places, marks))
-    assert not missed and not false, (kind, is_instrumented, missed, false)
+    found = {each.sites: each for each in check(3, program, kind, "racy", options=options)}
+    sampled = {sites(SOURCE, mark) for mark in MARKS - marks}  # some of which may be found too
+    are_as_marked([found[key] for key in found.keys() - sampled], SOURCE, marks)
     for mark in marks & MISSING.keys():
-        assert re.search(MISSING[mark], found[places(mark)].missing), found[places(mark)]
-    where = found[places("derived_types")].where
+        assert re.search(MISSING[mark], found[sites(SOURCE, mark)].remedy), mark
+    where = found[sites(SOURCE, "derived_types")].where
     assert kind == "dynamic" or where.endswith("target 2, bytes 3 to 3"), where
 
 
 def races_can_be_suppressed(program: str) -> None:
-    (SCRATCH / "one").write_text(f"# a comment\n\n  {min(places('fences'))} \r\n")
+    marks = ["fences", "one_origin", "misaligned", "which_root"]
+    first = [min(sites(SOURCE, mark)) for mark in marks]
+    lines = [f"\ufeff{first[0]}", "# a comment", "", f"  {first[1]} \r", f"{first[2]}  # why"]
+    lines += [f"  {first[3]}: rank 0 puts", "other.c:1"]
+    (SCRATCH / "some").write_text("\n".join(lines), encoding="utf-8")
     (SCRATCH / "all").write_text("twins.c:*\n")
-    found = check(3, program, "shared", "racy", options=("--suppress", "one"))
-    assert found and places("fences") not in {finding.places for finding in found}
+    output = report(3, program, "allocate", "racy", options=("--suppress", "some"))
+    assert "shmwin: race" in output and not any(f"{site}: " in output for site in first), output
+    assert re.findall(r"some:(\d+): the pattern (\S+)", output) == [("7", '"other.c:1"')], output
     assert check(3, program, "shared", "racy", options=("--suppress=all",)) == []
     assert "absent" in run("check", "--suppress", "absent", program, status=2)
 

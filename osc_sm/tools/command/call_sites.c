@@ -54,7 +54,8 @@ static void *intern(const void *item, size_t bytes, void **set,
     return *found;
 }
 
-// Where installed headers, libraries and Python modules lie.
+// Where installed headers, libraries and Python modules lie. Ours stand between a program and
+// its threads.
 static bool is_installed(const char *path)
 {
     static const char *const patterns[] = {"?(/usr|/usr/local)/@(include|lib|lib64)/*",
@@ -62,6 +63,7 @@ static bool is_installed(const char *path)
                                            "/opt/*/include/*",
                                            "*/lib/@(gcc|clang|python3*)/*",
                                            "*/@(site|dist)-packages/*",
+                                           "*/libshmwin_*",
                                            "<frozen *"};
     for (size_t i = 0; i < SHMWIN_COUNT_OF(patterns); i++)
         if (fnmatch(patterns[i], path, FNM_EXTMATCH) == 0)

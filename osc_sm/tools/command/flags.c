@@ -1,8 +1,9 @@
 #include "osc_sm/tools/command/flags.h"
 
-#include "osc_sm/tools/check/runtime.h"
+#include "osc_sm/tools/check/library/wrapped.h"
 #include "osc_sm/tools/command/installation.h"
 #include "osc_sm/tools/command/options.h"
+#include "shmem/base.h"
 
 #include <err.h>
 #include <libgen.h>
@@ -13,7 +14,10 @@
 #define FOR_GNU "--param=tsan-distinguish-volatile=1"
 // The linker would not send us the copies that are built in, nor those of _FORTIFY_SOURCE.
 #define FOR_C " -fno-builtin -U_FORTIFY_SOURCE"
-#define WRAP(name, type) ",--wrap=" #name
+// GCC warns that ThreadSanitizer does not follow fences, which we do.
+#define FOR_GCC FOR_GNU FOR_C " -Wno-tsan"
+#define WRAP(name) ",--wrap=" #name
+#define WRAP_LOCK(name, parameters, arguments) WRAP(name)
 
 // The first whose name is part of the compiler's.
 static const struct {
@@ -22,9 +26,9 @@ static const struct {
     {"clang", "-fno-sanitize-link-runtime -mllvm -tsan-distinguish-volatile "
               "-Wno-unused-command-line-argument" FOR_C},
     {"fort", FOR_GNU},
-    {"cc", FOR_GNU FOR_C},
-    {"++", FOR_GNU FOR_C},
-    {"cxx", FOR_GNU FOR_C},
+    {"cc", FOR_GCC},
+    {"++", FOR_GCC},
+    {"cxx", FOR_GCC},
 };
 
 static int finish(void)
@@ -32,13 +36,14 @@ static int finish(void)
     return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+// Each copy of an unrolled loop would be checked by itself, over all of the same memory.
 int shmwin_print_compiler_flags(const char *compiler)
 {
     const char *of_mpicc = getenv("OMPI_CC");
     compiler = compiler ? compiler : of_mpicc && strstr(of_mpicc, "clang") ? "clang" : "gcc";
     for (size_t i = 0; i < SHMWIN_COUNT_OF(compilers); i++) {
         if (strcasestr(compiler, compilers[i].name)) {
-            printf("-g -fsanitize=thread %s\n", compilers[i].flags);
+            printf("-g -fsanitize=thread -fno-plt -fno-unroll-loops %s\n", compilers[i].flags);
             return finish();
         }
     }
@@ -56,7 +61,11 @@ int shmwin_print_linker_flags(void)
     if (strpbrk(directory, " \t\n,*?["))
         errx(EXIT_FAILURE, "a shell would take %s apart; install shmwin under a plainer name",
              directory);
-    printf("-L%s -Wl,-rpath,%s -lshmwin_check -Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset%s\n",
-           directory, directory, SHMWIN_LOCKING_FUNCTIONS(WRAP) WRAP(pthread_cond_wait, ));
+    // The wrapped functions are looked up at run time, so their libraries must stay linked.
+    printf("-L%s -Wl,-rpath,%s -Wl,--no-as-needed -lshmwin_check -Wl%s%s%s\n", directory, directory,
+           SHMWIN_STRING_FUNCTIONS(WRAP) SHMWIN_OTHER_WRAPPED_FUNCTIONS(WRAP),
+           SHMWIN_LOCKING_FUNCTIONS(WRAP_LOCK),
+           SHMWIN_GOMP_CHUNKED_LOOPS(WRAP) SHMWIN_GOMP_RUNTIME_LOOPS(WRAP)
+               SHMWIN_GOMP_BARRIERS(WRAP) SHMWIN_GOMP_CANCELLABLE_BARRIERS(WRAP));
     return finish();
 }

@@ -16,7 +16,7 @@
 static const char usage[] =
     "usage: shmwin run [--bypass] [MPIRUN OPTION...] PROGRAM [ARGUMENT...]\n"
     "       shmwin profile [--output FILE] [--trace FILE] [MPIRUN OPTION...] PROGRAM...\n"
-    "       shmwin check [--suppress FILE] [MPIRUN OPTION...] PROGRAM [ARGUMENT...]\n"
+    "       shmwin check [--strict] [--suppress FILE] [MPIRUN OPTION...] PROGRAM [ARGUMENT...]\n"
     "       shmwin check --cflags [COMPILER] | --libs\n"
     "       shmwin info [MPIRUN OPTION...]\n"
     "       shmwin env [sh | csh | module]\n"
@@ -28,7 +28,7 @@ static const char usage[] =
     "           --bypass takes small calls past Open MPI's bindings\n"
     "  profile  run a job, and say where its one-sided calls take their time and why\n"
     "  check    run a job, and report its races; the exit status is 66 if it has any.\n"
-    "           Built with --cflags and --libs, its loads and stores are checked too\n"
+    "           Built with --cflags and --libs, all its loads and stores are checked\n"
     "  info     open a window of each kind on two ranks, say who served it and what this\n"
     "           machine offers; the exit status is 1 if shmwin would not be used\n"
     "  env      print the settings with which plain mpirun and srun find shmwin, as in\n"

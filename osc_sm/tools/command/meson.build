@@ -20,9 +20,10 @@ configure_file(input: 'paths.h.in', output: 'paths.h', configuration: paths)
 rows = static_library('rows', 'row.c', c_args: strict_args, include_directories: root_include)
 
 shmwin_command = executable('shmwin',
-  'advice.c', 'call_sites.c', 'check.c', 'env.c', 'flags.c', 'gather.c', 'info.c', 'installation.c', 'json.c', 'launch.c',
-  'machine.c', 'main.c', 'open_mpi.c', 'options.c', 'page_advice.c', 'page_use.c', 'preload.c', 'profile.c',
-  'program.c', 'screen.c', 'symbols.c', 'text.c', 'totals.c', 'ucx.c',
+  'advice.c', 'call_sites.c', 'check.c', 'env.c', 'findings.c', 'flags.c', 'gather.c', 'info.c',
+  'installation.c', 'json.c', 'launch.c', 'machine.c', 'main.c', 'open_mpi.c', 'options.c',
+  'page_advice.c', 'page_use.c', 'preload.c', 'profile.c', 'program.c', 'report.c', 'screen.c',
+  'suppressions.c', 'symbols.c', 'text.c', 'totals.c', 'ucx.c',
   link_with: rows,
   c_args: strict_args,
   link_args: '-l:libstdc++.so.6', # for its demangler; only this name comes without a C++ compiler

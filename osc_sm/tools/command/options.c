@@ -48,6 +48,10 @@ char **shmwin_prepare_job(char *command[], const char *library)
     shmwin_exclude_idle_ucx(installation.series, command + 1);
     if (!library)
         return command;
+    if (strcmp(library, "check") == 0) {
+        shmwin_installation_library(&installation, "check_system", path);
+        command = shmwin_preload(path, command);
+    }
     if (strcmp(library, "check") == 0 && strverscmp(installation.series, "6.0") >= 0) {
         shmwin_installation_library(&installation, "check_wide", path);
         command = shmwin_preload(path, command);

@@ -104,32 +104,65 @@ struct shmwin_event {
     bool is_epoch; // which the row's call began
 };
 
-// A party's kind is an enum shmwin_touch, or one of these two.
-enum { SHMWIN_CHANGE = SHMWIN_TOUCHES, SHMWIN_ASSERTION, SHMWIN_PARTY_KINDS };
+// A party's kind is an enum shmwin_touch, or one of these.
+enum {
+    SHMWIN_CHANGE = SHMWIN_TOUCHES,
+    SHMWIN_ASSERTION,
+    SHMWIN_FREE,
+    SHMWIN_CALL, // that the finding's text tells of
+    SHMWIN_PARTY_KINDS
+};
 
+// Where there is only one party, the two are the same.
 struct shmwin_finding {
-    uint32_t window, missing;
+    uint32_t window, verdict;
     int32_t target; // SHMWIN_NOBODY for a buffer of the rank itself
     int64_t first, last;
     struct shmwin_party_to_race {
         int32_t rank;
         uint32_t site, kind;
     } earlier, later;
+    char text[128];
 };
 
-enum shmwin_missing {
+enum shmwin_verdict_of_check {
+    // Races, by what they lack.
     SHMWIN_MISSING_FLUSH,
     SHMWIN_MISSING_FLUSH_AND_ORDER,
     SHMWIN_MISSING_LOCAL_FLUSH,
     SHMWIN_MISSING_ORDER,
+    SHMWIN_MISSING_THREAD_ORDER,
     SHMWIN_MISSING_EXCLUSION,
-    SHMWIN_MISSING_SYNC,
     SHMWIN_MISSING_LIKE_TYPES,
+    SHMWIN_MISSING_ATOMICITY,
     SHMWIN_FALSE_NOCHECK,
     SHMWIN_FALSE_NOPUT,
     SHMWIN_FALSE_NOPRECEDE,
-    SHMWIN_MISSINGS,
+    // Other errors.
+    SHMWIN_OUT_OF_BOUNDS,
+    SHMWIN_STRAY_BYTES, // outside the window, and nobody was seen to write them
+    SHMWIN_WINDOW_FREED,
+    SHMWIN_MEMORY_FREED,
+    SHMWIN_BROKEN_RULE,
+    SHMWIN_DEADLOCK,
+    // Notes. Of two verdicts on the same call sites, the one that is listed first stands.
+    SHMWIN_RACE_OR_FLAG,
+    SHMWIN_MISSING_SYNC,
+    SHMWIN_FALSE_SHARING,
+    // These are not shown.
+    SHMWIN_POLLING_LOOP, // the call site's load is that of a flag
+    SHMWIN_WITHDRAWN,
+    SHMWIN_VERDICTS,
+    SHMWIN_FIRST_ERROR = SHMWIN_OUT_OF_BOUNDS,
+    SHMWIN_FIRST_NOTE = SHMWIN_RACE_OR_FLAG,
 };
+
+// A race and its milder forms are verdicts on the same question.
+static inline bool shmwin_is_about_order(uint32_t verdict)
+{
+    return verdict < SHMWIN_FIRST_ERROR || verdict == SHMWIN_RACE_OR_FLAG ||
+           verdict == SHMWIN_MISSING_SYNC;
+}
 
 struct shmwin_journal {
     char mark[SHMWIN_NAME_BYTES];
@@ -141,6 +174,7 @@ struct shmwin_journal {
     uint32_t open_site; // of a call that may wait and has not returned, if it has a name
     char open_call[32];
     uint64_t dropped_calls, dropped_events, dropped_history;
+    uint64_t sampled_accesses, unsampled_stretches; // of the program, between two MPI calls
     char file[SHMWIN_MOST_FILES][1024];
     struct shmwin_site site[SHMWIN_MOST_SITES];
     struct shmwin_window_record

@@ -7,18 +7,13 @@ enum { WORDS = SHMWIN_CELL_BYTES / 64 };
 // The part of an access that lies in one cell, and what to do with it.
 struct visit {
     const struct shmwin_shadow *shadow;
+    void (*act)(struct shmwin_cell *cell, const struct visit *visit);
     struct shmwin_record part;
     uint64_t key;
-    const struct shmwin_clock *clock; // NULL to end it
+    const struct shmwin_clock *clock;
     bool keeps;
     uint32_t end_stamp;
 };
-
-// The kinds come in pairs.
-static bool writes(enum shmwin_touch kind)
-{
-    return kind % 2;
-}
 
 static bool is_atomic(enum shmwin_touch kind)
 {
@@ -32,10 +27,12 @@ static bool have_same_elements(const struct shmwin_access *a, const struct shmwi
 
 static bool conflict(const struct shmwin_access *a, const struct shmwin_access *b)
 {
-    if (!writes(a->kind) && !writes(b->kind))
+    if (!shmwin_touch_writes(a->kind) && !shmwin_touch_writes(b->kind))
         return false;
     if (a->kind >= SHMWIN_SHARED_HOLD)
         return a->kind >= SHMWIN_LONE_SHARED_HOLD || b->kind >= SHMWIN_LONE_SHARED_HOLD;
+    if (a->kind >= SHMWIN_CPU_READ || b->kind >= SHMWIN_CPU_READ) // an operation may set a flag
+        return a->kind <= SHMWIN_STORE || b->kind <= SHMWIN_STORE;
     return !is_atomic(a->kind) || !is_atomic(b->kind) || !have_same_elements(a, b);
 }
 
@@ -45,12 +42,12 @@ static enum shmwin_disorder judge(const struct shmwin_access *earlier,
 {
     if (earlier->is_pending)
         return SHMWIN_NOT_ENDED;
-    if (earlier->rank == later->rank)
+    if (earlier->timeline == later->timeline)
         return SHMWIN_ORDERED;
-    if (earlier->stamp > clock->times[earlier->rank])
+    if (earlier->stamp > clock->times[earlier->timeline])
         return SHMWIN_NOT_KNOWN;
     return earlier->kind == SHMWIN_STORE && later->kind <= SHMWIN_STORE &&
-                   earlier->stamp > clock->fenced[earlier->rank]
+                   earlier->stamp > clock->fenced[earlier->timeline]
                ? SHMWIN_NOT_FENCED
                : SHMWIN_ORDERED;
 }
@@ -59,11 +56,11 @@ static enum shmwin_disorder judge(const struct shmwin_access *earlier,
 static bool stands_for(const struct shmwin_access *later, const struct shmwin_access *earlier,
                        enum shmwin_disorder disorder)
 {
-    if (later->observes && earlier->kind == SHMWIN_ATOMIC_WRITE && earlier->rank != later->rank &&
-        have_same_elements(later, earlier))
+    if (later->observes && earlier->kind == SHMWIN_ATOMIC_WRITE &&
+        earlier->timeline != later->timeline && have_same_elements(later, earlier))
         return true;
-    return disorder == SHMWIN_ORDERED &&
-           ((writes(later->kind) && later->kind < SHMWIN_ATOMIC_READ) ||
+    return disorder <= SHMWIN_NOT_FENCED &&
+           ((shmwin_touch_writes(later->kind) && later->kind < SHMWIN_ATOMIC_READ) ||
             (later->kind == earlier->kind && have_same_elements(later, earlier)));
 }
 
@@ -114,8 +111,8 @@ static void add_bytes(struct shmwin_record *record, const struct shmwin_mask *ma
 
 static bool are_alike(const struct shmwin_access *a, const struct shmwin_access *b)
 {
-    return a->kind == b->kind && a->rank == b->rank && a->site == b->site &&
-           a->is_pending == b->is_pending && have_same_elements(a, b);
+    return a->kind == b->kind && a->timeline == b->timeline && a->site == b->site &&
+           a->is_pending == b->is_pending && a->traits == b->traits && have_same_elements(a, b);
 }
 
 // Two alike become the older one, or else the oldest goes. Either can only hide a race.
@@ -162,9 +159,11 @@ static void begin_in(struct shmwin_cell *cell, const struct visit *visit)
         if (!meet(&record->mask, &visit->part.mask))
             continue;
         enum shmwin_disorder disorder = judge(&record->access, access, visit->clock);
-        if (disorder != SHMWIN_ORDERED && conflict(&record->access, access))
+        bool races = disorder != SHMWIN_ORDERED && conflict(&record->access, access);
+        if (races)
             report(visit, record, disorder);
-        else if (visit->keeps && stands_for(access, &record->access, disorder))
+        if (visit->keeps && (!races || disorder == SHMWIN_NOT_FENCED) &&
+            stands_for(access, &record->access, disorder))
             take_bytes(cell, record, &visit->part.mask);
     }
     if (visit->keeps)
@@ -183,12 +182,21 @@ static void end_in(struct shmwin_cell *cell, const struct visit *visit)
         for (size_t i = 0; i < WORDS; i++)
             ended.mask.words[i] &= visit->part.mask.words[i];
         ended.access.is_pending = false;
-        ended.access.stamp = visit->end_stamp;
         take_bytes(cell, record, &ended.mask);
-        if (visit->end_stamp)
+        if (visit->clock) {
+            ended.access.timeline = (uint16_t)visit->clock->own;
+            ended.access.stamp = visit->end_stamp;
             keep(visit->shadow, cell, &ended);
+        }
         return;
     }
+}
+
+static void forget_in(struct shmwin_cell *cell, const struct visit *visit)
+{
+    for (uint32_t i = cell->count; i-- > 0;)
+        if (!cell->records[i].access.is_pending)
+            take_bytes(cell, &cell->records[i], &visit->part.mask);
 }
 
 // Keys that differ only in their high bits lie apart too.
@@ -213,7 +221,7 @@ static void visit_cell(struct visit *visit)
         cell->key = visit->key;
     }
     if (cell->key == visit->key)
-        (visit->clock ? begin_in : end_in)(cell, visit);
+        visit->act(cell, visit);
     atomic_store_explicit(&cell->is_locked, false,
                           memory_order_release); // pairs with the exchanges
     visit->part.mask = (struct shmwin_mask){0};
@@ -228,11 +236,27 @@ static void set_bytes(struct shmwin_mask *mask, size_t first, size_t end)
     }
 }
 
+// The quick way through a strided loop: adds the blocks that lie whole in the visit's cell, and
+// each in one word of its mask. It leaves the strip at the first that does not.
+static void add_small_blocks(struct visit *visit, struct shmwin_strip *strip)
+{
+    if (strip->size >= 64 || visit->part.access.element)
+        return;
+    uint64_t bits = ~(UINT64_MAX << strip->size), offset = strip->at - visit->key;
+    size_t count = strip->count;
+    for (; count && offset < SHMWIN_CELL_BYTES && offset % 64 + strip->size <= 64;
+         count--, offset += (uint64_t)strip->stride)
+        visit->part.mask.words[offset / 64] |= bits << offset % 64;
+    strip->at = visit->key + offset;
+    strip->count = count;
+}
+
 static void visit_strip(struct visit *visit, struct shmwin_strip strip)
 {
     struct shmwin_access *access = &visit->part.access;
     bool has_bytes = false;
-    for (uint64_t block = strip.at; strip.count--; block += (uint64_t)strip.stride) {
+    while (strip.count) {
+        uint64_t block = strip.at;
         uint8_t phase = (uint8_t)(access->element ? block % access->element : 0);
         for (uint64_t at = block, end = block + strip.size, bytes; at < end; at += bytes) {
             size_t first = at % SHMWIN_CELL_BYTES;
@@ -244,6 +268,10 @@ static void visit_strip(struct visit *visit, struct shmwin_strip strip)
             set_bytes(&visit->part.mask, first, first + bytes);
             has_bytes = true;
         }
+        strip.at += (uint64_t)strip.stride;
+        strip.count--;
+        if (has_bytes)
+            add_small_blocks(visit, &strip);
     }
     if (has_bytes)
         visit_cell(visit);
@@ -252,20 +280,34 @@ static void visit_strip(struct visit *visit, struct shmwin_strip strip)
 void shmwin_shadow_check(const struct shmwin_shadow *shadow, struct shmwin_strip strip,
                          struct shmwin_access access, const struct shmwin_clock *clock)
 {
-    visit_strip(&(struct visit){.shadow = shadow, .part.access = access, .clock = clock}, strip);
+    visit_strip(
+        &(struct visit){.shadow = shadow, .act = begin_in, .part.access = access, .clock = clock},
+        strip);
 }
 
 void shmwin_shadow_enter(const struct shmwin_shadow *shadow, struct shmwin_strip strip,
                          struct shmwin_access access, const struct shmwin_clock *clock)
 {
-    visit_strip(
-        &(struct visit){.shadow = shadow, .part.access = access, .clock = clock, .keeps = true},
-        strip);
+    visit_strip(&(struct visit){.shadow = shadow,
+                                .act = begin_in,
+                                .part.access = access,
+                                .clock = clock,
+                                .keeps = true},
+                strip);
 }
 
 void shmwin_shadow_end(const struct shmwin_shadow *shadow, struct shmwin_strip strip,
-                       struct shmwin_access access, uint32_t stamp)
+                       struct shmwin_access access, struct shmwin_clock *clock)
 {
-    visit_strip(&(struct visit){.shadow = shadow, .part.access = access, .end_stamp = stamp},
+    visit_strip(&(struct visit){.shadow = shadow,
+                                .act = end_in,
+                                .part.access = access,
+                                .clock = clock,
+                                .end_stamp = clock ? shmwin_clock_stamp(clock) : 0},
                 strip);
+}
+
+void shmwin_shadow_forget(const struct shmwin_shadow *shadow, struct shmwin_strip strip)
+{
+    visit_strip(&(struct visit){.shadow = shadow, .act = forget_in}, strip);
 }

@@ -7,6 +7,7 @@
 #include "osc_sm/tools/race/clock.h"
 #include "shmem/data/cursor.h"
 
+// They come in pairs, of which the second writes.
 enum shmwin_touch {
     SHMWIN_LOAD,
     SHMWIN_STORE,
@@ -18,6 +19,8 @@ enum shmwin_touch {
     SHMWIN_MESSAGE_WRITE,
     SHMWIN_ATOMIC_READ,
     SHMWIN_ATOMIC_WRITE,
+    SHMWIN_CPU_READ, // an atomic operation of the program's language
+    SHMWIN_CPU_WRITE,
     // The holding of a lock, as an access to one byte. Those that claim to be alone may meet no
     // other.
     SHMWIN_SHARED_HOLD,
@@ -27,14 +30,30 @@ enum shmwin_touch {
     SHMWIN_TOUCHES,
 };
 
+SHMWIN_INLINE bool shmwin_touch_writes(enum shmwin_touch kind)
+{
+    return kind % 2;
+}
+
+// What else is known of an access. A shadow keeps these for whoever judges its races.
+enum shmwin_trait {
+    SHMWIN_SAMPLED = 1 << 0,         // a page fault has shown it, and not the compiler
+    SHMWIN_MAY_BE_FLAG = 1 << 1,     // it may be an atomic or volatile access that we cannot tell
+    SHMWIN_MAY_FOLLOW_FLAG = 1 << 2, // such a flag may have ordered it
+    SHMWIN_POLLS = 1 << 3,           // a load of one word before MPI_Win_sync
+    SHMWIN_ANNOUNCES = 1 << 4,       // a write of one word, once earlier accesses are complete
+};
+
 struct shmwin_access {
     uint8_t kind;
-    uint8_t type, element,
-        phase;       // of an atomic one; `element` is its size, or 0 if it may be split
+    // Of an accumulate: its datatype, the size of an element (0 if it may be split), and where the
+    // elements begin, modulo that size.
+    uint8_t type, element, phase;
+    uint8_t traits;
     bool is_pending; // it may still be going on, so it comes before nothing
     bool observes;   // it fetches what the atomic writes before it have left
-    uint16_t rank, site;
-    uint32_t stamp; // of its end; while it is pending, any tag of its rank's choice
+    uint16_t timeline, site;
+    uint32_t stamp; // of its end; while it is pending, any tag
 };
 
 enum { SHMWIN_CELL_BYTES = 512, SHMWIN_CELL_RECORDS = 14 };
@@ -75,6 +94,9 @@ void shmwin_shadow_check(const struct shmwin_shadow *shadow, struct shmwin_strip
 void shmwin_shadow_enter(const struct shmwin_shadow *shadow, struct shmwin_strip strip,
                          struct shmwin_access access, const struct shmwin_clock *clock);
 
-// Ends what is kept of a pending access. With stamp 0, it is forgotten.
+// Ends what is kept of a pending access, at the clock's next time. Without one, it is forgotten.
 void shmwin_shadow_end(const struct shmwin_shadow *shadow, struct shmwin_strip strip,
-                       struct shmwin_access access, uint32_t stamp);
+                       struct shmwin_access access, struct shmwin_clock *clock);
+
+// Forgets all accesses to these bytes that have ended.
+void shmwin_shadow_forget(const struct shmwin_shadow *shadow, struct shmwin_strip strip);

@@ -1,9 +1,11 @@
-// MPI passes only integers and pointers, so to pass a call on needs no more of a signature than its
-// length: LIST_3(PARAMETER) declares three, and LIST_3(ARGUMENT) names them.
+// A preloaded library serves every series of Open MPI, so it can include no mpi.h. But MPI passes
+// only integers and pointers, and to pass a call on needs no more than the number of its arguments:
+// LIST_3(PARAMETER) declares three, and LIST_3(ARGUMENT) names them.
 #pragma once
 
 #include <stdint.h>
 
+#define LIST_0(X) X##_NONE
 #define LIST_1(X) X(1)
 #define LIST_2(X) LIST_1(X), X(2)
 #define LIST_3(X) LIST_2(X), X(3)
@@ -17,5 +19,7 @@
 #define LIST_11(X) LIST_10(X), X(11)
 #define LIST_12(X) LIST_11(X), X(12)
 #define LIST_13(X) LIST_12(X), X(13)
+#define PARAMETER_NONE void
+#define ARGUMENT_NONE
 #define PARAMETER(i) uintptr_t argument##i
 #define ARGUMENT(i) argument##i

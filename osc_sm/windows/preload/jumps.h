@@ -1,5 +1,5 @@
 // Defines a library's jumps (see link.h). The file that includes this defines:
-//   CALLS(X)   calls X(name without MPI_, number of arguments, ...) for each function
+//   CALLS(X)   calls X(name without MPI_, number of arguments) for each function
 //   CONNECTOR  the name of its connector
 #pragma once
 
@@ -37,8 +37,7 @@ static const struct shmwin_link *_Atomic current_link;
             ", %function; " #symbol ": " JUMP_THROUGH("slot_" #symbol) "; .popsection");
 
 // Open MPI's Fortran bindings call the second.
-#define JUMPS(name, count, ...) \
-    JUMP(MPI_##name, name, count, false) JUMP(PMPI_##name, name, count, true)
+#define JUMPS(name, count) JUMP(MPI_##name, name, count, false) JUMP(PMPI_##name, name, count, true)
 CALLS(JUMPS)
 
 #define RESET(name, ...) \

@@ -14,7 +14,7 @@ struct shmwin_link {
     size_t calls;
     const void *in_host; // any address in the MPI library
     bool sees_all;       // the entries pass every call on, so they may stand before another tool's
-    shmwin_any_function *const *entries;
+    shmwin_any_function *const *entries; // NULL for a call that this Open MPI lacks
     shmwin_any_function **next; // the library stores each PMPI_ function here before it is needed
 };
 

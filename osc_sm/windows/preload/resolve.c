@@ -45,5 +45,6 @@ shmwin_any_function *shmwin_resolve(const char *pmpi_name, bool is_pmpi, size_t 
     bool is_ours = (is_pmpi || are_in_one_object(next, link->in_host)) &&
                    (link->sees_all || are_in_one_object(profiled, link->in_host));
     link->next[call] = (shmwin_any_function *)(uintptr_t)profiled;
-    return is_ours ? link->entries[call] : (shmwin_any_function *)(uintptr_t)next;
+    return is_ours && link->entries[call] ? link->entries[call]
+                                          : (shmwin_any_function *)(uintptr_t)next;
 }

@@ -73,12 +73,17 @@ SHMWIN_COLD static int report(const struct shmwin_window *window, const char *ca
                          where, rule->text, state, posted);
 }
 
+void (*shmwin_rule_listener)(const struct shmwin_window *window, const char *call,
+                             const char *rule);
+
 int shmwin_break_rule(const struct shmwin_window *window, const char *call, enum shmwin_rule rule,
                       int target)
 {
     enum shmwin_check check = window->hints.of[SHMWIN_HINT_CHECK];
     if (check == SHMWIN_CHECK_OFF)
         return MPI_SUCCESS;
+    if (shmwin_rule_listener)
+        shmwin_rule_listener(window, call, rules[rule].text);
     bool goes_ahead = check == SHMWIN_CHECK_ON && rules[rule].meaning;
     if (goes_ahead && !is_first_warning(window, rule))
         return MPI_SUCCESS;

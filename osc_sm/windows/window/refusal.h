@@ -31,3 +31,7 @@ enum { SHMWIN_NO_TARGET = -1 };
 // warning, whatever the error handler. Otherwise MPI_ERR_RMA_SYNC, with a message.
 int shmwin_break_rule(const struct shmwin_window *window, const char *call, enum shmwin_rule rule,
                       int target);
+
+// If it is set, it hears of each such call, with the rule in words.
+extern void (*shmwin_rule_listener)(const struct shmwin_window *window, const char *call,
+                                    const char *rule);

@@ -42,14 +42,14 @@ static void strips_race_exactly_where_they_meet(void **state)
 {
     (void)state;
     struct rng rng = {15};
-    struct shmwin_clock clock = {.rank = 1, .ranks = 2};
+    struct shmwin_clock clock = {.own = 1, .count = 2};
     for (int trial = 0; trial < 3000; trial++) {
         unsigned char marks[BYTES] = {0};
         reset();
         shmwin_shadow_enter(&shadow, draw_strip(&rng, marks, 1),
                             (struct shmwin_access){.kind = SHMWIN_STORE, .stamp = 1}, &clock);
         shmwin_shadow_check(&shadow, draw_strip(&rng, marks, 2),
-                            (struct shmwin_access){.kind = SHMWIN_LOAD, .rank = 1}, &clock);
+                            (struct shmwin_access){.kind = SHMWIN_LOAD, .timeline = 1}, &clock);
         const unsigned char *low = memchr(marks, 3, BYTES), *high = memrchr(marks, 3, BYTES);
         assert_int_equal(races > 0, low != NULL);
         assert_true(!low || (first == (size_t)(low - marks) && last == (size_t)(high - marks)));
@@ -59,19 +59,21 @@ static void strips_race_exactly_where_they_meet(void **state)
 static void lost_history_is_counted_and_raises_no_alarm(void **state)
 {
     (void)state;
-    struct shmwin_clock clock = {.rank = 100, .ranks = 101};
+    struct shmwin_clock clock = {.own = 100, .count = 101};
     reset();
     for (uint16_t rank = 0; rank < 100; rank++) {
         clock.times[rank] = 5;
         shmwin_shadow_enter(
             &shadow, (struct shmwin_strip){rank % 2 * BYTES + rank, 0, 1, 1},
-            (struct shmwin_access){.kind = SHMWIN_REMOTE_WRITE, .rank = rank, .stamp = 5}, &clock);
+            (struct shmwin_access){.kind = SHMWIN_REMOTE_WRITE, .timeline = rank, .stamp = 5},
+            &clock);
         shmwin_shadow_enter(
             &shadow, (struct shmwin_strip){SHMWIN_CELL_BYTES + rank, 0, 1, 1},
-            (struct shmwin_access){.kind = SHMWIN_REMOTE_WRITE, .rank = rank, .stamp = 5}, &clock);
+            (struct shmwin_access){.kind = SHMWIN_REMOTE_WRITE, .timeline = rank, .stamp = 5},
+            &clock);
     }
     assert_int_equal(dropped, 99 + 100 - SHMWIN_CELL_RECORDS);
-    const struct shmwin_access all = {.kind = SHMWIN_REMOTE_WRITE, .rank = 100};
+    const struct shmwin_access all = {.kind = SHMWIN_REMOTE_WRITE, .timeline = 100};
     shmwin_shadow_check(&shadow, (struct shmwin_strip){0, 0, BYTES, 1}, all, &clock);
     assert_int_equal(races, 0);
     clock.times[99] = 4;

@@ -1,0 +1,1 @@
+tool_sources += files('doubt.c', 'findings.c', 'messages.c', 'order.c')

@@ -1,0 +1,1 @@
+tool_sources += files('epochs.c', 'operations.c', 'racing.c')

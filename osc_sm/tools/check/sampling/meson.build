@@ -1,0 +1,1 @@
+tool_sources += files('instruction.c', 'pages.c', 'sampling.c', 'section.c')
