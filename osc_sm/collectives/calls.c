@@ -14,28 +14,28 @@ SHMWIN_INLINE struct shmwin_communicator *begin(shmwin_coll_base *base, const ch
     return communicator;
 }
 
-// A rank that never has to wait would otherwise never advance its other messages.
-SHMWIN_COLD static int do_occasional_work(struct shmwin_communicator *communicator)
+// A rank that only ever sends would otherwise never advance its other messages.
+SHMWIN_COLD static void do_occasional_work(const struct shmwin_communicator *communicator)
 {
     shmwin_collectives_count_call(true);
     if (communicator->calls == 0)
         shmwin_host_progress();
+}
+
+// In Open MPI's own collectives, a rank that has received has also taken in what was sent to it
+// before. Programs count on that: for MPI_Iprobe, and for queued puts that they never flush.
+SHMWIN_INLINE int end(struct shmwin_communicator *communicator, bool has_received)
+{
+    if (has_received)
+        shmwin_host_progress();
+    if (SHMWIN_UNLIKELY((++communicator->calls & communicator->pause_mask) == 0))
+        do_occasional_work(communicator);
     return communicator->failure;
 }
 
-SHMWIN_INLINE int end(struct shmwin_communicator *communicator)
+SHMWIN_INLINE bool gets_result(const struct shmwin_communicator *communicator, int root)
 {
-    return SHMWIN_UNLIKELY((++communicator->calls & communicator->pause_mask) == 0)
-               ? do_occasional_work(communicator)
-               : communicator->failure;
-}
-
-// For a call that has heard from every rank. In Open MPI's own, a rank has then taken in the short
-// messages that the others sent before it, and programs count on MPI_Iprobe to find them at once.
-SHMWIN_INLINE int end_after_all(struct shmwin_communicator *communicator)
-{
-    shmwin_host_progress();
-    return end(communicator);
+    return root == SHMWIN_EVERY_RANK || root == communicator->team.rank;
 }
 
 // Setting only these members spares the large rest from being cleared.
@@ -55,14 +55,14 @@ static int barrier(MPI_Comm comm, shmwin_coll_base *base)
     (void)comm;
     struct shmwin_communicator *communicator = begin(base, "MPI_Barrier");
     shmwin_team_meet(&communicator->team);
-    return end_after_all(communicator);
+    return end(communicator, true);
 }
 
 SHMWIN_INLINE int bcast_buffer(struct shmwin_communicator *communicator,
                                const struct shmwin_buffer *buffer, int root)
 {
     bool fits = shmwin_broadcast(&communicator->team, buffer, root);
-    int status = end(communicator);
+    int status = end(communicator, communicator->team.rank != root);
     return fits ? status : MPI_ERR_TRUNCATE;
 }
 
@@ -94,19 +94,18 @@ SHMWIN_NOINLINE static int reduce_staged(struct shmwin_communicator *communicato
                                          struct shmwin_reduction *reduction, size_t count,
                                          MPI_Datatype type)
 {
-    bool gets_result =
-        reduction->root == SHMWIN_EVERY_RANK || reduction->root == communicator->team.rank;
+    bool has_output = gets_result(communicator, reduction->root);
     struct shmwin_stage input, output;
     int status = open_stage(&input, communicator, reduction->input, count, type, 1, 0);
     if (status != MPI_SUCCESS)
         return shmwin_stage_close(&input, false, status);
-    status = open_stage(&output, communicator, reduction->output, gets_result ? count : 0, type, 1,
+    status = open_stage(&output, communicator, reduction->output, has_output ? count : 0, type, 1,
                         SHMWIN_NO_BLOCK);
     if (status == MPI_SUCCESS) {
         reduction->input = (const char *)input.buffer.address;
         reduction->output = (char *)output.buffer.address;
         shmwin_reduce(&communicator->team, reduction);
-        status = end_after_all(communicator);
+        status = end(communicator, has_output);
     }
     return shmwin_stage_close(&input, false, shmwin_stage_close(&output, true, status));
 }
@@ -125,7 +124,7 @@ SHMWIN_INLINE int reduce_by(struct shmwin_communicator *communicator,
     if (communicator->may_meet_devices)
         return reduce_staged(communicator, &reduction, count, type);
     shmwin_reduce(&communicator->team, &reduction);
-    return root == SHMWIN_EVERY_RANK ? end_after_all(communicator) : end(communicator);
+    return end(communicator, gets_result(communicator, root));
 }
 
 static int reduce(const void *input, void *output, shmwin_count count, MPI_Datatype type, MPI_Op op,
@@ -159,7 +158,7 @@ static int gather_into(struct shmwin_communicator *communicator, const struct sh
     if (status != MPI_SUCCESS)
         return shmwin_stage_close(&stage, false, status);
     shmwin_allgather(team, &(struct shmwin_gathering){input, stage.buffer, stage.stride});
-    status = shmwin_stage_close(&stage, true, end_after_all(communicator));
+    status = shmwin_stage_close(&stage, true, end(communicator, true));
     return input && input->bytes > stage.buffer.bytes ? MPI_ERR_TRUNCATE : status;
 }
 

@@ -37,7 +37,8 @@ static bool await_count(const struct shmwin_barrier *barrier, struct shmwin_barr
     return true;
 }
 
-// Returns the number of nodes, from the leaf up, that the caller must release; -1 if the wait was abandoned.
+// Returns the number of nodes, from the leaf up, that the caller must release; -1 if the wait was
+// abandoned.
 static int climb(const struct shmwin_barrier *barrier, uint32_t episode)
 {
     int level = 0;

@@ -312,6 +312,22 @@ static void freeing_ends_the_epochs(const struct kind *kind)
     }
 }
 
+static void compare_and_swap_on_a_double(const struct kind *kind)
+{
+    struct window window = words_open(kind, 1);
+    MPI_Aint at = word_at(&window, world.next, 0);
+    double old[3];
+    MPI_Win_lock_all(0, window.win);
+    for (int i = 0; i < COUNT_OF(old); i++) { // the second finds another value, and changes nothing
+        MPI_Compare_and_swap(&(double){1.5 + i}, &(double){0}, &old[i], MPI_DOUBLE, world.next, at,
+                             window.win);
+        MPI_Win_flush(world.next, window.win);
+    }
+    CHECK(old[0] == 0 && old[1] == 1.5 && old[2] == 1.5);
+    MPI_Win_unlock_all(window.win);
+    window_close(&window);
+}
+
 int main(void)
 {
     suite_start(MPI_THREAD_SINGLE);
@@ -331,6 +347,7 @@ int main(void)
     RUN_ON_KINDS(errors_return_changes_nothing);
     RUN(nocheck_start_waits_for_no_post);
     RUN_ON_KINDS(counts_that_disagree);
+    RUN_ON_KINDS(compare_and_swap_on_a_double);
     RUN_ON_KINDS(freeing_ends_the_epochs);
     return suite_finish();
 }

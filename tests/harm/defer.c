@@ -58,7 +58,7 @@ static void the_hint_decides(const struct kind *kind)
 }
 
 // Rank 0 writes a burst of words, never flushes remotely, and tells rank 1 by a message or a
-// barrier.
+// collective.
 static void writes_arrive_before_a_later_message(const struct kind *kind)
 {
     enum { WORDS = 20, MESSAGES = 400 };
@@ -73,7 +73,12 @@ static void writes_arrive_before_a_later_message(const struct kind *kind)
             else
                 word_add(&window, 1, word, &(int64_t){1});
         }
-        if (round > MESSAGES / 2)
+        int nothing = 0;
+        if (round > MESSAGES * 4 / 5)
+            MPI_Reduce(&round, &(int64_t){0}, 1, MPI_INT64_T, MPI_SUM, 1, MPI_COMM_WORLD);
+        else if (round > MESSAGES * 3 / 5)
+            MPI_Bcast(&nothing, 1, MPI_INT, 0, MPI_COMM_WORLD);
+        else if (round > MESSAGES * 2 / 5)
             MPI_Barrier(MPI_COMM_WORLD);
         else if (world.rank == 0)
             tell(1);

@@ -8,11 +8,22 @@ static int refuse(const struct shmwin_call *call, int error_class, const char *r
     return shmwin_refuse(call->window, call->name, error_class, "%s", reason);
 }
 
+// Open MPI's shared windows compare any type bit by bit, and programs add doubles that way.
+static bool may_swap(const struct shmwin_call *call)
+{
+    MPI_Datatype type = call->target.type;
+    if (!shmwin_datatype_is_predefined(type))
+        return false;
+    struct shmwin_operand operand = shmwin_operand_of(type);
+    return operand.ops & SHMWIN_SWAPPABLE_OPS ||
+           (operand.ops && shmwin_type_is_word(operand.type) &&
+            call->window->hints.of[SHMWIN_HINT_CHECK] != SHMWIN_CHECK_STRICT);
+}
+
 int shmwin_check_update(const struct shmwin_call *call)
 {
     if (call->action == SHMWIN_SWAP)
-        return shmwin_datatype_is_predefined(call->target.type) &&
-                       shmwin_operand_of(call->target.type).ops & SHMWIN_SWAPPABLE_OPS
+        return may_swap(call)
                    ? MPI_SUCCESS
                    : refuse(call, MPI_ERR_TYPE,
                             "the datatype must be a predefined integer, logical or byte");
