@@ -15,7 +15,7 @@ struct pass {
     enum shmwin_op op;
     enum shmwin_type type;
     size_t element;
-    struct shmwin_stripe *stripe; // that is owned, if any
+    struct shmwin_stripe *stripe; // the stripe that this pass owns, or NULL
     uintptr_t granule;            // the target address at which its granule starts
 };
 
@@ -42,7 +42,7 @@ SHMWIN_INLINE void release(const struct pass *pass)
         shmwin_stripes_release(pass->stripes, pass->stripe);
 }
 
-// Owns the stripe of `address`, and returns how many more addresses above it that covers.
+// Takes the stripe of `address`. Returns how many bytes of its granule lie above `address`.
 SHMWIN_INLINE size_t own(struct pass *pass, uintptr_t address)
 {
     if (!pass->stripes)
@@ -62,7 +62,8 @@ SHMWIN_INLINE size_t whole_elements(size_t bytes, size_t element)
                                                          : bytes - bytes % element;
 }
 
-// Taking the next stripe waits for all stores and holds up all loads. Memory can work meanwhile.
+// The CPU atomic that takes the next stripe stalls the pipeline. Prefetching the next granule first
+// lets its cache misses overlap with that stall.
 SHMWIN_INLINE void fetch_ahead(uintptr_t target, uintptr_t origin)
 {
     for (size_t at = 0; at < FETCH_AHEAD; at += SHMWIN_LINE) {
@@ -198,7 +199,7 @@ SHMWIN_INLINE bool update_at_once(struct pass *pass, struct sides sides, size_t 
     return true;
 }
 
-// The same for small blocks at listed places, which would otherwise change stripes at every turn.
+// The same for small blocks at listed offsets, which would otherwise change stripes at every turn.
 SHMWIN_NOINLINE static bool reduce_list_at_once(struct pass *pass, const struct sides *sides,
                                                 size_t size, size_t count)
 {

@@ -44,7 +44,7 @@ union word {
     uint8_t u8;
 };
 
-// Tells in `old` what the word is, if it is not that. Sequentially consistent, as in word.c.
+// On failure, `old` receives the word's present value. Sequentially consistent, as in word.c.
 static bool compare_and_swap(size_t size, void *target, union word *old, union word value)
 {
     COMPARE_AND_SWAP(64);

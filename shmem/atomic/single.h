@@ -8,7 +8,8 @@
 
 #include <string.h>
 
-// Any element, in any state of its stripe. Pairs have their gaps. `result` may be NULL.
+// Updates one element of any type, and waits for its stripe if need be. A value-and-index pair is
+// laid out as its C struct, with the padding. `result` may be NULL.
 void shmwin_update_one(const struct shmwin_update *update, void *target, const void *origin,
                        void *result);
 
@@ -21,7 +22,8 @@ SHMWIN_INLINE bool shmwin_try_short_run(const struct shmwin_update *update, void
     if (update->op >= SHMWIN_REPLACE || bytes - 1 >= SHMWIN_GRANULE - key % SHMWIN_GRANULE)
         return false;
     struct shmwin_stripe *stripe = shmwin_stripes_own(update->stripes, key);
-    // A few doubles, such as a force, are added sooner than a kernel is found and called.
+    // Adding a few doubles, such as a force vector, takes less time than looking up and calling a
+    // kernel.
     if (bytes <= SHMWIN_LINE && update->op == SHMWIN_SUM && update->type == SHMWIN_F64)
         for (size_t at = 0; at < bytes; at += sizeof(double))
             shmwin_combine_F64(SHMWIN_SUM, (void *)((char *)target + at),

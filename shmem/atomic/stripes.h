@@ -1,12 +1,12 @@
-// Keeps all updates of the same memory apart.
+// Striped locks that make accumulates to the same memory atomic with respect to each other.
 //
 // Every byte of a window has a key that all ranks agree on. Keys fall into granules, and granules
 // hash to stripes; an element belongs to the granule of its first byte. An update usually owns the
 // stripe, which costs one CPU atomic, and uses plain loads and stores. A stripe that keeps changing
 // hands between one-element updates opens, and these then visit it: each announces itself on its
-// rank's own line, checks that the stripe is open and uses a CPU atomic, so that none waits for
-// another. An owner who finds the stripe open closes it and waits for the visitors to leave. Zeroed
-// state is valid.
+// rank's own cache line, checks that the stripe is open and uses a CPU atomic, so that none waits
+// for another. An owner who finds the stripe open closes it and waits for the visitors to leave.
+// Zeroed state is valid.
 #pragma once
 
 #include "shmem/base.h"
@@ -22,13 +22,15 @@ enum { SHMWIN_HANDOVERS_TO_OPEN = 64 };
 
 struct shmwin_stripe {
     alignas(SHMWIN_LINE) _Atomic uint32_t state;
-    // The one-element updates since the last bulk one that found another's tag. Only for the owner.
+    // Counts the one-element updates that took the stripe over from another rank, since the last
+    // bulk update. Only the owner touches it.
     uint32_t handovers;
 };
 
 struct shmwin_visitor {
-    alignas(SHMWIN_LINE) _Atomic uint32_t stripe; // its index + 1, or 0
-    _Atomic uint16_t visits; // since the rank last owned a stripe for one element; only advice
+    alignas(SHMWIN_LINE) _Atomic uint32_t stripe; // 1 + the stripe being visited, or 0
+    // Visits since the rank last owned a stripe for one element. Only a heuristic reads this.
+    _Atomic uint16_t visits;
 };
 
 // One process's view of the shared state.
@@ -114,7 +116,7 @@ SHMWIN_INLINE struct shmwin_stripe *shmwin_stripes_own(const struct shmwin_strip
     return stripe;
 }
 
-// Leaves the stripe closed, and as far from opening as it can be.
+// Leaves the stripe closed, and restarts the count of handovers that would open it.
 SHMWIN_INLINE void shmwin_stripes_release(const struct shmwin_stripes *stripes,
                                           struct shmwin_stripe *stripe)
 {
@@ -133,7 +135,8 @@ SHMWIN_INLINE void shmwin_stripes_leave(const struct shmwin_stripes *stripes)
 }
 
 // False if the stripe is closed, or another thread of this rank is on a visit: then own the stripe.
-// Now and then it is false anyway, so that a stripe closes again when the crowd has gone.
+// It is also false whenever the count of visits wraps, so that a stripe that is no longer contended
+// closes again.
 SHMWIN_INLINE bool shmwin_stripes_visit(const struct shmwin_stripes *stripes, uint32_t index)
 {
     uint32_t nowhere = 0;

@@ -1,4 +1,4 @@
-// The usual updates, of 4 or 8 bytes.
+// The most common one-element updates, of 4 or 8 bytes, in a form that the small paths can inline.
 #pragma once
 
 #include "shmem/atomic/stripes.h"
@@ -111,7 +111,8 @@ SHMWIN_INLINE bool shmwin_try_word(const struct shmwin_stripes *stripes, uintptr
 {
     struct shmwin_stripe *stripe = shmwin_stripes_stripe(stripes, key);
     uint32_t tag = stripes->tag;
-    // Without the look, a failed attempt would take an open stripe's line from its visitors.
+    // The state is read first, because a failed compare-and-swap would take an open stripe's cache
+    // line from its visitors.
     if (SHMWIN_UNLIKELY(shmwin_stripe_peek(stripe) != tag || !shmwin_stripe_seize(stripe, tag)))
         return false;
     uint64_t old = shmwin_word_plainly(update, target);
@@ -121,6 +122,6 @@ SHMWIN_INLINE bool shmwin_try_word(const struct shmwin_stripes *stripes, uintptr
     return true;
 }
 
-// In any state of the stripe.
+// The general case, which visits the stripe if it is open and otherwise waits to own it.
 void shmwin_update_word(const struct shmwin_stripes *stripes, uintptr_t key,
                         struct shmwin_word_update update, void *target, void *result);

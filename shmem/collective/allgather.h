@@ -1,5 +1,6 @@
-// An allgather. A few ranks read each other's pieces directly. More ranks collect short blocks up
-// the tree and hand the whole down, and pass long ones round the ring.
+// An allgather. In a small team, the ranks read each other's blocks directly. A larger team
+// collects short blocks up the tree and hands the whole down, and passes long blocks round the
+// ring.
 #pragma once
 
 #include "shmem/collective/team.h"

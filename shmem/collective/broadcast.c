@@ -48,7 +48,8 @@ SHMWIN_INLINE bool send_pieces(struct shmwin_team *team, const struct shmwin_buf
     return true;
 }
 
-// The root's length counts, so that all ranks begin the same rounds whatever they were given.
+// Receivers go by the root's length, so that all ranks begin the same rounds even if their buffers
+// differ in size.
 SHMWIN_INLINE bool receive_pieces(struct shmwin_team *team, const struct shmwin_buffer *buffer,
                                   struct shmwin_cursor *cursor, struct source source)
 {

@@ -38,9 +38,9 @@ SHMWIN_INLINE bool gets_result(struct context context, struct shmwin_subtree sub
            shmwin_subtree_holds(subtree, context.neighbours->position_of[root]);
 }
 
-// Combines the inputs of this rank's subtree, posts that if a neighbour needs it, and returns it.
-// A neighbour that reads a message takes its cache lines away, so the result is the input where
-// that will do. If the output overwrites the input, a short one is kept in `spare`.
+// Combines the inputs of this rank's subtree, posts that if a neighbour needs it, and returns it. A
+// neighbour that reads a message takes its cache lines away, so a leaf returns its input rather
+// than the posted copy. If the output overwrites the input, a short one is kept in `spare`.
 SHMWIN_INLINE const void *go_up(struct context context, struct shmwin_round round, size_t at,
                                 size_t bytes, char spare[SHMWIN_SLOT_BYTES])
 {
@@ -125,7 +125,7 @@ SHMWIN_INLINE void reduce_by_tree(struct context context)
     }
 }
 
-// So that every rank has a piece to work on, even at the end of the data.
+// Pieces shrink towards the end of the data, so that every rank still has one to work on.
 static size_t choose_piece(struct context context, size_t bytes_left)
 {
     size_t share = (bytes_left - 1) / (size_t)context.team->ranks + 1;

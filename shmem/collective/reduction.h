@@ -16,8 +16,9 @@ struct shmwin_reduction {
     size_t bytes; // of elements without gaps, whose size divides a cache line
     enum shmwin_op op;
     enum shmwin_type type;
-    int root;         // or SHMWIN_EVERY_RANK
-    bool keeps_order; // which then depends on the ranks' numbers alone, not on where they run
+    int root; // or SHMWIN_EVERY_RANK
+    // Makes the order of combining depend on the ranks' numbers alone, not on where they run.
+    bool keeps_order;
 };
 
 void shmwin_reduce(struct shmwin_team *team, const struct shmwin_reduction *reduction);

@@ -13,7 +13,7 @@ static struct shmwin_mark await_reader(struct shmwin_team *team, struct shmwin_r
                                        int reader)
 {
     struct shmwin_mailbox *mailbox = &team->mailboxes[reader];
-    // Every look takes the cache line from the reader, so this wait looks seldom.
+    // Every poll takes the cache line from the reader, so this wait polls less often.
     struct shmwin_waiter waiter = {.cause = {SHMWIN_AWAITS_READER, reader, team},
                                    .competing = true};
     struct shmwin_mark room;

@@ -90,7 +90,7 @@ SHMWIN_INLINE const void *shmwin_round_read(struct shmwin_team *team, struct shm
 {
     const char *message = (const char *)&team->mailboxes[from] + round.offset;
     shmwin_round_await(team, round.end.rounds, from);
-    // The CPU's own prefetching needs longer to get going than such a message lasts.
+    // Such a message is too short for the CPU's own prefetcher to get going.
     if (round.bytes > SHMWIN_LINE && round.bytes <= SHMWIN_MOST_PREFETCHED)
         for (size_t at = 0; at < round.bytes; at += SHMWIN_LINE)
             __builtin_prefetch(message + at, 0, 2);

@@ -3,7 +3,8 @@
 #include "shmem/sync/fence.h"
 #include "shmem/sync/wait.h"
 
-// The messages of every 256 that are timed. The first ones would mostly time page faults.
+// Two of every 256 messages are timed. They come late, since the first ones would mostly time page
+// faults.
 enum { ORDINARY_TRIAL = 100, STREAMING_TRIAL = 101 };
 
 static void store(bool streams, void *to, const void *from, size_t bytes)

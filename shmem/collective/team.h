@@ -26,7 +26,7 @@ struct shmwin_slot {
 // A point in the team's sequence of rounds. Both numbers only grow.
 struct shmwin_mark {
     uint64_t rounds;
-    uint64_t bytes; // that those rounds have taken of a buffer
+    uint64_t bytes; // the buffer space that those rounds have used in all
 };
 
 // CPUs fetch cache lines in pairs, so the line that changes in every round has a pair of its own.

@@ -35,7 +35,7 @@ struct shmwin_backed_range *shmwin_backing_add(struct shmwin_backing *backing, u
                                                uintptr_t end);
 void shmwin_backing_remove(struct shmwin_backed_range *range);
 
-// A range that contains the range, or NULL.
+// A recorded range that contains all from `start` to `end`, or NULL.
 struct shmwin_backed_range *shmwin_backing_find(const struct shmwin_backing *backing,
                                                 uintptr_t start, uintptr_t end);
 

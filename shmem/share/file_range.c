@@ -15,7 +15,7 @@ enum {
     MOST_KEPT = 8192,
     MOST_DOUBLINGS = 12,
     MOST_EXTENTS = 16384, // a quarter of the mappings that Linux allows a process by default
-    PARTS_OF_LIMIT = 8,   // the program counts on the address space that it would have without us
+    PARTS_OF_LIMIT = 8,   // views leave the program most of its address-space limit
 };
 
 // A mapping of an aligned part of a backing file. It never goes stale: whatever the owner keeps at
@@ -24,7 +24,8 @@ struct shmwin_extent {
     struct mapped_file *file;
     LIST_ENTRY(shmwin_extent) link;
     size_t offset, bytes;
-    const struct shmwin_view_keeper *keeper; // one that has it, so that it need not search; or NULL
+    // A keeper that holds this extent, or NULL. It saves that keeper a search.
+    const struct shmwin_view_keeper *keeper;
     char *base;
     size_t holders;
 };
@@ -149,7 +150,7 @@ static char *map_part(struct shmwin_handle handle, size_t offset, size_t bytes)
         return MAP_FAILED;
     char *base = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
     close(fd);
-    // An extent holds more of the owner's memory than it has exposed.
+    // An extent covers more than the owner has exposed, which should stay out of our core dumps.
     if (base != MAP_FAILED)
         madvise(base, bytes, MADV_DONTDUMP);
     return base;

@@ -4,8 +4,8 @@
 #include "shmem/base.h"
 #include "shmem/memory/segment.h"
 
-// The part of a region that peers can map. Plain data, for any process to read; all zeros for a
-// private region.
+// The part of a region that peers can map. It is plain data, for any process to read. It is all
+// zeros, and called private, if peers can map none of the region.
 struct shmwin_file_range {
     struct shmwin_handle file;
     uint64_t offset;      // of `start` in the file
@@ -27,7 +27,7 @@ struct shmwin_file_range shmwin_segment_range(const struct shmwin_segment *segme
 
 // A file range, mapped in this process.
 struct shmwin_view {
-    char *at; // where the file range's `start` is here; NULL if the view is closed
+    char *at; // the local address of `start`; NULL if the view is closed
     struct shmwin_segment *segment;
     struct shmwin_extent *extent;
 };

@@ -92,7 +92,8 @@ static bool search_on(const struct shmwin_mapping *mapping, void *context)
     return mapping->end <= search->address;
 }
 
-// The kernel names only the main thread's stack. The others' stand on a small inaccessible guard.
+// Linux labels only the main thread's stack. Another thread's is recognised by the small
+// inaccessible guard below it.
 static bool is_thread_stack(const struct shmwin_mapping *mapping,
                             const struct shmwin_mapping *before)
 {

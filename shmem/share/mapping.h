@@ -1,4 +1,4 @@
-// What the kernel says about this process's address space.
+// What Linux says about this process's address space.
 #pragma once
 
 #include "shmem/base.h"
@@ -10,7 +10,7 @@ struct shmwin_mapping {
     size_t number; // counted from 1
     int protection;
     bool is_shared;
-    bool is_anonymous; // and not one of the kernel's own, such as [stack]
+    bool is_anonymous; // and not one of Linux's own, such as [stack]
 };
 
 // Calls `visit` in the order of addresses until it returns false. False if Linux does not tell.
@@ -26,7 +26,7 @@ enum shmwin_mapping_kind {
     SHMWIN_MAPPING_PLAIN,   // private, anonymous, writable and no stack: the heap and its like
     SHMWIN_MAPPING_BACKING, // shared, from the given file, at offsets that equal its addresses
     SHMWIN_MAPPING_NONE,
-    SHMWIN_MAPPING_OTHER, // also if the kernel does not tell
+    SHMWIN_MAPPING_OTHER, // also if Linux does not tell
 };
 
 // Tells what is at `address`, and gives the mapping or the gap that it is in. `backing` is a
@@ -35,7 +35,7 @@ enum shmwin_mapping_kind shmwin_mapping_at(uintptr_t address, int backing,
                                            struct shmwin_mapping *found);
 
 // Calls `visit` for runs of the pages from `start` to `end` that hold data, in memory or in swap.
-// Returns false as soon as `visit` does, or if the kernel does not tell.
+// Returns false as soon as `visit` does, or if Linux does not tell.
 bool shmwin_mapping_visit_used(uintptr_t start, uintptr_t end,
                                bool (*visit)(uintptr_t start, uintptr_t end));
 

@@ -28,7 +28,8 @@ char *shmwin_park(uintptr_t start)
 {
     size_t bytes = shmwin_page_size();
     volatile char *first = (volatile char *)start;
-    *first = *first; // a mapping has no identity before its first store
+    // Linux gives a mapping the anon_vma that decides on merging only at its first store.
+    *first = *first;
     if (!shmwin_park_is_unseen(start) && mprotect((void *)start, bytes, PROT_NONE) != 0)
         return NULL;
     char *page =
@@ -63,7 +64,8 @@ void shmwin_park_keep(char *page, uintptr_t start, uintptr_t end)
     LIST_INSERT_HEAD(&all_parked, parked, link);
 }
 
-// `whole` is grown to stand for all that is left of a range, and only its first page need stay.
+// Parks a page again for the part of a range that has not come back yet. `whole` is as long as that
+// part, and only its first page is kept.
 static void park_again(char *whole, uintptr_t start, uintptr_t end)
 {
     if (start == end)

@@ -1,4 +1,5 @@
-// Keeps the identity of a private mapping while a file replaces some of its pages.
+// Lets pages that were moved to a shared file rejoin their original private mapping when they come
+// back.
 //
 // Linux joins two anonymous mappings only if they were cut from one. Pages that come back in a new
 // mapping stay apart for good: two more mappings each time, and a block that mremap refuses. So one
@@ -15,16 +16,18 @@
 // Whether shmwin_park would go unnoticed by a thread that reads the page at `start`.
 bool shmwin_park_is_unseen(uintptr_t start);
 
-// Takes the page at `start`, whose data is safe elsewhere, and returns where it is now, or NULL.
-// Until the caller replaces it, touching it faults, unless it was zero and so stays.
+// Moves the page at `start` to another address, which it returns, or returns NULL. The caller has
+// already copied its data. Until the caller maps something at `start`, an access there faults,
+// unless the page was all zeros, as which it still reads.
 char *shmwin_park(uintptr_t start);
 
-// One of these follows: the pages up to `end` were replaced, or none was.
+// After shmwin_park, call the first of these if the pages up to `end` were replaced, and the second
+// if none was.
 void shmwin_park_keep(char *page, uintptr_t start, uintptr_t end);
 void shmwin_park_undo(char *page, uintptr_t start);
 
-// Zeroed memory that will join the old mapping if it is moved to `start`, or NULL. `end` is lowered
-// to the first page for which the answer differs.
+// Returns zeroed memory that will merge with the old mapping once it is moved to `start`, or NULL
+// if no parked page stands for `start`. Lowers `end` to where that answer stops being true.
 char *shmwin_unpark(uintptr_t start, uintptr_t *end);
 
 // For a range whose old mapping is gone.

@@ -192,7 +192,7 @@ static void *next_address(void)
 static struct block *add_arena(size_t size)
 {
     size_t bytes = shmwin_max(shmwin_round_up(size + SHMWIN_LINE, MIB), ARENA_BYTES);
-    // Asking for private memory first lets the kernel refuse what it would refuse malloc.
+    // Asking for private memory first lets Linux refuse what it would refuse malloc.
     void *memory =
         mmap(next_address(), bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
@@ -274,7 +274,8 @@ static void clean_blocks(void)
         clean_block(LIST_FIRST(&pool.dirty_blocks));
 }
 
-// A program that asks again for what went back would pay for page faults in every round.
+// Grows the reserve when the program allocates pages that were given back, since it would otherwise
+// pay for page faults each time round its loop.
 static void grow_reserve(size_t fresh_bytes)
 {
     size_t again = shmwin_min(fresh_bytes, pool.returned);
@@ -361,7 +362,8 @@ void shmwin_pool_free(void *memory)
     // The tag of a freed block keeps its mark when it is merged, or goes back with its page.
     if (block->size && !block->is_free)
         release(block);
-    // The gaps in a changing set of blocks are soon filled again, and grow with the set.
+    // Some free pages stay resident, since later allocations soon reuse them. The more memory is in
+    // use, the more such gaps there are.
     if (pool.dirty_bytes > LEAST_RESERVE + pool.reserve + pool.used_bytes / 2)
         clean_blocks();
     pthread_mutex_unlock(&pool.backing.mutex);

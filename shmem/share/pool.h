@@ -1,7 +1,7 @@
 // A heap whose memory peers can map. It costs one descriptor, and a mapping for every 32 MiB at
 // most. Pages are committed by their first touch and go back to the system when freed, but for a
-// reserve: half of what is in use, and what a program earns by reusing memory. A forked child gets
-// a private copy. Thread-safe.
+// reserve: half of what is in use, and more if the program keeps allocating again what it has
+// freed. A forked child gets a private copy. Thread-safe.
 #pragma once
 
 #include "shmem/share/file_range.h"
@@ -12,7 +12,7 @@
 void *shmwin_pool_alloc(size_t bytes, size_t alignment);
 void shmwin_pool_free(void *memory);
 
-// The file range of a range of the pool's memory, or a private one for any other range.
+// Where these bytes lie in the pool's file. The file range is private if they are not the pool's.
 struct shmwin_file_range shmwin_pool_range(const void *base, size_t bytes);
 
 // Calls `visit`, which must not use the pool, with each allocation and its usable size.

@@ -1,8 +1,8 @@
 // An AVL tree ordered by base, linked by slot numbers. A reader may meet it in mid-change, so each
-// slot has a stamp that vouches for its contents. A hit therefore holds whatever the owner does
-// meanwhile, and a busy owner cannot starve readers; only a miss needs the whole tree to stand
-// still. Shared words are stored with release and loaded with acquire: a reader that has seen a
-// later store also sees the stamp or edit count that preceded it.
+// slot has a stamp, which works as a seqlock for its contents. A hit is therefore valid no matter
+// what the owner does meanwhile, and a busy owner cannot starve readers; only a miss needs the
+// whole tree to stand still. Shared words are stored with release and loaded with acquire: a reader
+// that has seen a later store also sees the stamp or edit count that preceded it.
 #include "shmem/share/regions.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
-// Each open file range is a range of a backing file. Which pages have moved is asked of the kernel
-// every time: programs do free memory before its window, and the addresses may then belong to
-// something else.
+// All remapped regions live in one backing file. Linux is asked every time which pages have moved,
+// because programs do free memory before its window, and the addresses may then belong to something
+// else.
 #include "shmem/share/remap.h"
 
 #include <sys/mman.h>
@@ -54,7 +54,8 @@ static bool move_step_in(uintptr_t start, uintptr_t end, char **parked)
     return true;
 }
 
-// Strays go when their memory is freed, which only a count of the mappings shows.
+// A stray disappears when the program frees its memory, which we can only notice by counting the
+// mappings again.
 static bool has_room_for_stray(void)
 {
     static size_t refusals;
@@ -100,7 +101,8 @@ static char *map_stray(size_t bytes)
     char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
-    *(volatile char *)memory = 0; // gives all steps one identity, so that they join up
+    // One store before the mapping is cut into steps lets Linux merge them again (see parking.h).
+    *(volatile char *)memory = 0;
     return memory;
 }
 

@@ -5,12 +5,13 @@
 
 #include "shmem/share/file_range.h"
 
-// Each open file range splits a mapping in three, and a process has only so many.
+// Each remapped region splits a mapping in three, and Linux limits the mappings of a process.
 enum { SHMWIN_REMAP_MOST = 1024 };
 
-// Returns the file range of the whole pages inside the region. It is private, and nothing has
-// changed, if there are none, if they are not all private anonymous memory outside any stack, or if
-// a limit is in the way. Pages that were never touched stay so. Regions may overlap.
+// Moves the whole pages inside the region to the file, and returns their file range. The result is
+// private, and nothing has changed, if there are no whole pages, if they are not all private
+// anonymous memory outside any stack, or if a limit is in the way. Pages that were never touched
+// stay so. Regions may overlap.
 //
 // `is_alone` says that no other thread reads the region. Only then, or if its first page is zero,
 // do the pages come back as part of their old mapping: see parking.h.
@@ -19,9 +20,9 @@ struct shmwin_file_range shmwin_remap_open(const void *base, size_t bytes, bool 
 // Whether an open file range came from shmwin_remap_open.
 bool shmwin_remap_made(const struct shmwin_file_range *file_range);
 
-// Makes the file range's pages ordinary again, but for those that another open file range covers.
-// Does nothing for a file range that did not come from shmwin_remap_open. Unless it `moves_back`,
-// they stay in the file, where they work as before.
+// Makes the pages private again, except those that another open file range covers. Without
+// `moves_back` they stay in the file, where they work as before. Does nothing for a file range that
+// did not come from shmwin_remap_open.
 void shmwin_remap_close(const struct shmwin_file_range *file_range, bool moves_back);
 
 // Closes the file's descriptor if no file range is open.

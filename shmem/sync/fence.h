@@ -9,7 +9,8 @@
 SHMWIN_INLINE void shmwin_fence_full(void)
 {
 #if defined __x86_64__
-    // The compiler's own choice locks the word that holds the return address, which stalls `ret`.
+    // The compiler's own fence is a locked instruction on the word that holds the return address,
+    // which stalls `ret`.
     __asm__ volatile("lock addl $0, -64(%%rsp)" ::: "memory", "cc");
 #else
     atomic_thread_fence(memory_order_seq_cst);

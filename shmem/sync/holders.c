@@ -1,4 +1,4 @@
-// Who holds a lock, for those who explain a wait.
+// Finds out who holds a lock, for the reports on long waits and deadlocks.
 #include "shmem/sync/lock.h"
 
 static bool has_bit(const struct shmwin_locks *locks, int rank, int index)

@@ -7,9 +7,10 @@ enum {
 
 // One acquisition that did not succeed at once.
 struct attempt {
-    struct shmwin_lock *lock;    // the one that it reserves
-    struct shmwin_lock *blocker; // the one to wait at
-    bool urgent;                 // readers are in the way, who never stop unless they are asked to
+    struct shmwin_lock *lock;    // the lock that it wants, and may reserve
+    struct shmwin_lock *blocker; // the lock on whose bell it waits
+    // Readers are in the way. New ones keep coming unless the waiter makes a reservation.
+    bool urgent;
     uint64_t since, now;
     struct shmwin_waiter waiter;
 };
@@ -172,7 +173,8 @@ static bool try_exclusive(const struct shmwin_locks *locks, struct attempt *atte
         return false;
     if (may_pass && drain(locks, attempt, attempt->lock) && drain(locks, attempt, locks->gate))
         return true;
-    // No bell: two blocked writers would keep each other awake. A sleep's timeout covers this.
+    // The bell is not rung, or two blocked writers would keep waking each other. A sleeper that
+    // misses this release wakes at its timeout.
     atomic_fetch_sub(&attempt->lock->word, SHMWIN_LOCK_WRITER);
     return false;
 }
@@ -205,7 +207,8 @@ static bool finds_no_writer(const struct shmwin_locks *locks, struct attempt *at
     return true;
 }
 
-// The count keeps new writers out while the old ones are looked for; then a mark takes its place.
+// Counting as a reader of the gate keeps new writers out during the scan for old ones. A mark then
+// replaces the count.
 static bool try_all(const struct shmwin_locks *locks, struct attempt *attempt)
 {
     struct shmwin_lock *gate = locks->gate;

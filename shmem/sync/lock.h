@@ -1,11 +1,11 @@
 // A reader-writer lock for every rank of a window, and a shared lock on all of them at once.
 //
 // After Dice and Kogan, "BRAVO: Biased Locking for Reader-Writer Locks" (USENIX ATC 2019). While a
-// lock is biased, a reader only sets a mark on a line of its own. A writer revokes the bias and
-// scans the marks once; readers then count themselves in the lock's word, until a streak of them
-// restores the bias. The shared lock on all ranks is a mark on one more lock, the gate, which every
-// writer checks. Nobody holds anything while waiting: an attempt either succeeds or is undone.
-// Zeroed state is valid.
+// lock is biased, a reader only sets a mark on a cache line of its own. A writer revokes the bias
+// and scans the marks once; readers then count themselves in the lock's word, until a streak of
+// them restores the bias. The shared lock on all ranks is a mark on one more lock, the gate, which
+// every writer checks. Nobody holds anything while waiting: an attempt either succeeds or is
+// undone. Zeroed state is valid.
 #pragma once
 
 #include "shmem/sync/fence.h"
@@ -34,13 +34,15 @@ struct shmwin_locks {
     _Atomic uint64_t *own_marks;
     int ranks, rank;
     _Atomic uint64_t
-        *marks; // of each rank: a bit for each lock, then one for each that it is counted in
+        // Each rank has one bit per lock for its marks, and then one per lock to show where it is a
+        // counted reader.
+        *marks;
     size_t words_per_rank;
 };
 
 enum shmwin_hold { SHMWIN_HOLD_MARK = 1, SHMWIN_HOLD_COUNT, SHMWIN_HOLD_WRITE };
 
-// How far a writer's quick half has come.
+// How far shmwin_lock_exclusive_quickly got.
 enum shmwin_attempt { SHMWIN_WORD_WAS_BUSY, SHMWIN_HAS_WORD, SHMWIN_LOCKED };
 
 size_t shmwin_locks_bytes(int ranks);
@@ -52,8 +54,8 @@ void shmwin_lock_exclusive_slowly(const struct shmwin_locks *locks, int target,
                                   enum shmwin_attempt quick);
 void shmwin_lock_all_slowly(const struct shmwin_locks *locks);
 
-// Whether `rank` holds what keeps out a lock on `target`. It may be out of date, and guards
-// nothing.
+// Whether `rank` holds a lock that conflicts with this one on `target`. The answer may be out of
+// date, so it is only for reports.
 bool shmwin_lock_is_blocked_by(const struct shmwin_locks *locks, int target, bool is_exclusive,
                                int rank);
 

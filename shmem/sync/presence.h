@@ -1,5 +1,5 @@
-// What each rank of a window shows the others of itself. Only the rank writes its line. Zeroed
-// state is valid.
+// What each rank of a window or team publishes about its progress and its waits. Only that rank
+// writes its cache line. Zeroed state is valid.
 #pragma once
 
 #include "shmem/sync/wait.h"
@@ -8,9 +8,10 @@ enum { SHMWIN_MOST_BLOCKERS = 8 };
 
 // All but the count of fences only serves to explain waits, and is relaxed.
 struct shmwin_presence {
-    alignas(SHMWIN_LINE) _Atomic uint32_t fences; // that it has come to; it wraps
+    alignas(SHMWIN_LINE) _Atomic uint32_t fences; // how many it has entered; it wraps
 
-    // The ranks + 1 for which it was waiting at that time, in this window or another.
+    // When it last found itself blocked, and the ranks (plus 1) that it was waiting for then, in
+    // this window or another.
     _Atomic uint64_t blocked_ns;
     _Atomic uint16_t blockers[SHMWIN_MOST_BLOCKERS];
 };

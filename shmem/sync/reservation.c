@@ -16,8 +16,8 @@ bool shmwin_reservation_blocks(const struct shmwin_reservation *reservation, uin
     if (age < FIRST_PAUSE)
         return true;
     size_t half = shmwin_min((size_t)(62 - __builtin_clzl(age)), LONGEST_BITS);
-    // The phase is the clock's, so that the gaps of all reservations meet: lock_all must pass them
-    // at once.
+    // The pauses are aligned to the clock, so that the gaps between them coincide for all
+    // reservations. lock_all must pass all reservations at once.
     return !(now >> TICK_BITS >> half & 1);
 }
 

@@ -1,8 +1,8 @@
-// Keeps a waiter from starving without making anyone wait for it for ever.
+// Keeps the waiter for a lock from starving, without the deadlocks that a strict queue could cause.
 //
-// A reservation is the time at which the oldest waiter began. Others give way to it for half
-// of every doubling of its age: the pauses soon outlast any holder, and between them a newcomer on
-// whom a holder depends gets in.
+// A reservation is the time at which the oldest waiter began. Newcomers give way to it half of the
+// time, in pauses that double in length as its age doubles. So the pauses soon outlast any holder,
+// and between them a newcomer gets in, which matters if the holder is waiting for that newcomer.
 #pragma once
 
 #include "shmem/base.h"

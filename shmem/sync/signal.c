@@ -62,7 +62,7 @@ void shmwin_signal_await_post(const struct shmwin_signals *signals, int target, 
 {
     struct shmwin_mailbox *mailbox = mailbox_of(signals, signals->rank);
     struct shmwin_waiter waiter = {.cause = {SHMWIN_AWAITS_POST, target, signals}};
-    // Our completion comes next, and the target is not looking for it yet.
+    // Our completion will write this cache line next, and the target is not polling it yet.
     shmwin_prefetch_to_write(&mailbox_of(signals, target)->completions);
     while (!has_posted(mailbox, target, *parity))
         shmwin_wait(&waiter, &mailbox->post_bell);

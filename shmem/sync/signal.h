@@ -11,7 +11,9 @@ struct shmwin_mailbox {
     alignas(SHMWIN_LINE) _Atomic uint32_t completions;
     struct shmwin_bell completion_bell;
     alignas(SHMWIN_LINE) struct shmwin_bell post_bell;
-    _Atomic uint64_t posts[]; // followed by as many words in which its completions flip bits
+    // One bit per target. As many words follow, whose bits this rank flips as it completes, so that
+    // a target can tell who still owes it a completion.
+    _Atomic uint64_t posts[];
 };
 
 // One rank's view of all mailboxes.
@@ -43,7 +45,8 @@ void shmwin_signal_skip_post(const struct shmwin_signals *signals, int target, b
 
 void shmwin_signal_complete(const struct shmwin_signals *signals, int target);
 
-// Whether `origin` was posted to and has not completed. It may be out of date, and guards nothing.
+// Whether `origin` was posted to and has not completed. The answer may be out of date, so it is
+// only for reports.
 bool shmwin_signal_is_owed_by(const struct shmwin_signals *signals, int origin);
 
 // Whether all that were posted to have completed; if so, their stores are acquired.

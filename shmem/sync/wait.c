@@ -19,10 +19,10 @@ enum {
     AWAKE_NS = 16 * SLEEP_NS,
     AWAKE_IF_WANTED_NS = 2 * SLEEP_NS,
     SHARED_CORE_NS = 2500,      // a yield that takes longer has run someone else
-    LOST_SLICE_NS = 500 * 1000, // and this one has run someone who does not yield
+    LOST_SLICE_NS = 500 * 1000, // a longer one has run a thread that never yields
     LONGEST_SLICE_NS = 10 * 1000 * 1000,
     SLICES_TO_REMEMBER = 64,
-    PROGRESS_BURST = 8, // hosts run their slower business only on every few calls
+    PROGRESS_BURST = 8, // Open MPI runs its low-priority progress only every few calls
     POLLS_PER_PROBE = 64,
 };
 
@@ -36,7 +36,8 @@ static bool progress_tells = true;
 static void (*listener)(struct shmwin_waiter *waiter, uint64_t now);
 static atomic_bool expects_crowd;
 
-// Learnt while waiting, since a launcher knows nothing of CPU quotas, threads or other jobs.
+// These are learnt while waiting, since a launcher knows nothing of CPU quotas, threads or other
+// programs. A stranger is a thread on our core that keeps it for whole time slices.
 static atomic_bool core_is_shared;
 static _Atomic uint64_t has_stranger_until;
 
@@ -85,8 +86,8 @@ static void note_lost_slice(uint64_t now, uint64_t lost)
                           memory_order_relaxed);
 }
 
-// A yield helps only if a peer gets the core. Where none should be on it, a lost time slice shows a
-// computing thread or another job, and the next ones are not given away.
+// A yield helps only if a peer gets the core. If no peer should be on it, a yield that lost a whole
+// time slice went to a computing thread or another program, so we stop yielding for a while.
 static bool may_yield(uint64_t now)
 {
     return expects_crowd || !has_stranger(now);
@@ -138,7 +139,8 @@ static void doze(struct shmwin_waiter *waiter, struct shmwin_bell *bell)
         make_progress(waiter);
 }
 
-// A sleep holds up the peers' messages. Without word of those, it needs a peer who wants the core.
+// A waiter is blind if the host's progress does not report whether messages are arriving. Sleeping
+// would delay them, so a blind waiter sleeps only while a peer wants its core.
 static bool is_blind(const struct shmwin_waiter *waiter)
 {
     return !progress_tells && !waiter->quiet;
@@ -146,7 +148,7 @@ static bool is_blind(const struct shmwin_waiter *waiter)
 
 static bool should_sleep(struct shmwin_waiter *waiter, uint64_t now)
 {
-    // Such a gap is preemption, or a CPU quota.
+    // So long a gap between two checks means that we were preempted, or throttled by a CPU quota.
     if (waiter->looked_at && !waiter->was_busy &&
         now - waiter->looked_at > UINT64_C(4) * LOST_SLICE_NS)
         note_lost_slice(now, now - waiter->looked_at);
@@ -188,7 +190,8 @@ void shmwin_wait(struct shmwin_waiter *waiter, struct shmwin_bell *bell)
     uint64_t now = shmwin_now_ns();
     tell_if_long(waiter, now);
     waiter->is_sleepy = should_sleep(waiter, now);
-    // Only a yield tells a blind sleeper that the crowd has gone.
+    // A blind waiter also yields before each sleep, because timing a yield is the only way to learn
+    // that the core is no longer shared and that it should stop sleeping.
     if (!waiter->is_sleepy || (is_blind(waiter) && !waiter->armed))
         yield_core(now);
     if (waiter->is_sleepy) {

@@ -14,7 +14,8 @@ struct shmwin_bell {
     _Atomic uint32_t rings;
 };
 
-// What a wait is for. The object is the waiter's view of it, and the subject a rank.
+// What a wait is for, so that a long one can be explained. In a cause, `object` is the waiter's own
+// view of the barrier, locks, signals, queue or team, and `subject` is a rank.
 enum shmwin_awaited {
     SHMWIN_AWAITS_NOTHING_LONG,
     SHMWIN_AWAITS_BARRIER,
@@ -38,7 +39,7 @@ struct shmwin_waiter {
     struct shmwin_cause cause;
     bool has_complained;
     bool is_abandoned; // the listener sets this to end a barrier or collective that cannot finish
-    bool competing;    // for something that others want too: polls less, to let the holder finish
+    bool competing;    // others want the same thing: poll less, so the holder can finish
     bool quiet;        // the caller holds something, so the host's progress must not run
     bool was_busy, is_sleepy;
     uint32_t steps;
@@ -47,11 +48,11 @@ struct shmwin_waiter {
     uint64_t idle_since, looked_at, since, told_at;
 };
 
-// `progress` advances the host's other business, and returns true if there was any. Unless it
-// `tells`, false says nothing.
+// `progress` advances the host's other communication, and returns true if there was any. `tells` is
+// false if it may also return false after doing work, as in Open MPI 4.1.
 void shmwin_wait_set_progress(bool (*progress)(void), bool tells);
 
-// `tell` hears of a wait that has a cause every SHMWIN_TELL_NS, in the thread that waits.
+// During a wait that has a cause, the waiting thread calls `tell` every SHMWIN_TELL_NS.
 enum { SHMWIN_TELL_NS = 100 * 1000 * 1000 };
 void shmwin_wait_set_listener(void (*tell)(struct shmwin_waiter *waiter, uint64_t now));
 
@@ -64,8 +65,8 @@ bool shmwin_wait_is_crowded(void);
 // Lets a little time pass. Without a bell, only the timeout ends a sleep.
 void shmwin_wait(struct shmwin_waiter *waiter, struct shmwin_bell *bell);
 
-// One step of a polling loop that the user wrote: progress, and the core for others if they need
-// it.
+// One step of a polling loop that the user wrote. It runs the host's progress, and yields if others
+// need the core.
 void shmwin_wait_poll(void);
 
 uint64_t shmwin_now_ns(void);
