@@ -68,7 +68,8 @@ static void stop(void)
     shmwin_export_stop();
 }
 
-// A shared window across nodes is taken as if on one, to refuse it on every rank and say why.
+// MPI_Win_allocate_shared across nodes takes the one-node path, which refuses it on every rank and
+// says why.
 static bool needs_network(const struct shmwin_request *request)
 {
     return request->flavor != MPI_WIN_FLAVOR_SHARED && shmwin_host_spans_nodes(request->win);

@@ -18,7 +18,7 @@ static size_t count_threads(void)
     return shmwin_number_after(status, "Threads:", 0);
 }
 
-// Many programs ask for one thread and start more.
+// Many programs ask for MPI_THREAD_SINGLE and start threads anyway, so the threads are counted too.
 static bool is_only_thread(void)
 {
     return shmwin_host_is_single_threaded() && hosts_threads && count_threads() == hosts_threads;
@@ -42,7 +42,8 @@ struct shmwin_file_range shmwin_export_find(const void *base, size_t bytes)
     return shmwin_range_is_private(&file_range) ? shmwin_range_in_segment(base, bytes) : file_range;
 }
 
-// Another window may expose the same pages.
+// Another window may expose the same pages, and a write to them on behalf of a peer would be lost
+// while they move.
 static void suspend_peers(void)
 {
     shmwin_help_suspend();

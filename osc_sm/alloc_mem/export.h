@@ -7,7 +7,8 @@
 void shmwin_export_start(void);
 void shmwin_export_stop(void);
 
-// The file range of memory that comes from the pool or lies in a window; else a private one.
+// Where these bytes lie in a shared file, if they come from the pool or lie in a window. Otherwise
+// the file range is private.
 struct shmwin_file_range shmwin_export_find(const void *base, size_t bytes);
 
 // Returns the part of a region that peers can map: all of it if it comes from the pool or lies

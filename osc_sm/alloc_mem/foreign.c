@@ -24,8 +24,8 @@ static int forget(MPI_Win win, int key, void *attribute, void *extra)
     return MPI_SUCCESS;
 }
 
-// An attribute outlives its key. From Open MPI 5.0 on, a key that stayed would keep part of the
-// library initialised.
+// The key is freed at once, which leaves the attribute working. From Open MPI 5.0 on, a key that
+// stayed would keep part of the library initialised.
 static void forget_when_freed(struct foreign *window, MPI_Win win)
 {
     int key;

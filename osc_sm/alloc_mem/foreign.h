@@ -4,7 +4,8 @@
 
 #include "osc_sm/runtime/host/window.h"
 
-// Until the window is gone. A dynamic window counts as covering everything.
+// Remembers the window's memory until the window is freed. A dynamic window counts as covering
+// everything.
 void shmwin_foreign_note(const struct shmwin_request *request);
 
 bool shmwin_foreign_overlaps(uintptr_t start, uintptr_t end);

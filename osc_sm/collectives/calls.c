@@ -38,7 +38,7 @@ SHMWIN_INLINE bool gets_result(const struct shmwin_communicator *communicator, i
     return root == SHMWIN_EVERY_RANK || root == communicator->team.rank;
 }
 
-// Setting only these members spares the large rest from being cleared.
+// The members are set one by one, because an initialiser would also clear the large typemap.
 SHMWIN_INLINE int open_stage(struct shmwin_stage *stage,
                              const struct shmwin_communicator *communicator, const void *address,
                              size_t count, MPI_Datatype type, int blocks, int read_block)

@@ -11,7 +11,7 @@ struct shmwin_communicator {
     enum shmwin_collectives mode;
     bool may_meet_devices; // whether buffers may be on a GPU
     uint8_t calls;         // that were served; it wraps
-    uint8_t pause_mask;    // a call that clears these bits of `calls` does the occasional work
+    uint8_t pause_mask;    // occasional work is due when these bits of `calls` are 0
     const char *call;      // the name of the current one
     struct shmwin_team team;
 

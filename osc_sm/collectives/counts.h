@@ -5,7 +5,8 @@
 
 bool shmwin_collectives_declare(void);
 
-// A communicator that gets its first window, and a call on one that is served.
+// These count a communicator when it gets its first window, and each call on a communicator that is
+// served.
 void shmwin_collectives_count_communicator(bool is_served);
 void shmwin_collectives_count_call(bool is_served);
 

@@ -6,7 +6,7 @@
 
 struct shmwin_reduction_rule {
     bool is_served;
-    bool depends_on_order; // in which the ranks' inputs are combined
+    bool depends_on_order; // the order of combining may change the result
     enum shmwin_op op;
     enum shmwin_type type;
 };

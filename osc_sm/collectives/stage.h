@@ -4,7 +4,7 @@
 
 #include "osc_sm/runtime/datatype/typemap.h"
 
-// The caller fills in the first members, and may not move it while it is open.
+// The caller fills in the first four members, and may not move the stage while it is open.
 struct shmwin_stage {
     const void *address;
     size_t count;

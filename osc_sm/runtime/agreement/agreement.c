@@ -38,8 +38,9 @@ bool shmwin_agreement_note(struct shmwin_agreement *agreement, int error)
     return agreement->verdict == SHMWIN_READY;
 }
 
-// Fault tolerance lets the program tell the other ranks. After any other error they cannot be told,
-// and would go on with different layouts.
+// Aborts if a collective failed, since the other ranks cannot be told and would go on with
+// different layouts. Errors of fault tolerance are the exception, because the program can tell the
+// others itself.
 static void insist(struct shmwin_agreement *agreement, int status)
 {
     if (status == MPI_SUCCESS)
@@ -76,7 +77,8 @@ int shmwin_agreement_most(struct shmwin_agreement *agreement, int own)
 
 enum shmwin_verdict shmwin_agreement_agree(struct shmwin_agreement *agreement)
 {
-    // Of the ranks with the worst verdict and a reason, the lowest keeps it.
+    // One maximum finds both the worst verdict and the lowest rank that has a reason for it. Only
+    // that rank keeps its reason, so that it is printed once.
     int weight = 2 * (int)agreement->verdict + (agreement->reason != NULL);
     int own = (weight + 1) * agreement->ranks - 1 - agreement->rank;
     int worst = shmwin_agreement_most(agreement, own);

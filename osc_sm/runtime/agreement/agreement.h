@@ -1,7 +1,7 @@
 // How the ranks of a communicator set something up together, so that all succeed or all fail.
 //
 // This uses collectives on the program's communicator, which is safe only inside a call that is
-// collective itself. A rank that fails notes it and keeps coming to them, so that nobody hangs.
+// collective itself. A rank that fails notes it and still takes part in them, so that nobody hangs.
 #pragma once
 
 #include "osc_sm/runtime/host/host.h"
@@ -20,14 +20,14 @@ struct shmwin_agreement {
     MPI_Comm comm;
     int rank, ranks;
     enum shmwin_verdict verdict; // this rank's own, until the ranks have agreed on the worst
-    const char *reason;          // after agreeing, only one rank has it
+    const char *reason;          // after agreeing, only the rank that is to print it has it
     int failure;                 // the error of a collective; none is tried after that
 };
 
 struct shmwin_agreement shmwin_agreement_begin(MPI_Comm comm);
 
-// These note a setback of this rank, unless it has had a worse one. `error` is a negative errno, or
-// 0 for none; the result says whether all is still well.
+// These record a failure on this rank, unless it has had a worse one. `error` is a negative errno,
+// or 0 for none; the result says whether all is still well.
 void shmwin_agreement_object(struct shmwin_agreement *agreement, enum shmwin_verdict verdict,
                              const char *reason);
 bool shmwin_agreement_note(struct shmwin_agreement *agreement, int error);

@@ -13,10 +13,10 @@ enum {
 };
 
 enum role {
-    PROMISE,  // the user's, which needs nothing of us and may change
-    CHOICE,   // each rank's own, fixed at creation like all below
-    FACT,     // which the user cannot give
-    SMALLEST, // of the ranks' values holds for all
+    PROMISE,  // the user's promise, which we do not rely on; it may change
+    CHOICE,   // each rank chooses its own; this and all below are fixed at creation
+    FACT,     // we report it, and the user cannot set it
+    SMALLEST, // the smallest of the ranks' values holds for all
     // These shape the layout, so the ranks settle on one value.
     IF_ALL_ASK,
     LARGEST,

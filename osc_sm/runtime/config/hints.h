@@ -12,7 +12,7 @@ enum shmwin_hint {
     SHMWIN_HINT_SAME_DISP_UNIT,
     SHMWIN_HINT_CHECK,
     SHMWIN_HINT_NONCONTIG,
-    SHMWIN_HINT_ALIGNMENT, // its exponent
+    SHMWIN_HINT_ALIGNMENT, // as a logarithm to base 2
     SHMWIN_HINT_ZERO_SIZE_BASE,
     SHMWIN_HINT_PLACEMENT,
     SHMWIN_HINT_HUGE_PAGES,
@@ -49,6 +49,6 @@ bool shmwin_hints_give_same_layout(const struct shmwin_hints *a, const struct sh
 const char *shmwin_hints_answer(struct shmwin_hints *hints, const char *name, const char *offered,
                                 bool *accepted);
 
-// Only after all were read, and the window has its module. A key that the host has no memory for is
-// left out.
+// Makes MPI_Win_get_info report the hints. Call it only after all keys were read and the window has
+// its module. A key that the host has no memory for is left out.
 void shmwin_hints_publish(const struct shmwin_hints *hints, MPI_Win win, int flavor);

@@ -4,7 +4,8 @@
 #include "osc_sm/runtime/host/component.h"
 #include "osc_sm/runtime/host/fit.h"
 
-// All are registered as text, so that we decide which spellings pass and what a bad one is told.
+// All are registered as strings, so that we decide which spellings pass and what message a bad one
+// gets.
 static const struct setting {
     const char *name, *preset;
     const struct shmwin_syntax *syntax;

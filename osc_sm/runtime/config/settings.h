@@ -31,10 +31,10 @@ bool shmwin_settings_declare(void);
 
 bool shmwin_setting_is_preset(enum shmwin_setting setting);
 
-// Of a setting that is a path. Its value is whether it is given.
+// The text of a setting that is a path. Its entry in shmwin_settings only says whether it is given.
 const char *shmwin_setting_text(enum shmwin_setting setting);
 
-// Before shmwin_settings_read; -1 for a bad value.
+// Parses one setting, which also works before shmwin_settings_read. Returns -1 for a bad value.
 long shmwin_setting_peek(enum shmwin_setting setting);
 
 // A bad value gives a warning, and the default.

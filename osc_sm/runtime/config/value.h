@@ -14,7 +14,7 @@ struct shmwin_syntax {
 enum shmwin_zero_size_base { SHMWIN_ZERO_SIZE_ADDRESS, SHMWIN_ZERO_SIZE_NULL };
 enum shmwin_check { SHMWIN_CHECK_OFF, SHMWIN_CHECK_ON, SHMWIN_CHECK_STRICT };
 enum shmwin_defer { SHMWIN_DEFER_WRITES, SHMWIN_DEFER_ALL, SHMWIN_DEFER_NONE };
-// From the most cautious on.
+// In order, from the most cautious to the least.
 enum shmwin_collectives {
     SHMWIN_COLLECTIVES_NONE,
     SHMWIN_COLLECTIVES_EXACT,

@@ -15,7 +15,8 @@ enum {
     SHMWIN_SWAPPABLE_OPS = 1U << SHMWIN_BAND | 1U << SHMWIN_LAND,
 };
 
-// By the index of a named op or datatype. Of other datatypes there is nothing but zeros.
+// Tables by the Fortran handle of a predefined op or datatype. The entries of other datatypes are
+// zero.
 struct shmwin_operands {
     uint8_t ops[SHMWIN_NAMED_OPS]; // enum shmwin_op
     struct shmwin_operand types[SHMWIN_NAMED_TYPES];
@@ -42,7 +43,8 @@ SHMWIN_INLINE struct shmwin_operand shmwin_named_operand(MPI_Datatype type)
                                                      : (struct shmwin_operand){0};
 }
 
-// The same, or 0, for an update of one word.
+// The code in shmem/atomic/word.h for this op on one element of any datatype, or 0 if there is
+// none.
 SHMWIN_INLINE unsigned shmwin_operand_word_code(unsigned op, MPI_Datatype type)
 {
     unsigned index = shmwin_datatype_index(type);
@@ -56,5 +58,6 @@ SHMWIN_INLINE bool shmwin_operand_allows(struct shmwin_operand operand, enum shm
     return operand.ops >> op & 1;
 }
 
-// Of all the elements of any datatype. If they are of several types, no op is allowed.
+// The operand of the elements that a datatype is made of. If they are of several types, no op is
+// allowed.
 struct shmwin_operand shmwin_operand_of(MPI_Datatype type);

@@ -30,7 +30,7 @@ static struct entry **link_to(MPI_Datatype datatype)
     return link;
 }
 
-// Without memory for it, the chains just grow.
+// If there is no memory for a larger table, the chains just grow.
 static void double_buckets(void)
 {
     struct entry **old = buckets, **more = calloc(2 * bucket_count, sizeof(struct entry *));

@@ -51,7 +51,8 @@ bool shmwin_host_is_on_device(const void *address)
 
 #endif
 
-// Between like types the host's engine makes one copy. Its counts are 32 bits wide even in 6.0.
+// Between equal datatypes the host's datatype engine makes one copy. Its counts are 32 bits wide
+// even in 6.0.
 int shmwin_host_copy(void *to, const void *from, size_t bytes)
 {
     int status = MPI_SUCCESS;

@@ -1,4 +1,4 @@
-// Memory on a GPU, which only the host can tell and copy.
+// Memory on a GPU, which only the host can recognise and copy.
 #pragma once
 
 #include "osc_sm/runtime/host/host.h"

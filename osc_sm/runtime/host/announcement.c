@@ -134,7 +134,8 @@ static uint8_t add_vote(MPI_Comm comm, struct neighbour from, enum shmwin_announ
 }
 
 // Votes go up a binary tree and the result comes down, so a rank looks up three announcements at
-// most. Where a rank cannot count on a neighbour, it votes against on both sides of the gap.
+// most. A rank that has not heard of a neighbour votes no, and sends that vote to the neighbour as
+// well.
 enum shmwin_announcement shmwin_host_vote(const struct shmwin_request *request,
                                           enum shmwin_announcement needed)
 {

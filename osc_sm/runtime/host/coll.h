@@ -27,9 +27,9 @@ struct shmwin_coll_module {
     };
     const struct shmwin_coll_calls *calls;
     void *state;
-    void (*free_state)(void *state); // with the communicator; it must not communicate
+    void (*free_state)(void *state); // called when the communicator is freed; no MPI calls
 
-    uint64_t notes[2]; // for the calls in front, if there are any; 0 at first
+    uint64_t notes[2]; // free for the use of `front` (see below); 0 at first
 
     MPI_Comm comm;
     struct shmwin_coll_calls beneath;
@@ -48,7 +48,7 @@ void shmwin_host_put_before_coll(const struct shmwin_coll_calls *front);
 // NULL if the communicator has none.
 struct shmwin_coll_module *shmwin_host_coll_module(MPI_Comm comm);
 
-// The communicator's own reference.
+// The communicator's group, without a new reference: the caller must not free it.
 MPI_Group shmwin_host_comm_group(MPI_Comm comm);
 
 // MPI_SUCCESS, or why no collective on the communicator can finish: it has been revoked, or one of

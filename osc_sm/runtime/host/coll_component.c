@@ -1,3 +1,4 @@
+// The coll component that coll.h describes, and what differs about it between Open MPI's series.
 #include "osc_sm/runtime/host/coll.h"
 
 #include "osc_sm/runtime/host/fit.h"
@@ -69,7 +70,8 @@ DEFINE(allgather,
 #define FORWARD(call) .call = forward_##call,
 const struct shmwin_coll_calls shmwin_coll_forwarding = {EACH_CALL(FORWARD)};
 
-// Releases of one series add members in front of this one, so its offset counts from the end.
+// The communicator's table of collectives. Releases within a series add members in front of c_coll,
+// so its offset is counted from the end of the struct.
 static mca_coll_base_comm_coll_t *table_of(MPI_Comm comm)
 {
     size_t from_end = sizeof(ompi_communicator_t) - offsetof(ompi_communicator_t, c_coll);
@@ -169,8 +171,9 @@ MPI_Group shmwin_host_comm_group(MPI_Comm comm)
     return group;
 }
 
-// Across nodes, coll/han counts on being the top module. The host has just made an empty table,
-// whereas the pointers beside it in the communicator lead to objects, whose first word is set.
+// Across nodes, coll/han counts on being the top module. The last two tests check that table_of has
+// the right offset: the host has just made an empty table, whereas the pointers beside it lead to
+// objects, whose first word is never 0.
 static bool suits(MPI_Comm comm)
 {
     ompi_group_t *group = shmwin_host_comm_group(comm);

@@ -5,8 +5,8 @@
 
 // What the host calls. osc_sm/component.c defines it.
 extern const struct shmwin_component {
-    bool (*declare)(void); // its variables; this also runs under ompi_info, without MPI
-    void (*open)(void);    // so does this, or before the ranks exchange their start-up data
+    bool (*declare)(void); // registers variables; also runs under ompi_info, without MPI
+    void (*open)(void);    // runs before the ranks exchange start-up data, and under ompi_info
     void (*start)(void);
     void (*prepare)(void); // before the first window, when MPI is ready and known to fit
     void (*stop)(void);

@@ -70,7 +70,8 @@ enum shmwin_type shmwin_representation_of(MPI_Datatype named)
     }
 }
 
-// By pointers: these tables may be longer than our headers say.
+// The running library's tables may be longer than our headers say, so the empty asm hides their
+// bounds from the compiler.
 bool shmwin_host_allows(MPI_Op op, MPI_Datatype named)
 {
     const int *kinds = ompi_op_ddt_map;

@@ -1,4 +1,4 @@
-// What the paths of an operation read of the host's datatypes and ops.
+// What one-sided operations need to read from the host's datatypes and ops.
 #pragma once
 
 #include "osc_sm/runtime/host/host.h"

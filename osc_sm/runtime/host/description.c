@@ -26,8 +26,8 @@ SHMWIN_INLINE bool is_near(ptrdiff_t offset)
     return offset > INT32_MIN / 16 && offset < INT32_MAX / 16;
 }
 
-// The usual irregular type is blocks of one size, a few to an entry. This does
-// for it what the planner would, in a third of the time. False if it is any other.
+// Most irregular datatypes consist of blocks of one size, a few per entry. This gives them the
+// planner's result in a third of its time. Returns false for any other datatype.
 static bool try_list(const opal_datatype_t *type, struct shmwin_step *step, int32_t *entries,
                      struct shmwin_span *span)
 {

@@ -8,8 +8,8 @@ extern struct ompi_request_t ompi_request_empty;
 
 #if OMPI_MAJOR_VERSION >= 5
 
-// Declared in no header. Weak, like all that only some series have, so that the others can load us
-// and be told that we do not fit.
+// No header declares this. Like every symbol that only some series have, it is weak, so that
+// another series can still load us and the user gets a message that we do not fit.
 extern int32_t ompi_instance_count __attribute__((weak));
 
 bool shmwin_host_progress(void)
@@ -82,7 +82,8 @@ bool shmwin_host_is_oversubscribed(void)
     return opal_progress_yield_when_idle;
 }
 
-// No tool defines this function. From 6.0 on, the bindings are a library of their own.
+// Profiling tools do not wrap this function, so it lies in the library with MPI's bindings, which
+// from 6.0 on is a separate one.
 const void *shmwin_host_library(void)
 {
     return (const void *)(uintptr_t)PMPI_Get_version;

@@ -8,7 +8,8 @@
 
 #include "shmem/base.h"
 
-// Of the host's calls, up to 5.0 and from 6.0. Past an entry point, counts are size_t.
+// The types of counts and displacement units in the host's calls, which grew in 6.0. Past our entry
+// points, counts are size_t.
 #if OMPI_MAJOR_VERSION >= 6
 typedef size_t shmwin_count;
 typedef ptrdiff_t shmwin_disp_unit;

@@ -39,8 +39,8 @@ bool shmwin_host_info_get(shmwin_info *info, const char *key, char *value)
     return has_key;
 }
 
-// 4.1 reports what was offered, whatever the answer. All that keeps a falsehood out is to drop the
-// key.
+// 4.1 reports the value that was offered, whatever we answer. Dropping the key is the only way not
+// to report a value that is not in effect.
 static const char *what_to_store(opal_info_t *info, const char *key, const char *in_effect,
                                  bool accepted)
 {

@@ -21,5 +21,6 @@ typedef const char *shmwin_hint_answer(MPI_Win win, const char *key, const char 
 void shmwin_host_start_answering(shmwin_hint_answer *answer);
 void shmwin_host_stop_answering(void);
 
-// Makes MPI_Win_get_info show `value` for `key`, and keeps MPI_Win_set_info from falsifying it.
+// Makes MPI_Win_get_info show `value` for `key`, and keeps MPI_Win_set_info from replacing it with
+// a value that is not in effect.
 void shmwin_host_publish_hint(MPI_Win win, const char *key, const char *value);

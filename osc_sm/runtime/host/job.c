@@ -23,8 +23,8 @@ int shmwin_host_own_job_rank(void)
     return shmwin_host_knows_job() ? (int)opal_proc_local_get()->proc_name.vpid : -1;
 }
 
-// Communicators do not exist yet when a component starts. Both of Open MPI's launchers and srun say
-// it.
+// Communicators do not exist yet when a component starts, so this reads what mpirun or srun has put
+// in the environment.
 int shmwin_host_job_size(void)
 {
     const char *size = getenv("OMPI_COMM_WORLD_SIZE");

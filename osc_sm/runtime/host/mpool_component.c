@@ -1,3 +1,4 @@
+// The mpool component that mpool.h describes.
 #include "osc_sm/runtime/host/mpool.h"
 
 #include "osc_sm/runtime/host/fit.h"
@@ -52,8 +53,8 @@ static void list_block(void *memory, size_t bytes)
     mca_mpool_base_tree_insert(item);
 }
 
-// The host forgets its blocks when the last MPI Session ends. In a later one, MPI_Free_mem would
-// hand them to free().
+// The host forgets its blocks when the last MPI Session ends. They are listed again here, or
+// MPI_Free_mem in a later session would hand them to free().
 void shmwin_host_offer_pool(bool (*is_asked_for)(const char *hints))
 {
     shmwin_pool_visit(list_block);

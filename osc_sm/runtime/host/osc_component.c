@@ -1,3 +1,5 @@
+// The osc component that component.h describes. It checks that the host fits before it passes calls
+// on.
 #include "osc_sm/runtime/host/component.h"
 
 #include "osc_sm/runtime/host/fit.h"

@@ -25,7 +25,8 @@ bool shmwin_host_spans_nodes(MPI_Win win)
 
 #pragma weak opal_get_proc_hostname
 
-// 4.1 learns which processes are local only of the first job that a spawn adds.
+// After MPI_Comm_spawn, 4.1 marks processes as local only in the first job that is added. So for
+// processes of other jobs, the names of the nodes are compared.
 bool shmwin_host_spans_nodes(MPI_Win win)
 {
     ompi_group_t *group = win->w_group;

@@ -35,11 +35,11 @@ SHMWIN_INLINE void shmwin_host_set_module(MPI_Win win, shmwin_module *module)
     win->w_osc_module = module;
 }
 
-// The name of MPI_Win_set_name, or this.
+// Stands for the name of a window that MPI_Win_set_name has not named.
 #define SHMWIN_UNNAMED "(unnamed)"
 const char *shmwin_host_window_name(MPI_Win win);
 
-// The window's own reference.
+// The window's group, without a new reference: the caller must not free it.
 MPI_Group shmwin_host_window_group(MPI_Win win);
 
 // The same on all ranks of the window.

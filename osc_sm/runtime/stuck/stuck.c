@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 enum {
-    FRESH_NS = 5 * SHMWIN_TELL_NS, // a rank that has not shown its wait for so long is past it
+    FRESH_NS = 5 * SHMWIN_TELL_NS, // a wait that was last shown this long ago has ended
     MOST_CIRCLES_TOLD = 256,
     LONGEST_CYCLE = 6,
     TEXT_BYTES = 160
@@ -125,7 +125,8 @@ static void complain(const struct wait *wait, const struct shmwin_cause *cause, 
     wait->circle->class->complain(wait->circle, cause, waited, end);
 }
 
-// Peers show their waits from half the time on, so that the first to complain can see a cycle.
+// Ranks publish their waits once half of osc_shmwin_stuck_after has passed, so that the first to
+// complain can already see a cycle.
 static void hear_of_wait(struct shmwin_waiter *waiter, uint64_t now)
 {
     struct wait wait = {.circle = find_circle(&waiter->cause)};

@@ -6,8 +6,9 @@
 
 #include <sys/queue.h>
 
-// Ranks that may wait for each other, such as those of a window. A rank shows its wait in all of
-// its circles, so that a deadlock is seen even if it runs through several.
+// A circle is a set of ranks that may wait for each other: those of a window, or of a communicator
+// whose collectives we serve. A rank shows its wait in all of its circles, so that a deadlock is
+// seen even if it runs through several.
 struct shmwin_circle {
     const struct shmwin_circle_class *class;
     MPI_Group group;

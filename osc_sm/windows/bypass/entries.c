@@ -14,7 +14,8 @@ enum { SHMWIN_BYPASS_CALLS(INDEX) CALLS };
 
 static shmwin_any_function *next[CALLS];
 
-// The fence follows the jump's plain load of its slot, which was stored after `next`.
+// Open MPI's own function. The library stores `next` before the jump's slot, but the jump loads the
+// slot without ordering, so this fence supplies the acquire.
 #define BINDING(name) \
     (atomic_thread_fence(memory_order_acquire), (__typeof__(&PMPI_##name))next[CALL_##name])
 
@@ -44,7 +45,8 @@ SHMWIN_INLINE MPI_Win win_of(const struct shmwin_target *target)
     return shmwin_window_around(target->hot)->win;
 }
 
-// The arguments of these ways out fit in registers, so that an entry needs no stack frame.
+// The fallbacks to the bindings take few enough arguments to fit in registers, so that an entry
+// needs no stack frame.
 SHMWIN_NOINLINE static int move_by_binding(void *address, int count, MPI_Datatype type,
                                            const struct shmwin_target *target, MPI_Aint disp,
                                            bool puts)
@@ -54,7 +56,8 @@ SHMWIN_NOINLINE static int move_by_binding(void *address, int count, MPI_Datatyp
                 : BINDING(Get)(address, count, type, rank, disp, count, type, win_of(target));
 }
 
-// No bytes may mean MPI_DATATYPE_NULL, and a negative count gives too many.
+// The binding gets a call of 0 bytes, whose type may be MPI_DATATYPE_NULL, and one with a negative
+// count, which shows as a huge size.
 SHMWIN_INLINE int move(bool puts, void *near, int count, MPI_Datatype type, int rank, MPI_Aint disp,
                        MPI_Win win)
 {

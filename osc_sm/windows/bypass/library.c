@@ -1,4 +1,4 @@
-// libshmwin_bypass.so.
+// libshmwin_bypass.so, the preloaded library whose jumps lead MPI's small calls to entries.c.
 #include "osc_sm/windows/bypass/calls.h"
 
 #define CALLS SHMWIN_BYPASS_CALLS

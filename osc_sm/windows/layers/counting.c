@@ -6,7 +6,7 @@
 struct counting {
     struct shmwin_layer layer;
     struct shmwin_tally *own;
-    atomic_bool has_queued; // ever, so that a flush may wait
+    atomic_bool has_queued; // some operation was queued, so flushes may wait and are timed
 };
 
 static struct shmwin_tally *tallies_of(const struct shmwin_window *window)

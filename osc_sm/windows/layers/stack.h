@@ -1,4 +1,4 @@
-// Builds a window's stack of layers, and leads its calls there.
+// Builds a window's stack of layers, and redirects the window's calls to it.
 #pragma once
 
 #include "osc_sm/windows/window/window.h"

@@ -9,7 +9,7 @@
 
 enum { MOST_ENTRIES = 24, TEXT_BYTES = 192 };
 
-// Windows are alike if their titles are.
+// Windows with the same title share one entry.
 struct entry {
     char title[TEXT_BYTES];
     size_t windows, largest, all_bytes;

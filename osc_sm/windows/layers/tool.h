@@ -13,7 +13,7 @@ struct shmwin_tool {
     void (*stop)(void);
     // For each window of the program, before it is known which component will serve it.
     void (*request)(const struct shmwin_request *request, bool spans_nodes);
-    // Stands around the creation of a window of the program, and returns what `create` does.
+    // Wraps the creation of a window of the program: it calls `create`, and returns its result.
     int (*create)(const struct shmwin_request *request, shmwin_creator *create);
     // These go on top of each window's own layers, from the bottom up. NULL ends the list.
     const struct shmwin_layer_class *const *layers;

@@ -5,8 +5,8 @@
 
 #include "osc_sm/windows/network/spanning.h"
 
-// Waits until the epoch is open at the local rank `near`. False if there is no such epoch, or it
-// cannot be told. `offset` is that of a byte of the access.
+// Waits until the epoch is open at the local rank `near`. False if there is no such epoch, or no
+// way to find out. `offset` is that of a byte of the access.
 bool shmwin_guard_await(struct shmwin_spanning *spanning, int near, uintptr_t offset);
 
 // A program that has asked for its neighbours' addresses may load and store without a call. For

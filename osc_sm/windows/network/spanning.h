@@ -11,7 +11,7 @@ enum { SHMWIN_FAR = UINT16_MAX };
 
 // This rank's access to a rank of its node.
 enum shmwin_near_access {
-    SHMWIN_NEAR_CLOSED,  // unless the epoch is a fence's
+    SHMWIN_NEAR_CLOSED,  // no epoch is open, except perhaps that of a fence
     SHMWIN_NEAR_FRESH,   // MPI_Win_lock has returned, and no operation has followed
     SHMWIN_NEAR_LOCKING, // the inner lock may not be held yet
     SHMWIN_NEAR_STARTED, // the post may not have come yet
@@ -38,8 +38,8 @@ struct shmwin_spanning {
     struct shmwin_window *local;
     struct shmwin_hints hints;
     int ranks;
-    int fortran_handle; // while the host must not know it
-    _Atomic int locks;  // that are held, MPI_Win_lock_all's among them
+    int fortran_handle; // kept here after a failed free (see host/window.h)
+    _Atomic int locks;  // how many are held; MPI_Win_lock_all counts as one
     atomic_bool is_in_fence, has_all_locks;
     atomic_bool is_queried;  // the program may load and store on its neighbours
     _Atomic uint8_t traffic; // to any rank
@@ -53,7 +53,8 @@ SHMWIN_INLINE struct shmwin_spanning *shmwin_spanning_of(MPI_Win win)
     return (struct shmwin_spanning *)(void *)shmwin_host_module_of(win);
 }
 
-// After the inner call, so that a flush which finds no mark has missed nothing that came before it.
+// Call it after the inner window's operation, so that a flush which finds no mark has missed no
+// earlier operation.
 SHMWIN_INLINE void shmwin_mark_unflushed(struct shmwin_spanning *spanning, int rank)
 {
     _Atomic uint8_t *marks[] = {&spanning->members[rank].traffic, &spanning->traffic};

@@ -14,7 +14,8 @@ enum { CALLS(INDEX) CALL_COUNT };
 
 static const struct shmwin_link *_Atomic current_link;
 
-// Compilers would copy the arguments that are on the stack, which shows in a call of 5 ns.
+// The jumps are in assembly, because a compiler would copy the arguments that are on the stack,
+// which is measurable in a call of 5 ns.
 #if defined __x86_64__
 #define JUMP_THROUGH(slot) "endbr64; jmp *" slot "(%rip)"
 #else
@@ -36,7 +37,7 @@ static const struct shmwin_link *_Atomic current_link;
     __asm__(".pushsection .text; .balign 16; .globl " #symbol "; .type " #symbol \
             ", %function; " #symbol ": " JUMP_THROUGH("slot_" #symbol) "; .popsection");
 
-// Open MPI's Fortran bindings call the second.
+// Both names are defined, since Open MPI's Fortran bindings call the PMPI_ one.
 #define JUMPS(name, count) JUMP(MPI_##name, name, count, false) JUMP(PMPI_##name, name, count, true)
 CALLS(JUMPS)
 

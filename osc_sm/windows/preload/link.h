@@ -1,7 +1,7 @@
-// A library that stands in front of MPI's calls knows nothing of MPI. Each of its functions is a
-// jump: to the next definition at first, and to an entry in the osc plug-in once that has offered
-// one. So it serves every series of Open MPI, and does nothing in a process without this very
-// shmwin.
+// How a preloaded library that intercepts MPI's calls connects to the plug-in. The library knows
+// nothing of MPI. Each of its functions is a jump: to the next definition at first, and to an entry
+// in the osc plug-in once that has offered one. So it serves every series of Open MPI, and does
+// nothing in a process that has not loaded the same version of shmwin.
 #pragma once
 
 #include "shmem/base.h"

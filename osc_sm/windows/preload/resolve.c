@@ -23,7 +23,8 @@ static void *find_from(const void *address, const char *name)
     return found && !are_in_one_object(found, &in_this_library) ? found : NULL;
 }
 
-// A module of Python or Julia may have loaded MPI for itself alone.
+// A module of Python or Julia may have loaded MPI with RTLD_LOCAL, where RTLD_NEXT does not find
+// it.
 static void *find_next(const char *name, const struct shmwin_link *link, const void *caller)
 {
     void *next = dlsym(RTLD_NEXT, name);

@@ -20,7 +20,8 @@ SHMWIN_INLINE bool shmwin_is_between_epochs(const struct shmwin_window *window, 
            (epoch <= SHMWIN_EPOCH_AFTER_FENCE || (closes_fence && epoch == SHMWIN_EPOCH_FENCE));
 }
 
-// A program that opens another epoch in a fence's may never fence again.
+// Completes the operations of an open fence epoch. A program that opens another kind of epoch
+// inside it may never call the closing fence.
 SHMWIN_INLINE void shmwin_complete_fence_epoch(struct shmwin_window *window)
 {
     if (SHMWIN_UNLIKELY(shmwin_epoch_of(&window->hot) == SHMWIN_EPOCH_FENCE))

@@ -18,8 +18,8 @@ static int result_of(int status)
     return status == NOTHING_TO_DO ? MPI_SUCCESS : status;
 }
 
-// The short cuts below are for a plain window. Their only calls are tail calls, so that they need
-// no stack frame. MPI_PROC_NULL is beyond any number of ranks.
+// The short cuts below are for a plain window (see `plain_ranks` in hot.h). Their only calls are
+// tail calls, so that they need no stack frame. MPI_PROC_NULL is beyond any number of ranks.
 SHMWIN_INLINE bool is_plain(const struct shmwin_window *window, int rank)
 {
     return SHMWIN_LIKELY((unsigned)rank < window->hot.plain_ranks);
@@ -103,8 +103,8 @@ SHMWIN_INLINE int acquire(struct shmwin_window *window, struct shmwin_target *ta
     return MPI_SUCCESS;
 }
 
-// A lock that is held at least as strongly as it is asked for can be counted. MPI_MODE_NOCHECK asks
-// for no strength.
+// Locking a target again only counts up, if the lock that is held is at least as strong as the one
+// that is asked for. With MPI_MODE_NOCHECK any lock is strong enough.
 static int relock(struct shmwin_window *window, int rank, int lock_type, int asserts)
 {
     struct shmwin_target *target = &window->targets[rank];
@@ -189,7 +189,8 @@ static int end_lock_all(struct shmwin_window *window)
     return shmwin_progress_sometimes(&window->hot);
 }
 
-// An unlock without its lock. Once every rank has had one, they have ended MPI_Win_lock_all.
+// MPI_Win_unlock of a target that MPI_Win_lock has not locked. Some programs end an
+// MPI_Win_lock_all that way, so its epoch ends once every rank has been unlocked.
 static int unlock_nothing(struct shmwin_window *window, int rank)
 {
     if (shmwin_overlap_epochs(window, "MPI_Win_unlock", SHMWIN_RULE_UNLOCK, rank) != MPI_SUCCESS)

@@ -33,7 +33,7 @@ static int poll_boards(void)
 static bool progress(void)
 {
     unsigned before = atomic_load_explicit(&busy_polls, memory_order_relaxed);
-    poll_boards(); // sooner than the host would
+    poll_boards(); // the host polls the boards only in one call of eight
     return shmwin_host_progress() ||
            atomic_load_explicit(&busy_polls, memory_order_relaxed) != before;
 }

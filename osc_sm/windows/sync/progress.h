@@ -7,7 +7,8 @@
 void shmwin_progress_start(void);
 
 // Only a process that has had a window on private memory, or a large one, pays for polling. The
-// first returns 0 or -ENOMEM; nobody depends on the second.
+// first returns 0 or -ENOMEM. The second may fail silently, since transfers also finish without
+// help.
 struct shmwin_board;
 int shmwin_progress_start_queues(void);
 void shmwin_progress_start_helping(struct shmwin_board *board);
@@ -24,7 +25,7 @@ SHMWIN_INLINE bool shmwin_count_poll(struct shmwin_hot *hot)
     return SHMWIN_UNLIKELY(polls == 0);
 }
 
-// The same with a full fence, which the count can supply.
+// The same, and a full fence too: the atomic decrement serves as both.
 SHMWIN_INLINE bool shmwin_fence_and_count_poll(struct shmwin_hot *hot)
 {
     bool is_due = atomic_fetch_sub(&hot->polls, 1) == 1;

@@ -23,8 +23,8 @@ enum shmwin_epoch {
 struct shmwin_hot {
     alignas(SHMWIN_LINE) _Atomic uint8_t epoch;
     _Atomic uint8_t polls;      // count down to the next progress
-    uint8_t lone_polls;         // the same, where there is only one thread
-    uint8_t all_access;         // that MPI_Win_lock_all has, as a target's `access`
+    uint8_t lone_polls;         // the same for the unlock short cuts, which run in one thread
+    uint8_t all_access;         // how MPI_Win_lock_all holds its lock, coded like `access`
     _Atomic unsigned flushable; // `ranks` while a flush has nothing to check or wait for, else 0
     unsigned direct_ranks;      // `ranks` if all targets have the direct route, else 0
     unsigned
@@ -40,14 +40,16 @@ struct shmwin_target {
     alignas(SHMWIN_LINE) ptrdiff_t disp_unit;
     ptrdiff_t first; // the small paths may touch the `reach` bytes from this offset on
     size_t reach;
-    uintptr_t address, key; // that offset 0 has here and for the stripes, mapped or not
+    // Offset 0 as an address in this process and as a key for the stripes, even if it is not
+    // mapped.
+    uintptr_t address, key;
     struct shmwin_hot *hot;
     const struct shmwin_route *route;
     _Atomic uint8_t access;
     bool locked; // or about to be
     bool post_parity;
     bool has_base;    // MPI_Win_shared_query gives `address`, not NULL
-    bool let_go;      // by MPI_Win_unlock, in an epoch of MPI_Win_lock_all
+    bool let_go;      // MPI_Win_unlock has named it in an MPI_Win_lock_all epoch
     uint16_t relocks; // MPI_Win_lock calls while the lock was held
 };
 
@@ -107,7 +109,7 @@ SHMWIN_INLINE bool shmwin_reach(const struct shmwin_hot *hot, const struct shmwi
                                 ptrdiff_t disp, ptrdiff_t lb, size_t bytes, uintptr_t *offset)
 {
     size_t end;
-    // With the usual unit, the address need not wait for a product.
+    // Skipping the multiplication for the usual unit of 1 keeps its latency out of the address.
     if (SHMWIN_UNLIKELY(!shmwin_may_access(hot, target) ||
                         (SHMWIN_UNLIKELY(target->disp_unit != 1) &&
                          __builtin_mul_overflow(disp, target->disp_unit, &disp)) ||

@@ -47,7 +47,8 @@ static const struct rule {
                            NULL},
 };
 
-// A rule gets one warning from a process, whatever the window, and one from all ranks of a window.
+// A rule is warned of at most once per process, and at most once by all the ranks of a window
+// together.
 static bool is_first_warning(const struct shmwin_window *window, enum shmwin_rule rule)
 {
     static _Atomic uint32_t warned;

@@ -32,6 +32,6 @@ enum { SHMWIN_NO_TARGET = -1 };
 int shmwin_break_rule(const struct shmwin_window *window, const char *call, enum shmwin_rule rule,
                       int target);
 
-// If it is set, it hears of each such call, with the rule in words.
+// If it is set, it is called for each call that breaks a rule, with the rule in words.
 extern void (*shmwin_rule_listener)(const struct shmwin_window *window, const char *call,
                                     const char *rule);

@@ -42,7 +42,7 @@ struct shmwin_window {
     MPI_Win
         whole; // the program's: `win`, unless this is one node's part of a window that spans nodes
     int flavor, rank;
-    int fortran_handle; // while the host must not know it
+    int fortran_handle; // kept here after a failed free (see host/window.h)
     struct shmwin_hints hints;
     bool may_meet_devices; // whether buffers and attached memory may be on a GPU
 
@@ -66,7 +66,7 @@ struct shmwin_window {
     struct shmwin_board board;
     struct shmwin_presence *presences; // one per rank
     _Atomic uint32_t *warned;          // the rules that some rank has warned of
-    char *tallies;                     // a line for each rank, for osc_shmwin_report
+    char *tallies;                     // a cache line for each rank, for osc_shmwin_report
 
     // At the end of the segment, what the layers share among the ranks; NULL if it has no bytes.
     char *layer_memory;
@@ -80,7 +80,7 @@ struct shmwin_window {
     bool contiguous;
     struct shmwin_page_plan pages;
     size_t huge_bytes; // of this rank's piece, that are or will be in huge pages
-    size_t huge_debt;  // what the window has drawn on this process's allowance of huge pages
+    size_t huge_debt;  // its share of this process's allowance of huge pages
     struct shmwin_private_block private_block; // the data, if there is only one rank
 
     // Of a window on the program's memory.
