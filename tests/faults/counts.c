@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "tests/faults/support/census.h"
 #include "tests/faults/support/interposer.h"
@@ -12,7 +14,7 @@ enum { SYSTEM_CALLS, MAPPINGS, DESCRIPTORS, SHARED_KIB, COSTS };
 static const char *const cost_names[COSTS] = {"system calls", "mappings", "descriptors",
                                               "KiB of shared memory"};
 // How much a cost may differ by chance, or between a table that is kept inline and a larger one.
-static const long slack[COSTS] = {4, 0, 0, 16};
+static const long slack[COSTS] = {4, 0, 0, 8};
 
 struct costs {
     long of[COSTS];
@@ -71,21 +73,33 @@ static const struct step {
     {"later created window", created_window, false},
 };
 
-// A rank's share of a page is the page divided by the ranks that have touched it.
-static struct costs take_stock(void)
+// What the file behind a mapping holds in memory, whoever has touched it.
+static long resident_kib(char *start, size_t bytes)
+{
+    size_t page = (size_t)getpagesize(), resident = 0;
+    unsigned char *flags = check_calloc(bytes / page, 1);
+    CHECK(mincore(start, bytes, flags) == 0);
+    for (size_t i = 0; i < bytes / page; i++)
+        resident += flags[i] & 1;
+    free(flags);
+    return (long)(resident * page / 1024);
+}
+
+// The leader maps all the files of its team, so it alone adds up their memory.
+static struct costs take_stock(bool is_leader)
 {
     struct costs held = {.of[DESCRIPTORS] = census_take().descriptors};
-    char line[512];
-    bool is_ours = false;
-    FILE *smaps = fopen("/proc/self/smaps", "r");
-    CHECK(smaps);
-    while (fgets(line, sizeof line, smaps)) {
-        if (fnmatch("[0-9a-f]*-[0-9a-f]* *", line, 0) == 0)
-            held.of[MAPPINGS] += is_ours = fnmatch("*shmwin-*(deleted)*", line, 0) == 0;
-        else if (is_ours && strncmp(line, "Pss:", 4) == 0)
-            held.of[SHARED_KIB] += strtol(line + 4, NULL, 10);
+    char line[512], *rest;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    CHECK(maps);
+    while (fgets(line, sizeof line, maps)) {
+        if (!strstr(line, "shmwin-") || !strstr(line, "(deleted)"))
+            continue;
+        uintptr_t low = strtoul(line, &rest, 16), high = strtoul(rest + 1, NULL, 16);
+        held.of[MAPPINGS]++;
+        held.of[SHARED_KIB] += is_leader ? resident_kib((char *)low, high - low) : 0;
     }
-    fclose(smaps);
+    fclose(maps);
     return held;
 }
 
@@ -104,15 +118,19 @@ static long count_system_calls(struct tally tally)
 // The most that any rank spends of those for which `counts`.
 static struct costs measure(const struct step *step, MPI_Comm comm, bool counts)
 {
-    struct costs before = take_stock();
+    int rank, ranks;
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_size(comm, &ranks);
+    struct costs before = take_stock(rank == 0);
     MPI_Barrier(comm);
     interposer_arm((struct fault){0});
     step->take(comm);
     long calls = count_system_calls(interposer_disarm());
     MPI_Barrier(comm);
-    struct costs spent = take_stock();
+    struct costs spent = take_stock(rank == 0);
     for (int i = 0; i < COSTS; i++)
         spent.of[i] = counts ? spent.of[i] - before.of[i] : 0;
+    spent.of[SHARED_KIB] /= ranks;
     spent.of[SYSTEM_CALLS] = counts ? calls : 0;
     MPI_Allreduce(MPI_IN_PLACE, spent.of, COSTS, MPI_LONG, MPI_MAX, comm);
     return spent;
