@@ -88,6 +88,7 @@ foreach script, arguments : {
   'launcher-binding': [program['policy']],
   'memory-cgroup': [program['too_large']],
   'pid-namespaces': [program['every_kind']],
+  'refused-namespaces': [program['every_kind'], shmwin_command],
   'small-shm': [program['every_kind']],
   'unfit-headers': [meson.project_source_root(), ompi_paths['pkgincludedir']],
   'wrong-host': [lying_program],
