@@ -13,7 +13,8 @@
 enum { SYSTEM_CALLS, MAPPINGS, DESCRIPTORS, SHARED_KIB, COSTS };
 static const char *const cost_names[COSTS] = {"system calls", "mappings", "descriptors",
                                               "KiB of shared memory"};
-// How much a cost may differ by chance. The collectives touch a rank's buffers a few pages at a time.
+// How much a cost may differ by chance. The collectives touch a rank's buffers a few pages at a
+// time.
 static const long slack[COSTS] = {4, 0, 0, 32};
 
 struct costs {

@@ -1,4 +1,5 @@
 // Creating and freeing windows of every kind, and what they owe to their communicator.
+#include <string.h>
 #include <sys/wait.h>
 
 #include "tests/mpi/support/epoch.h"
@@ -167,6 +168,27 @@ static void like_windows_start_empty_and_stay_apart(void)
     }
 }
 
+// Sizes go up and down, so that windows get the memory of a larger one, or outgrow it.
+static void windows_of_changing_sizes_start_empty(void)
+{
+    const size_t kibs[] = {96, 40, 1, 0, 3, 2, 120, 64, 100, 121, 4096, 50, 0, 50};
+    for (int i = 0; i < COUNT_OF(kibs); i++) {
+        check_detail("window %d", i);
+        MPI_Win win;
+        char *base;
+        size_t bytes = kibs[i] * (1024 + 8 * (size_t)world.rank);
+        MPI_Win_allocate_shared((MPI_Aint)bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &win);
+        CHECK_SERVED(win);
+        MPI_Win_fence(0, win);
+        CHECK_FILLED(base, 0, bytes);
+        if (bytes)
+            memset(base, world.rank + 1, bytes);
+        MPI_Win_fence(0, win);
+        CHECK_FILLED(base, (unsigned char)(world.rank + 1), bytes);
+        MPI_Win_free(&win);
+    }
+}
+
 static void check_exit_status(pid_t child, int expected)
 {
     int status;
@@ -224,6 +246,8 @@ int main(void)
     RUN_ON_KINDS(window_of_one_rank_is_private_memory);
     RUN_ON_KINDS(child_never_sees_a_later_window);
     RUN(like_windows_start_empty_and_stay_apart);
+    if (world.size >= 2)
+        RUN(windows_of_changing_sizes_start_empty);
     RUN(many_windows_live_side_by_side);
     return suite_finish();
 }

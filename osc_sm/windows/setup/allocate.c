@@ -43,6 +43,20 @@ static int lay_out(struct shmwin_window *window, struct shmwin_roster *roster,
     return shmwin_lay_out(request, roster->pieces, pages->ranks, &pages->span);
 }
 
+static size_t file_bytes(struct shmwin_stretch span)
+{
+    return shmwin_round_up(span.end, shmwin_page_size()) + spare_bytes(span.bytes);
+}
+
+struct shmwin_stretch shmwin_file_needed(struct shmwin_window *window, struct shmwin_roster *roster)
+{
+    struct shmwin_page_request pages;
+    if (lay_out(window, roster, &pages) != 0)
+        return (struct shmwin_stretch){.end = SIZE_MAX};
+    pages.span.end = file_bytes(pages.span);
+    return pages.span;
+}
+
 bool shmwin_is_large(const struct shmwin_roster *roster)
 {
     size_t bytes = 0;
@@ -134,9 +148,7 @@ static int take_private_memory(struct shmwin_window *window, struct shmwin_stret
 static int map_shared_memory(struct shmwin_window *window, const struct shmwin_page_request *pages,
                              int fd, uint64_t id)
 {
-    struct shmwin_stretch span = pages->span;
-    size_t end = shmwin_round_up(span.end, shmwin_page_size()) + spare_bytes(span.bytes);
-    int error = shmwin_control_map(window, fd, id, end, span.alignment);
+    int error = shmwin_control_map(window, fd, id, file_bytes(pages->span), pages->span.alignment);
     if (!error)
         window->huge_bytes = shmwin_place_pages(pages, &window->pages, window->segment);
     return error;

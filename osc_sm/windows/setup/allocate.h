@@ -10,6 +10,10 @@ static inline bool shmwin_is_private(const struct shmwin_window *window)
     return window->hot.ranks == 1 && shmwin_flavor_allocates(window->flavor);
 }
 
+// The end and the alignment of the window's whole file.
+struct shmwin_stretch shmwin_file_needed(struct shmwin_window *window,
+                                         struct shmwin_roster *roster);
+
 // Whether the ranks must tell each other how much memory they have.
 bool shmwin_is_large(const struct shmwin_roster *roster);
 

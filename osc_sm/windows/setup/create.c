@@ -98,16 +98,20 @@ static void prepare(struct creation *creation, struct shmwin_member *member)
 }
 
 // A rank that offers a spare has left its old window, so all may now write to it.
-static void settle_spare(struct shmwin_window *window, const struct shmwin_roster *roster)
+static void settle_spare(struct shmwin_window *window, struct shmwin_roster *roster)
 {
-    for (int rank = 0; window->segment && rank < roster->ranks; rank++) {
-        if (roster->members[rank].spare != window->segment->id || window->layer_memory_bytes) {
-            shmwin_segment_release(window->segment);
-            window->segment = NULL;
-        }
-    }
-    if (window->segment)
-        shmwin_spare_clear(window);
+    if (!window->segment)
+        return;
+    bool serves = !window->layer_memory_bytes;
+    for (int rank = 0; rank < roster->ranks; rank++)
+        serves &= roster->members[rank].spare == window->segment->id;
+    struct shmwin_stretch needed = shmwin_flavor_allocates(window->flavor)
+                                       ? shmwin_file_needed(window, roster)
+                                       : (struct shmwin_stretch){.end = window->segment->bytes};
+    if (serves && shmwin_spare_reuse(window, needed))
+        return;
+    shmwin_segment_release(window->segment);
+    window->segment = NULL;
 }
 
 // Whether more ranks may run on this one's CPUs than it has.

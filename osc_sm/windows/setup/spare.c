@@ -4,11 +4,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { MOST_BYTES_PER_RANK = 16 * 1024 };
+// A spare holds memory that no window has asked for, and may be as large as the greater of these.
+enum { MOST_BYTES = 1 << 20, MOST_BYTES_PER_RANK = 16 << 10 };
 
 // What must be the same in two windows of a rank for one to get the segment of the other.
 struct likeness {
-    size_t bytes;
+    size_t bytes; // 0 if they may differ
     int flavor, rank, ranks;
     struct shmwin_hints hints;
     uint64_t forks;
@@ -36,8 +37,20 @@ static void start_counting(void)
     counts_forks = pthread_atfork(count_fork, count_fork, NULL) == 0;
 }
 
+// A NUMA policy stays with its range of the file, so a window that may have one needs the same
+// layout.
+static bool may_change_size(const struct shmwin_window *window)
+{
+    bool is_one_run =
+        window->flavor == MPI_WIN_FLAVOR_SHARED && !window->hints.of[SHMWIN_HINT_NONCONTIG];
+    return shmwin_flavor_allocates(window->flavor) &&
+           (is_one_run || shmwin_machine()->numa_nodes == 1) &&
+           window->hints.of[SHMWIN_HINT_PLACEMENT] <= SHMWIN_PLACEMENT_FIRST_TOUCH;
+}
+
 static struct likeness likeness_of(const struct shmwin_window *window, size_t bytes)
 {
+    bytes = may_change_size(window) ? 0 : bytes;
     return (struct likeness){bytes,         window->flavor,      window->rank, window->hot.ranks,
                              window->hints, window->forks_before};
 }
@@ -60,14 +73,14 @@ static void replace(struct shmwin_segment *segment, struct likeness likeness)
 
 void shmwin_spare_keep(struct shmwin_window *window)
 {
+    size_t bytes = window->segment->bytes;
+    size_t most = shmwin_max(MOST_BYTES, (size_t)window->hot.ranks * MOST_BYTES_PER_RANK);
     // A dynamic window reads its table of regions until it is deleted.
-    size_t most = (size_t)window->hot.ranks * MOST_BYTES_PER_RANK + 2 * shmwin_page_size();
     if (!counts_forks || !window->segment->id || window->regions || window->layer_memory ||
-        window->pages.reason != SHMWIN_PAGES_TOO_SMALL || window->segment->bytes > most)
+        window->pages.reason != SHMWIN_PAGES_TOO_SMALL || bytes > most)
         return;
     // The program may have protected memory of ours, which the next window must not inherit.
-    if (!window->exposures &&
-        mprotect(window->segment->base, window->segment->bytes, PROT_READ | PROT_WRITE) != 0)
+    if (!window->exposures && mprotect(window->segment->base, bytes, PROT_READ | PROT_WRITE) != 0)
         return;
     replace(window->segment, likeness_of(window, window->parts[window->rank].bytes));
     window->segment = NULL;
@@ -86,12 +99,15 @@ uint64_t shmwin_spare_take(struct shmwin_window *window, size_t bytes)
     return window->segment ? window->segment->id : 0;
 }
 
-void shmwin_spare_clear(const struct shmwin_window *window)
+bool shmwin_spare_reuse(const struct shmwin_window *window, struct shmwin_stretch needed)
 {
-    size_t bytes = window->segment->bytes, ranks = (size_t)window->hot.ranks,
-           rank = (size_t)window->rank;
-    size_t begin = bytes * rank / ranks, end = bytes * (rank + 1) / ranks;
-    memset(window->segment->base + begin, 0, end - begin);
+    const struct shmwin_segment *segment = window->segment;
+    if (needed.end > segment->bytes || needed.alignment > segment->alignment)
+        return false;
+    size_t ranks = (size_t)window->hot.ranks, rank = (size_t)window->rank;
+    size_t begin = needed.end * rank / ranks, end = needed.end * (rank + 1) / ranks;
+    memset(segment->base + begin, 0, end - begin);
+    return true;
 }
 
 void shmwin_spare_drop(void)
