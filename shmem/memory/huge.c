@@ -114,11 +114,12 @@ static enum shmwin_page_reason find_tmpfs(int *root)
     *root = shmwin_tmpfs_root();
     if (*root >= 0)
         return SHMWIN_PAGES_HUGE_BY_TOUCH;
+    enum shmwin_page_reason refusal =
+        *root == -ENOSPC ? SHMWIN_PAGES_NO_NAMESPACES_LEFT : SHMWIN_PAGES_MOUNT_FAILED;
     bool may_pass = *root == -EMFILE || *root == -ENFILE || *root == -ENOMEM || *root == -EAGAIN;
-    if (may_pass)
-        return SHMWIN_PAGES_MOUNT_FAILED;
-    return tmpfs_offer =
-               *root == -ENOSPC ? SHMWIN_PAGES_NO_NAMESPACES_LEFT : SHMWIN_PAGES_MOUNT_FAILED;
+    if (!may_pass)
+        tmpfs_offer = refusal;
+    return refusal;
 }
 
 int shmwin_huge_file_create(struct shmwin_handle *handle, enum shmwin_page_reason *offer)

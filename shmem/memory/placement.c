@@ -89,7 +89,8 @@ static struct shmwin_piece huge_pages_around(const struct shmwin_page_request *r
 {
     size_t huge = shmwin_huge_page_size();
     struct shmwin_piece pages = whole_pages_around(request, rank);
-    pages.bytes = pages.bytes / huge * (plan->huge_bytes / huge) / (wanted / huge) * huge;
+    pages.bytes =
+        pages.bytes / huge * (plan->huge_bytes / huge) / shmwin_max(wanted / huge, 1) * huge;
     return pages;
 }
 

@@ -36,6 +36,7 @@ void root_put(const char *text, const char *name, ...)
     int length = snprintf(path, sizeof path, "%s/", root);
     va_list values;
     va_start(values, name);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): clang 14 misses the va_start
     vsnprintf(path + length, PATH_MAX, name, values);
     va_end(values);
     for (char *slash = path + strlen(root); (slash = strchr(slash + 1, '/')); *slash = '/') {
