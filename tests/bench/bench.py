@@ -12,15 +12,16 @@ import os
 import platform
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import tables
-from catalogue import GROUPS, SWEEPS, SWEPT_SIZES, Row
+from catalogue import GROUPS, SURVEYS, SWEEPS, SWEPT_SIZES, Row
 from plot import sweep_svg
 from sides import PROGRAM, Sides
 from timing import BenchmarkError, Method, Timing, measure
 
-LAUNCHES, ROUNDS, BATCH_MS = 3, 4, 2.0
+LAUNCHES, ROUNDS, BATCH_MS = 3, 3, 1.0
 QUICK_BATCH_MS, QUICK_SIZES = 0.2, (0, *SWEPT_SIZES[::6])
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 
@@ -77,7 +78,7 @@ def main() -> None:
     everything: dict[Row, Timing] = {}
     for group in arguments.groups:
         rows = [row for row in GROUPS[group] if not arguments.quick or row.size in QUICK_SIZES]
-        timings = measure(method, rows)
+        timings = measure(replace(method, is_survey=group in SURVEYS), rows)
         everything |= timings
         table = tables.by_size(group, timings) if group in SWEEPS else tables.by_row(timings)
         print(f"\n{'### ' if arguments.markdown else ''}{group.capitalize()}\n")

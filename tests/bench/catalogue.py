@@ -8,6 +8,8 @@ SWEPT_KINDS = ("allocate", "create")
 SWEPT_SIZES = tuple(8 << power for power in range(23))
 # What the target does meanwhile, by group.
 SWEEPS = {"sweep": "one", "computing": "busy", "sending": "both"}
+# The groups that search many rows for one that is behind.
+SURVEYS = ("strides", "fresh", *SWEEPS)
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,17 @@ class Row:
     kind: str = "shared"
     ranks: int = 2
     bypass: bool = False
+    defers: bool = False
     size: int = 0  # of a sweep's row, or of one that a quick run leaves out
+
+    @property
+    def is_opt_in(self) -> bool:
+        return self.bypass or self.defers or self.kind in ("alloc_mem", "remap")
+
+    @property
+    def times_type_constructor(self) -> bool:
+        """Most of such a row's time passes before any one-sided component is called."""
+        return "/fresh_" in self.workload and "/scatter:" in self.workload
 
 
 def size_text(size: int) -> str:
@@ -68,6 +80,7 @@ COLUMN = Row("put a column of 1,024 doubles", "one/put/vector:1024:8:72")
 PATCH = Row("accumulate a 32 x 32 patch", "one/accumulate/patch:32:520")
 LOCK_PUT_ALL = Row("exclusive lock and put, one target", "all/lock_put/bytes:8")
 FENCE = Row("fence", "all/fence/bytes:8")
+PING_PONG = Row("a message there and back, beside a window", "all/ping_pong/bytes:8")
 
 FRESH_SHAPES = {
     "4 x 4 patch": "patch:4:520",
@@ -123,6 +136,10 @@ GROUPS: dict[str, list[Row]] = {
         *on("dynamic", PUT, COLUMN),
     ],
     "mapped": [*on("alloc_mem", PUT, FETCH_ADD, COLUMN), *on("remap", PUT, FETCH_ADD, COLUMN)],
+    "deferred": [
+        replace(PUT_WORDS, title=f"{PUT_WORDS.title}, deferred", kind="create", defers=True)
+    ],
+    "messages": [*on("shared", PING_PONG), *on("create", PING_PONG)],
     "strides": [
         strided(operation, block, stride)
         for operation in OPERATIONS

@@ -59,19 +59,28 @@ static void apply(char *origin, char *target, enum effect effect, size_t bytes, 
     }
 }
 
+// It is kept, since fresh pages would take longer than the measurement.
+static char *scratch(size_t bytes)
+{
+    static char *memory;
+    static size_t room;
+    if (bytes > room) {
+        free(memory);
+        memory = allocated(malloc(room = bytes));
+    }
+    return memory;
+}
+
 bool model_agrees(const char *memory, enum side side, enum effect effect, const struct shape *shape,
                   long repetitions)
 {
     size_t span = shape_span(shape);
-    char *origin = allocated(malloc(span)), *target = allocated(malloc(span));
+    char *origin = scratch(2 * span), *target = origin + span;
     model_fill(origin, ORIGIN_SIDE, effect, shape);
     model_fill(target, TARGET_SIDE, effect, shape);
     for (int block = 0; block < shape->blocks; block++)
         apply(origin + shape_origin_offset(shape, block),
               target + shape_target_offset(shape, block), effect, (size_t)shape->block_bytes,
               repetitions);
-    bool agrees = memcmp(memory, side == ORIGIN_SIDE ? origin : target, span) == 0;
-    free(origin);
-    free(target);
-    return agrees;
+    return memcmp(memory, side == ORIGIN_SIDE ? origin : target, span) == 0;
 }

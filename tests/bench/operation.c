@@ -103,6 +103,19 @@ static void pscw(const struct work *w, long times)
     }
 }
 
+// What a window costs the program's own messages.
+static void ping_pong(const struct work *w, long times)
+{
+    int rank, bytes = w->shape.block_bytes;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    for (long i = 0; i < 2 * times; i++) {
+        if (i % 2 == rank % 2)
+            MPI_Send(w->buffer, bytes, MPI_BYTE, rank ^ 1, 0, MPI_COMM_WORLD);
+        else
+            MPI_Recv(w->buffer, bytes, MPI_BYTE, rank ^ 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+}
+
 static void window_life(const struct work *w, long times)
 {
     size_t bytes = shape_span(&w->shape);
@@ -155,6 +168,7 @@ const struct operation *operation_named(const char *name)
         {"lock_all", lock_all, NOTHING, false},
         {"fence", fence, NOTHING, false},
         {"pscw", pscw, NOTHING, false},
+        {"ping_pong", ping_pong, NOTHING, false},
         {"window_life", window_life, NOTHING, false},
         {"table_life", table_life, NOTHING, false},
     };

@@ -15,7 +15,7 @@
 #include "tests/bench/fail.h"
 #include "tests/bench/model.h"
 
-enum { WINDOW_BYTES = 32 << 20, APART_BYTES = 64 << 10, WARM_UPS = 20 };
+enum { WINDOW_BYTES = 32 << 20, APART_BYTES = 64 << 10, WARM_UPS = 20, FIRST_TOUCHES = 3 };
 
 #define COMPUTING_SECONDS \
     1e-3 // between the calls of a busy rank, which some MPIs cannot do without
@@ -158,12 +158,11 @@ static double batch(struct workload *load, long times)
 static void begin(struct workload *load, double batch_seconds)
 {
     fill(load);
-    // First touches, and an MPI's trials of its own, would end the search below too early.
-    double seconds = 0;
-    for (int i = 0; i < WARM_UPS && seconds < WARM_UPS * batch_seconds * 2; i++)
-        seconds += batch(load, 1);
-    while (batch(load, load->times) < batch_seconds)
-        load->times *= 2;
+    // First touches would end the search below too early.
+    for (int i = 0; i < FIRST_TOUCHES; i++)
+        batch(load, 1);
+    for (double seconds; (seconds = batch(load, load->times)) < batch_seconds;)
+        load->times *= 8 * seconds < batch_seconds ? 8 : 2;
 }
 
 static void finish(struct workload *load)

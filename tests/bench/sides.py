@@ -49,11 +49,12 @@ class Sides:
     def commands(self, row: Row) -> dict[str, list[str]]:
         """By side, up to rmabench's first argument. The peers do not share cores well."""
         stock = "sm" if row.kind in ("shared", "allocate") else "rdma"
-        preload = [f"LD_PRELOAD={self.build / BYPASS}"] if row.bypass else []
+        settings = [f"LD_PRELOAD={self.build / BYPASS}"] if row.bypass else []
+        settings += ["OMPI_MCA_osc_shmwin_defer=writes"] if row.defers else []
         side, where = str(HERE / "side"), [str(self.build), str(row.ranks)]
         program = str(self.build / PROGRAM)
         commands = {
-            "shmwin": [side, "shmwin", *where, *preload, program, "shmwin"],
+            "shmwin": [side, "shmwin", *where, *settings, program, "shmwin"],
             "stock": [side, stock, *where, program, "stock"],
         }
         if self.peers and row.ranks == 2:

@@ -67,14 +67,32 @@ def render(table: Table, markdown: bool) -> str:
     return "\n".join(map(line, [table[0], rule, *table[1:]]))
 
 
-def summary(timings: dict[Row, Timing]) -> str:
+def verdict(what: str, timings: dict[Row, Timing]) -> list[str]:
     mean = geometric_mean(timing.least_ratio for timing in timings.values())
     behind = {row: timing for row, timing in timings.items() if timing.least_ratio < 1 - NOISE}
+    behind_stock = sum(timing.ratio() < 1 - NOISE for timing in timings.values())
     lines = [
-        f"Geometric mean of {len(timings)} speed-ups over the best other side: {ratio_text(mean)}. "
-        f"Behind by more than {NOISE:.0%}: {len(behind) or 'none'}."
+        f"{what}: {len(timings)} rows, with a geometric mean of {ratio_text(mean)} over the best "
+        f"other side. More than {NOISE:.0%} behind it: {len(behind)}; behind stock: {behind_stock}."
     ]
     for row, timing in behind.items():
-        ratio = ratio_text(timing.least_ratio)
-        lines.append(f"- {row.title}, {row.kind}: {ratio} of {timing.best_rival}")
-    return "\n".join(lines)
+        ratios = (f"{ratio_text(timing.ratio(side))} of {side}" for side in sides_to_name(timing))
+        lines.append(f"- {row.title}, {row.kind}: {', '.join(ratios)}")
+    return lines
+
+
+def sides_to_name(timing: Timing) -> list[str]:
+    return list(dict.fromkeys((timing.best_rival, "stock")))
+
+
+def class_of(row: Row) -> str:
+    if row.times_type_constructor:
+        return "Scattered types that are used once"
+    return "Opt-in settings" if row.is_opt_in else "Defaults"
+
+
+def summary(timings: dict[Row, Timing]) -> str:
+    classes: dict[str, dict[Row, Timing]] = {}
+    for row, timing in timings.items():
+        classes.setdefault(class_of(row), {})[row] = timing
+    return "\n\n".join("\n".join(verdict(*item)) for item in classes.items())

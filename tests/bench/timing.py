@@ -15,6 +15,8 @@ from sides import Sides
 
 JOB_SECONDS = 900
 HOPELESS_NS, HOPELESS_RATIO = 5e6, 20
+# The median of one launch is seldom off by this factor, so a greater lead needs no second look.
+CLEAR_LEAD = 1.4
 
 Turn = dict[str, float]  # nanoseconds per repetition, by side
 
@@ -45,6 +47,12 @@ class Timing:
     def least_ratio(self) -> float:
         return self.ratio(self.best_rival)
 
+    def still_needs(self, side: str) -> bool:
+        """Whether that side's further turns could change what is reported."""
+        if not self.turns or side in ("shmwin", "stock"):
+            return True
+        return side in self.rivals and self.ratio(side) < CLEAR_LEAD * self.least_ratio
+
 
 @dataclass(frozen=True)
 class Method:
@@ -52,6 +60,7 @@ class Method:
     launches: int
     rounds: int
     batch_ms: float
+    is_survey: bool = False  # later launches leave out the rows that are clearly ahead
 
 
 @dataclass(frozen=True)
@@ -103,26 +112,34 @@ def running(side: str, command: list[str], ranks: int) -> Iterator[Job]:
 def stays(side: str, turn: Turn) -> bool:
     """A peer that waits for a computing target takes seconds for one large operation."""
     hopeless = max(HOPELESS_NS, HOPELESS_RATIO * turn["stock"])
-    return side in ("shmwin", "stock") or turn.get(side, hopeless) < hopeless
+    return side in ("shmwin", "stock") or turn[side] < hopeless
 
 
-def launch(method: Method, rows: list[Row]) -> Iterator[tuple[Row, Turn]]:
+def launch(method: Method, timings: dict[Row, Timing]) -> None:
     """Times rows that share their jobs. A row's first turn also prepares it, and does not count."""
-    first = rows[0]
+    first = next(iter(timings))
     with ExitStack() as stack:
         jobs = [
             stack.enter_context(
                 running(side, [*command, first.kind, str(method.batch_ms)], first.ranks)
             )
             for side, command in method.sides.commands(first).items()
+            if any(timing.still_needs(side) for timing in timings.values())
         ]
-        playing: dict[str, list[Job]] = {}
-        for row in rows:
-            series = row.workload.partition(":")[0] if row.size else row.workload
-            opening = {job.side: job.time(row) for job in playing.get(series, jobs)}
-            playing[series] = [job for job in jobs if stays(job.side, opening)]
-            for _ in range(method.rounds):
-                yield row, {job.side: job.time(row) for job in playing[series]}
+        hopeless: dict[str, set[str]] = defaultdict(set)
+        for row, timing in timings.items():
+            out = hopeless[row.workload.partition(":")[0] if row.size else row.workload]
+            playing = [job for job in jobs if job.side not in out and timing.still_needs(job.side)]
+            opening = {job.side: job.time(row) for job in playing}
+            out |= {side for side in opening if not stays(side, opening)}
+            timing.turns.extend(
+                {job.side: job.time(row) for job in playing if job.side not in out}
+                for _ in range(method.rounds)
+            )
+
+
+def is_settled(method: Method, timing: Timing) -> bool:
+    return method.is_survey and bool(timing.turns) and timing.least_ratio > CLEAR_LEAD
 
 
 def time_first_window(side: str, command: list[str], row: Row) -> float:
@@ -153,6 +170,6 @@ def measure(method: Method, rows: list[Row]) -> dict[Row, Timing]:
             for _ in range(method.launches * method.rounds)
         )
     for some in [*alike.values()] * method.launches:
-        for row, turn in launch(method, some):
-            timings[row].turns.append(turn)
+        if unsettled := {r: timings[r] for r in some if not is_settled(method, timings[r])}:
+            launch(method, unsettled)
     return timings
