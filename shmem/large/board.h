@@ -57,6 +57,7 @@ struct shmwin_task {
     alignas(SHMWIN_LINE) atomic_bool is_called;
     alignas(SHMWIN_LINE) _Atomic struct shmwin_units units;
     alignas(SHMWIN_LINE) atomic_bool has_origin;
+    struct shmwin_slice touched_near, touched_far; // by the last origins, in the window's file
 
     alignas(SHMWIN_LINE) uint8_t action, op, type;
     bool streams, may_use_kernel;
@@ -76,7 +77,7 @@ struct shmwin_board {
     struct shmwin_stripes *stripes;
     uint64_t identity;
 
-    _Atomic uint64_t shuns_help_until; // after a helper has kept this rank waiting; 0 if not
+    _Atomic uint64_t shuns_help_until; // since helpers have kept this rank waiting
 
     // The helper's.
     bool is_watched, has_answered;

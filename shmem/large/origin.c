@@ -7,11 +7,13 @@
 
 enum {
     OWN_PARTS = 4, // of which the origin takes one at a time, while a slow helper may want more
+    SLOW_HELPERS_PARTS = 4, // of which it is offered one
     FORCED_UNITS = 16,
     FORCED_PATIENCE_STEPS = 400,
     LONG_WAIT_NS = 1000 * 1000, // no piece takes that long unless its helper has lost the core
-    LONGEST_GRUDGE_NS = 1000 * 1000 * 1000,
-    SHUNNED_WAITS = 16, // so that such waits take a small part of a program's time at worst
+    LONGEST_WAIT_NS = 1000 * 1000 * 1000, // that counts
+    FORGIVEN_NS = 20 * 1000 * 1000,       // of long waits in a row
+    TIME_PER_WAIT = 8, // beyond those, long waits may take one part in this many of the time
 };
 
 struct sharing {
@@ -29,14 +31,10 @@ static bool plan_fits(const struct shmwin_plan *plan)
     return true;
 }
 
-static bool shuns_help(struct shmwin_board *board)
+static bool shuns_help(const struct shmwin_board *board)
 {
     uint64_t until = atomic_load_explicit(&board->shuns_help_until, memory_order_relaxed);
-    if (until && shmwin_now_ns() < until)
-        return true;
-    if (until)
-        atomic_store_explicit(&board->shuns_help_until, 0, memory_order_relaxed);
-    return false;
+    return until && shmwin_now_ns() < until;
 }
 
 bool shmwin_may_ask(struct shmwin_board *board, const struct shmwin_large *large, int target)
@@ -99,13 +97,30 @@ static void describe(struct shmwin_task *task, struct shmwin_board *board,
                   shmwin_range_is_private(&where->far) ? where->far_address : large->far.address);
 }
 
-// The origin touches the pages of the helper's half first, so they lie where they would without
-// help. A far side that is not mapped here is the helper's own memory.
+// The pages of the window's own file stay for as long as the window does, so the run that was
+// touched last need not be touched again. That would pull lines out of the helper's cache.
+static bool was_touched(struct shmwin_slice *last, const struct shmwin_task *task,
+                        const struct shmwin_side *side, struct shmwin_slice piece)
+{
+    const struct shmwin_file_range *range = &side->file_range, *window = &task->far.file_range;
+    if (side->length || shmwin_range_is_private(window) || range->file.id != window->file.id)
+        return false;
+    piece.offset += range->offset + (side->address - range->start);
+    if (piece.offset >= last->offset && piece.offset + piece.bytes <= last->offset + last->bytes)
+        return true;
+    *last = piece;
+    return false;
+}
+
+// The origin touches the pages that it offers, so they lie where they would without help. A far
+// side that is not mapped here is the helper's own memory.
 static void touch_first(const struct sharing *sharing, struct shmwin_slice piece)
 {
     const struct shmwin_large *large = sharing->large;
-    shmwin_touch_pages(&large->near, piece, large->action == SHMWIN_GET);
-    if (!sharing->worker->uses_kernel)
+    struct shmwin_task *task = sharing->task;
+    if (!was_touched(&task->touched_near, task, &task->near, piece))
+        shmwin_touch_pages(&large->near, piece, large->action == SHMWIN_GET);
+    if (!sharing->worker->uses_kernel && !was_touched(&task->touched_far, task, &task->far, piece))
         shmwin_touch_pages(&large->far, piece, false);
 }
 
@@ -139,10 +154,13 @@ static size_t work(const struct sharing *sharing, size_t first, size_t units)
 
 static void note_wait(struct shmwin_board *board, uint64_t since)
 {
-    uint64_t now = shmwin_now_ns(), waited = shmwin_min(now - since, LONGEST_GRUDGE_NS);
-    if (waited > LONG_WAIT_NS)
-        atomic_store_explicit(&board->shuns_help_until, now + SHUNNED_WAITS * waited,
-                              memory_order_relaxed);
+    uint64_t now = shmwin_now_ns(), waited = shmwin_min(now - since, LONGEST_WAIT_NS);
+    if (waited < LONG_WAIT_NS)
+        return;
+    uint64_t until = atomic_load_explicit(&board->shuns_help_until, memory_order_relaxed);
+    until = shmwin_max(until, now - shmwin_min(now, (uint64_t)TIME_PER_WAIT * FORGIVEN_NS));
+    atomic_store_explicit(&board->shuns_help_until, until + TIME_PER_WAIT * waited,
+                          memory_order_relaxed);
 }
 
 // Returns the bytes that the origin has done here. A piece cannot be taken away from a helper that
@@ -172,9 +190,10 @@ static size_t share_task(const struct sharing *sharing, enum shmwin_pace pace)
 {
     struct shmwin_task *task = sharing->task;
     uint16_t all = (uint16_t)((task->end - task->offset - 1) / task->unit_bytes + 1);
-    uint16_t kept = (uint16_t)((all + 1) / 2);
-    // The first piece of the origin is taken already when the helper sees the task.
-    uint16_t own = pace == SHMWIN_PACE_SLOW ? (uint16_t)((kept + OWN_PARTS - 1) / OWN_PARTS) : kept;
+    bool is_slow = pace == SHMWIN_PACE_SLOW;
+    uint16_t kept = (uint16_t)(all - all / (is_slow ? SLOW_HELPERS_PARTS : 2));
+    // The origin's first piece is taken already when the helper sees the task.
+    uint16_t own = is_slow ? (uint16_t)((all + SHMWIN_SLOWNESS - 1) / SHMWIN_SLOWNESS) : kept;
     if (kept < all)
         touch_first(sharing, shmwin_task_piece(task, kept, all - kept));
     // Releases the description and the program's buffers to the helper's compare-and-swap.

@@ -65,7 +65,7 @@ static void work_and_hinder(const void *readable, const struct shmwin_large *lar
 static bool is_done(const struct stage *stage, const struct shmwin_board *board)
 {
     if (stage->setting == STOPPED)
-        return board->shuns_help_until;
+        return board->shuns_help_until > shmwin_now_ns();
     return stage->setting > PRIVATE || stage->helped;
 }
 
@@ -190,6 +190,41 @@ static void sums_are_right(void **state)
     shared_free(stage, sizeof *stage);
 }
 
+static void expect_offered_pages(const void *context, const struct shmwin_large *large,
+                                 struct shmwin_slice piece)
+{
+    (void)context;
+    unsigned char exists[BYTES / 2 / 4096];
+    const uintptr_t sides[] = {large->near.address, large->far.address};
+    for (size_t i = 0; piece.offset == 0 && i < SHMWIN_COUNT_OF(sides); i++) {
+        assert_int_equal(mincore((char *)sides[i] + BYTES / 2, BYTES / 2, exists), 0);
+        assert_null(memchr(exists, 0, BYTES / 2 / (size_t)getpagesize()));
+    }
+}
+
+// Each transfer goes a little further into a fresh window.
+static void offers_only_pages_that_exist(void **state)
+{
+    (void)state;
+    enum { ALL = 8 * BYTES, STEP = BYTES / 4 };
+    static struct shmwin_task tasks[2];
+    struct shmwin_handle handle;
+    struct shmwin_board board;
+    int fd = shmwin_file_create(ALL, &handle);
+    assert_int_equal(shmwin_segment_map(fd, handle.id, ALL, 0, &segment), 0);
+    shmwin_board_init(&board, tasks, 2, 0, handle.id, NULL);
+    for (char *near = segment->base; near < segment->base + 2UL * BYTES; near += STEP) {
+        struct shmwin_large large = sum_of((void *)(near + ALL / 2), (void *)near, NULL, NULL);
+        struct shmwin_whereabouts where = {.target = 1,
+                                           .near = shmwin_range_in_segment(near, BYTES),
+                                           .far = shmwin_range_in_segment(segment->base, ALL)};
+        shmwin_share_work(&board, &large, &where,
+                          &(struct shmwin_worker){.work = expect_offered_pages}, SHMWIN_PACE_EVEN);
+    }
+    shmwin_segment_release(segment);
+    close(fd);
+}
+
 // Fresh pages exist afterwards exactly where the piece has bytes, and no byte has changed.
 static void touches_the_pages_of_a_piece(void **state)
 {
@@ -231,10 +266,15 @@ static void touches_the_pages_of_a_piece(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        WITH(MAPPED),      WITH(PRIVATE),
-        WITH(FAILING),     WITH(DENIED),
-        WITH(CROWDED),     WITH(STOPPED),
-        WITH(TARGET_AWAY), cmocka_unit_test(touches_the_pages_of_a_piece),
+        WITH(MAPPED),
+        WITH(PRIVATE),
+        WITH(FAILING),
+        WITH(DENIED),
+        WITH(CROWDED),
+        WITH(STOPPED),
+        WITH(TARGET_AWAY),
+        cmocka_unit_test(offers_only_pages_that_exist),
+        cmocka_unit_test(touches_the_pages_of_a_piece),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
