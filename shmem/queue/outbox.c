@@ -99,6 +99,15 @@ static char *ring_at(const struct shmwin_sender *sender, uint32_t position)
     return ring + (position & (ring_size(sender) - 1));
 }
 
+// The long ring's pages are worth their price only after as many bytes have gone without it.
+static bool has_long_ring(uint32_t bytes)
+{
+    static uint32_t sent;
+    if (sent < SHMWIN_LONG_RING && (sent += bytes) >= SHMWIN_LONG_RING)
+        memset(shmwin_own_endpoint->long_ring, 0, SHMWIN_LONG_RING); // the peers then fault less
+    return sent >= SHMWIN_LONG_RING;
+}
+
 // A pair lane lies in the peer's file, out of reach of the long ring.
 static void take_long_ring_if_free(struct shmwin_sender *sender)
 {
@@ -330,7 +339,7 @@ SHMWIN_INLINE struct shmwin_draft draft_message(const struct shmwin_queue *queue
     uint32_t ring_bytes = (uint32_t)shmwin_message_ring_bytes(&message);
     shmwin_mutex_lock(&mutex);
     struct shmwin_sender *sender = sender_with_room(queue->connection, ring_bytes);
-    if (ring_bytes >= LONG_RING_FROM)
+    if (ring_bytes >= LONG_RING_FROM && has_long_ring(ring_bytes))
         take_long_ring_if_free(sender);
     uint32_t start = ring_start(sender, ring_bytes);
     sender->ring_head = start + ring_bytes;
