@@ -13,13 +13,14 @@ import platform
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import tables
-from catalogue import GROUPS, SURVEYS, SWEEPS, SWEPT_SIZES, Row
+from catalogue import GROUPS, SURVEYS, SWEPT_SIZES
 from plot import sweep_svg
 from sides import PROGRAM, Sides
-from timing import BenchmarkError, Method, Timing, measure
+from timing import BenchmarkError, Method, measure
 
 LAUNCHES, ROUNDS, BATCH_MS = 3, 3, 1.0
 QUICK_BATCH_MS, QUICK_SIZES = 0.2, (0, *SWEPT_SIZES[::6])
@@ -75,12 +76,16 @@ def main() -> None:
     if arguments.quick:
         method = Method(sides, 1, arguments.rounds or 1, QUICK_BATCH_MS)
     print(conditions(method), flush=True)
-    everything: dict[Row, Timing] = {}
-    for group in arguments.groups:
-        rows = [row for row in GROUPS[group] if not arguments.quick or row.size in QUICK_SIZES]
-        timings = measure(replace(method, is_survey=group in SURVEYS), rows)
-        everything |= timings
-        table = tables.by_size(group, timings) if group in SWEEPS else tables.by_row(timings)
+    wanted = {
+        group: [row for row in GROUPS[group] if not arguments.quick or row.size in QUICK_SIZES]
+        for group in arguments.groups
+    }
+    surveyed = frozenset(row for group in SURVEYS for row in GROUPS[group])
+    rows = list(dict.fromkeys(chain(*wanted.values())))
+    everything = measure(replace(method, surveyed=surveyed), rows)
+    for group, some in wanted.items():
+        timings = {row: everything[row] for row in some}
+        table = tables.of_group(group, timings)
         print(f"\n{'### ' if arguments.markdown else ''}{group.capitalize()}\n")
         print(tables.render(table, arguments.markdown), flush=True)
         if group == "sweep":

@@ -6,10 +6,12 @@ KIB, MIB = 1 << 10, 1 << 20
 OPERATIONS = ("put", "get", "accumulate")
 SWEPT_KINDS = ("allocate", "create")
 SWEPT_SIZES = tuple(8 << power for power in range(23))
+COLLECTIVES = ("bcast", "reduce", "allreduce", "allgather")
+COLLECTIVE_SIZES = SWEPT_SIZES[::2]
 # What the target does meanwhile, by group.
 SWEEPS = {"sweep": "one", "computing": "busy", "sending": "both"}
 # The groups that search many rows for one that is behind.
-SURVEYS = ("strides", "fresh", *SWEEPS)
+SURVEYS = ("strides", "fresh", "collectives", *SWEEPS)
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,10 @@ class Row:
     @property
     def is_opt_in(self) -> bool:
         return self.bypass or self.defers or self.kind in ("alloc_mem", "remap")
+
+    @property
+    def is_collective(self) -> bool:
+        return self.workload.split("/")[1] in ("barrier", *COLLECTIVES)
 
     @property
     def times_type_constructor(self) -> bool:
@@ -48,6 +54,10 @@ def swept(group: str, operation: str, size: int, kind: str) -> Row:
     state = "" if group == "sweep" else f", target {group}"
     workload = f"{SWEEPS[group]}/{operation}/bytes:{size}"
     return Row(f"{operation} {size_text(size)}{state}", workload, kind, size=size)
+
+
+def collective(name: str, size: int) -> Row:
+    return Row(f"{name} {size_text(size)}", f"all/{name}/bytes:{size}", size=size)
 
 
 def strided(operation: str, block: int, stride: int) -> Row:
@@ -80,6 +90,7 @@ COLUMN = Row("put a column of 1,024 doubles", "one/put/vector:1024:8:72")
 PATCH = Row("accumulate a 32 x 32 patch", "one/accumulate/patch:32:520")
 LOCK_PUT_ALL = Row("exclusive lock and put, one target", "all/lock_put/bytes:8")
 FENCE = Row("fence", "all/fence/bytes:8")
+BARRIER = Row("barrier", "all/barrier/bytes:8")
 PING_PONG = Row("a message there and back, beside a window", "all/ping_pong/bytes:8")
 
 FRESH_SHAPES = {
@@ -140,6 +151,8 @@ GROUPS: dict[str, list[Row]] = {
         replace(PUT_WORDS, title=f"{PUT_WORDS.title}, deferred", kind="create", defers=True)
     ],
     "messages": [*on("shared", PING_PONG), *on("create", PING_PONG)],
+    "barrier": [BARRIER, replace(BARRIER, title="barrier, 8 ranks", ranks=8)],
+    "collectives": [collective(name, size) for name in COLLECTIVES for size in COLLECTIVE_SIZES],
     "strides": [
         strided(operation, block, stride)
         for operation in OPERATIONS

@@ -1,6 +1,6 @@
 rmabench = executable(
   'rmabench',
-  files('model.c', 'operation.c', 'rmabench.c', 'shape.c', 'window.c'),
+  files('collective.c', 'model.c', 'operation.c', 'rmabench.c', 'shape.c', 'window.c'),
   include_directories: root_include,
   c_args: strict_args,
   dependencies: mpi_dep,

@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "tests/bench/collective.h"
 #include "tests/bench/fail.h"
 
 static inline void issue_put(const struct work *w, struct extent target)
@@ -175,5 +176,8 @@ const struct operation *operation_named(const char *name)
     for (size_t i = 0; i < sizeof operations / sizeof *operations; i++)
         if (strcmp(name, operations[i].name) == 0)
             return &operations[i];
-    fail("unknown operation", name);
+    const struct operation *collective = collective_named(name);
+    if (!collective)
+        fail("unknown operation", name);
+    return collective;
 }

@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 from statistics import geometric_mean
 
-from catalogue import OPERATIONS, SWEPT_KINDS, Row, size_text, swept
+from catalogue import (
+    COLLECTIVES,
+    OPERATIONS,
+    SWEEPS,
+    SWEPT_KINDS,
+    Row,
+    collective,
+    size_text,
+    swept,
+)
 from timing import Timing
 
 # Two measurements of one binary differ by about this much on a quiet machine.
@@ -48,6 +57,25 @@ def by_size(group: str, timings: dict[Row, Timing]) -> Table:
     return table
 
 
+def of_collectives(timings: dict[Row, Timing]) -> Table:
+    """Speed-ups over stock, and in brackets over a peer that beats stock."""
+
+    def cell(timing: Timing) -> str:
+        peer = "" if timing.best_rival == "stock" else f" ({ratio_text(timing.least_ratio)})"
+        return ratio_text(timing.ratio()) + peer
+
+    return [["size", *COLLECTIVES]] + [
+        [size_text(size), *(cell(timings[collective(name, size)]) for name in COLLECTIVES)]
+        for size in sorted({row.size for row in timings})
+    ]
+
+
+def of_group(group: str, timings: dict[Row, Timing]) -> Table:
+    if group == "collectives":
+        return of_collectives(timings)
+    return by_size(group, timings) if group in SWEEPS else by_row(timings)
+
+
 def render(table: Table, markdown: bool) -> str:
     """Aligned columns, with those that hold numbers set to the right."""
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
@@ -86,6 +114,8 @@ def sides_to_name(timing: Timing) -> list[str]:
 
 
 def class_of(row: Row) -> str:
+    if row.is_collective:
+        return "Collectives"
     if row.times_type_constructor:
         return "Scattered types that are used once"
     return "Opt-in settings" if row.is_opt_in else "Defaults"

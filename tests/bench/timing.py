@@ -60,7 +60,7 @@ class Method:
     launches: int
     rounds: int
     batch_ms: float
-    is_survey: bool = False  # later launches leave out the rows that are clearly ahead
+    surveyed: frozenset[Row] = frozenset()  # later launches leave these out if clearly ahead
 
 
 @dataclass(frozen=True)
@@ -136,10 +136,12 @@ def launch(method: Method, timings: dict[Row, Timing]) -> None:
                 {job.side: job.time(row) for job in playing if job.side not in out}
                 for _ in range(method.rounds)
             )
+        for job in jobs:  # so that they end side by side
+            job.tell("end")
 
 
-def is_settled(method: Method, timing: Timing) -> bool:
-    return method.is_survey and bool(timing.turns) and timing.least_ratio > CLEAR_LEAD
+def is_settled(method: Method, row: Row, timing: Timing) -> bool:
+    return row in method.surveyed and bool(timing.turns) and timing.least_ratio > CLEAR_LEAD
 
 
 def time_first_window(side: str, command: list[str], row: Row) -> float:
@@ -158,11 +160,11 @@ def time_first_window(side: str, command: list[str], row: Row) -> float:
 
 def measure(method: Method, rows: list[Row]) -> dict[Row, Timing]:
     """Jobs are launched several times, since one launch can be slow throughout."""
-    alike: dict[tuple[str, int], list[Row]] = defaultdict(list)
+    alike: dict[tuple[str, int, bool, bool], list[Row]] = defaultdict(list)
     timings = {row: Timing([]) for row in rows}
     for row in rows:
         if not row.workload.startswith("first/"):
-            alike[row.kind, row.ranks].append(row)
+            alike[row.kind, row.ranks, row.bypass, row.defers].append(row)
             continue
         commands = method.sides.commands(row).items()
         timings[row].turns.extend(
@@ -170,6 +172,6 @@ def measure(method: Method, rows: list[Row]) -> dict[Row, Timing]:
             for _ in range(method.launches * method.rounds)
         )
     for some in [*alike.values()] * method.launches:
-        if unsettled := {r: timings[r] for r in some if not is_settled(method, timings[r])}:
+        if unsettled := {r: timings[r] for r in some if not is_settled(method, r, timings[r])}:
             launch(method, unsettled)
     return timings
