@@ -17,7 +17,7 @@ SHMWIN_INLINE struct shmwin_buffer shmwin_buffer_shifted(struct shmwin_buffer bu
     return buffer;
 }
 
-// Over its bytes, `shift` further on.
+// Starts a cursor over the buffer's bytes, with `shift` added to every address.
 SHMWIN_INLINE void shmwin_buffer_cursor(const struct shmwin_buffer *buffer, uintptr_t shift,
                                         struct shmwin_cursor *cursor)
 {

@@ -3,7 +3,7 @@
 #include "shmem/data/kernels.h"
 
 // Below the first size, the C library's straight-line code beats a loop. Above the second, the two
-// sides may not fit the first cache, and the library knows best which instructions suit the CPU.
+// sides may not fit the L1 cache, and the library knows best which instructions suit the CPU.
 enum { LOOP_FROM = 512, LOOP_UP_TO = 16 << 10 };
 
 static bool overlap(const void *a, const void *b, size_t bytes)

@@ -11,7 +11,8 @@ enum { SHMWIN_SHORT_COPY = 32 };
 // For more than SHMWIN_SHORT_COPY bytes.
 void shmwin_copy_long(void *to, const void *from, size_t bytes);
 
-// Around the caches, if that is worth it. The sides must not overlap.
+// Uses streaming stores, which go around the caches, unless the copy is short. The sides must not
+// overlap.
 void shmwin_copy_streaming(void *to, const void *from, size_t bytes);
 
 // Copies between `width` and twice `width` bytes, as a head and a tail that may overlap.
@@ -24,7 +25,8 @@ SHMWIN_INLINE void shmwin_copy_ends(void *to, const void *from, size_t bytes, si
     memcpy((char *)to + bytes - width, tail, width);
 }
 
-// A word is stored just once: its reader may answer by overwriting it.
+// A copy of one word is a single store. A peer that polls the word may overwrite it as soon as it
+// changes, and a second store would undo that.
 SHMWIN_INLINE void shmwin_copy(void *to, const void *from, size_t bytes)
 {
     if (SHMWIN_LIKELY(bytes == 8))

@@ -28,7 +28,7 @@ void shmwin_cursor_skip(struct shmwin_cursor *cursor, size_t bytes)
     }
 }
 
-// Of the steps from `first` up to but without `end`.
+// The bytes of the steps from `first` up to but without `end`.
 static size_t bytes_of(const struct shmwin_step *first, const struct shmwin_step *end)
 {
     size_t bytes = 0;

@@ -26,7 +26,7 @@ struct shmwin_cursor {
     size_t done;                 // bytes of the first block that are behind the cursor
 
     const struct shmwin_step *step; // the current one; NULL if none follows, and the rest is unset
-    uintptr_t base;                 // of the current item and laps
+    uintptr_t base;                 // the address of the current item, moved on by the loops
     const struct shmwin_plan *plan;
     size_t items; // the current one and those to come
     size_t laps[SHMWIN_PLAN_LEVELS];
@@ -38,7 +38,7 @@ SHMWIN_INLINE struct shmwin_blocks shmwin_step_blocks(const struct shmwin_step *
     return (struct shmwin_blocks){base + (uintptr_t)step->offset, step->stride, step->list};
 }
 
-// Over `count` > 0 items of a plan, which must outlive the cursor.
+// Starts a cursor over `count` > 0 items of a plan, which must outlive the cursor.
 SHMWIN_INLINE void shmwin_cursor_start(struct shmwin_cursor *cursor, const struct shmwin_plan *plan,
                                        uintptr_t base, size_t count)
 {
@@ -71,11 +71,12 @@ SHMWIN_INLINE void shmwin_cursor_run(struct shmwin_cursor *cursor, uintptr_t at,
     shmwin_cursor_strip(cursor, (struct shmwin_strip){.at = at, .size = bytes, .count = 1});
 }
 
-// Passes the next bytes, as many as form one strip but at most `most_bytes` > 0. The cursor must
-// not be at its end. A strip is cut between blocks, unless one block is more than `most_bytes`.
+// Advances past the next bytes and returns them: as many as form one strip, but at most
+// `most_bytes` > 0. The cursor must not be at its end. A strip is cut between blocks, unless one
+// block is more than `most_bytes`.
 struct shmwin_strip shmwin_cursor_take(struct shmwin_cursor *cursor, size_t most_bytes);
 
-// Passes `bytes`, which it must have left.
+// Advances by `bytes`, which the cursor must have left.
 void shmwin_cursor_skip(struct shmwin_cursor *cursor, size_t bytes);
 
 // The same for a new cursor, by division and not block by block. A byte must follow `offset`.

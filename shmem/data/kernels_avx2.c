@@ -1,3 +1,4 @@
+// The kernel set for x86-64 CPUs with AVX2.
 #include <immintrin.h>
 
 #include "shmem/data/kernels.h"

@@ -1,3 +1,4 @@
+// The kernel set for AArch64.
 #include <arm_neon.h>
 
 #include "shmem/data/kernels.h"

@@ -1,4 +1,5 @@
-// The compiler lowers these vectors to whatever every CPU of the architecture has.
+// The kernel set that runs on any CPU. The compiler lowers its vectors to whatever every CPU of the
+// architecture has.
 #include <string.h>
 
 #include "shmem/data/kernels.h"

@@ -33,8 +33,8 @@ SHMWIN_INLINE bool listable(const struct shmwin_step *blocks, size_t pieces, ptr
            near(blocks->stride) && near(blocks->stride * (ptrdiff_t)blocks->count);
 }
 
-// How many entries of the list one block makes; 0 if it would have to be cut badly. A few small
-// pieces of a list cost less than a step does, since they have no branch to mispredict.
+// How many entries of the list one block makes; 0 unless it is one entry or a few small ones. A few
+// small pieces of a list cost less than a step does, since they have no branch to mispredict.
 SHMWIN_INLINE size_t count_pieces(const struct shmwin_step *list, size_t size)
 {
     if (size == list->size)

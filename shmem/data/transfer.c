@@ -44,8 +44,9 @@ SHMWIN_INLINE bool is_crowded(struct shmwin_blocks blocks)
     return blocks.stride % CROWDED_STRIDE == 0;
 }
 
-// With too many misses in flight, crowded lines evict each other before they are used. Idle stores
-// take up room in the store queue, and so keep the number down.
+// With too many cache misses in flight, lines of the same set evict each other before they are
+// used. The dummy stores to `idle` take up room in the CPU's store queue, which limits the misses
+// in flight.
 SHMWIN_INLINE void copy_paced(struct shmwin_blocks to, struct shmwin_blocks from, size_t size,
                               size_t count, struct block_class class)
 {
@@ -75,7 +76,7 @@ SHMWIN_INLINE void copy_class(struct shmwin_blocks to, struct shmwin_blocks from
         copy_each(to, from, size, count, class);
 }
 
-// Both sides keep to the same few sets of the cache, and are too long to fit them.
+// Whether both sides map to the same few sets of the cache, and have too many blocks to fit them.
 SHMWIN_INLINE bool are_rivals(const struct shmwin_blocks *to, const struct shmwin_blocks *from,
                               size_t count)
 {
@@ -84,7 +85,8 @@ SHMWIN_INLINE bool are_rivals(const struct shmwin_blocks *to, const struct shmwi
            (to->at ^ from->at) % RIVAL_STRIDE < SHMWIN_LINE;
 }
 
-// Rivals evict each other less if they take turns, some blocks at a time.
+// Such sides evict each other's cache lines less if the copy goes through a small buffer, so that
+// only one side is touched at a time.
 SHMWIN_NOINLINE static void copy_staged(struct shmwin_blocks to, struct shmwin_blocks from,
                                         size_t size, size_t count)
 {

@@ -9,7 +9,8 @@
 
 enum { LINES_AT_ONCE = 4 };
 
-// Loads go first: one that follows a store to the same offset in another page has to wait for it.
+// All loads come before the stores, because a load that follows a store to the same offset in
+// another page has to wait for it (4K aliasing).
 TARGET SHMWIN_INLINE void copy_lines(vector_store *put, uintptr_t to, uintptr_t from, size_t lines)
 {
     vector values[LINES_AT_ONCE * SHMWIN_LINE / WIDTH];
@@ -37,7 +38,7 @@ TARGET SHMWIN_INLINE void copy_block(vector_store *put, uintptr_t to, uintptr_t 
         copy_lines(store, to + size - line, from + size - line, 1);
 }
 
-// Of one or two lines, where the branches above would cost more than the copy.
+// For a block of one or two cache lines, where the branches above would cost more than the copy.
 TARGET SHMWIN_INLINE void copy_short_block(uintptr_t to, uintptr_t from, size_t size)
 {
     copy_lines(store, to, from, 1);

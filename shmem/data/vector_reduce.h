@@ -126,7 +126,7 @@ SHMWIN_INLINE shmwin_reducer *choose(shmwin_reducer *own, enum shmwin_op op, enu
         reduce(target, target_stride, origin, origin_stride, size, count); \
     }
 
-// Only order depends on the sign. All else is done on unsigned lanes, which wrap.
+// Only MAX and MIN depend on the sign. All other ops are done on unsigned lanes, which wrap.
 #define ORDER_OPS(X, ...) X(MAX, __VA_ARGS__) X(MIN, __VA_ARGS__)
 #define NUMBER_OPS(X, ...) X(SUM, __VA_ARGS__) X(PROD, __VA_ARGS__)
 #define SIGNLESS_OPS(X, ...) \

@@ -7,8 +7,10 @@
 #include <stdlib.h>
 
 enum {
-    POLLS_PER_TURN = 4, // of the boards that were not the last to need help
-    MOST_UNITS = 32,    // in a piece, after which the helper looks at its own business again
+    // The board that last needed help is polled every time, and one of the others every so many
+    // polls.
+    POLLS_PER_TURN = 4,
+    MOST_UNITS = 32, // per piece; between pieces the helper runs its own progress
     BOUNCE_UNITS = 4,
 };
 
@@ -92,9 +94,10 @@ static struct shmwin_process *origin_of(struct shmwin_board *board, const struct
     return shmwin_vm_is_allowed(origin) ? origin : NULL;
 }
 
-// All operands are here before any is applied, so a failure changes nothing.
-static bool update_by_kernel(struct shmwin_process *origin, const struct shmwin_large *large,
-                             struct shmwin_cursor *near, struct shmwin_cursor *far, size_t bytes)
+// All operands are read from the origin before any is applied, so a failure changes nothing.
+static bool update_by_process_vm(struct shmwin_process *origin, const struct shmwin_large *large,
+                                 struct shmwin_cursor *near, struct shmwin_cursor *far,
+                                 size_t bytes)
 {
     static alignas(SHMWIN_LINE) char bounce[BOUNCE_UNITS * SHMWIN_UNIT_BYTES];
     struct shmwin_cursor operands;
@@ -105,14 +108,14 @@ static bool update_by_kernel(struct shmwin_process *origin, const struct shmwin_
     return true;
 }
 
-static bool work_by_kernel(struct shmwin_process *origin, const struct shmwin_large *large,
-                           struct shmwin_slice piece)
+static bool work_by_process_vm(struct shmwin_process *origin, const struct shmwin_large *large,
+                               struct shmwin_slice piece)
 {
     struct shmwin_cursor near, far;
     shmwin_cursor_at(&near, &large->near, piece.offset);
     shmwin_cursor_at(&far, &large->far, piece.offset);
     if (large->action == SHMWIN_UPDATE)
-        return update_by_kernel(origin, large, &near, &far, piece.bytes);
+        return update_by_process_vm(origin, large, &near, &far, piece.bytes);
     return shmwin_vm_copy(origin, large->action == SHMWIN_GET, &far, &near, piece.bytes) ==
            piece.bytes;
 }
@@ -124,7 +127,7 @@ static size_t work_in_steps(struct shmwin_process *origin, const struct shmwin_l
     size_t step = large->action == SHMWIN_UPDATE ? BOUNCE_UNITS : units;
     for (size_t some; origin && units; units -= some) {
         some = shmwin_min(step, units);
-        if (!work_by_kernel(origin, large, shmwin_task_piece(task, first + units - some, some)))
+        if (!work_by_process_vm(origin, large, shmwin_task_piece(task, first + units - some, some)))
             break;
     }
     return units;
@@ -196,7 +199,8 @@ static bool do_a_piece(struct shmwin_board *board, struct shmwin_task *task)
     return !undone && choose_units(next);
 }
 
-// A rank that polls just once is not waiting, so the poll that answers a call takes no piece.
+// The first poll after an origin has asked only acknowledges that, and takes no piece: a rank that
+// polls just once is not waiting, and should not be held up.
 static bool look_at(struct shmwin_board *board)
 {
     struct shmwin_task *task = &board->tasks[board->rank];

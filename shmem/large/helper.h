@@ -7,7 +7,8 @@
 void shmwin_help_watch(struct shmwin_board *board);
 void shmwin_help_unwatch(struct shmwin_board *board);
 
-// For the host's progress engine: does one piece at most. Returns 1 if there is a task in sight.
+// For the host's progress engine: does one piece at most. Returns 1 if an origin has asked for
+// help, so that the caller keeps polling.
 int shmwin_help_poll(void);
 
 // Between these two, no helper of this process touches its memory.

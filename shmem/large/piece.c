@@ -3,7 +3,8 @@
 #include "shmem/data/copy.h"
 #include "shmem/data/transfer.h"
 
-// In shorter blocks, too many lines are ragged ends, and process_vm_* pins a page for each.
+// Shorter blocks have too many partial cache lines for streaming stores, and process_vm_* pins a
+// page for each block.
 enum { LONG_BLOCK = 4096 };
 
 void shmwin_cursor_at(struct shmwin_cursor *cursor, const struct shmwin_buffer *buffer,

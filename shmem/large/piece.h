@@ -24,5 +24,5 @@ void shmwin_cursor_at(struct shmwin_cursor *cursor, const struct shmwin_buffer *
 // Both sides are mapped here.
 void shmwin_work_on(const struct shmwin_large *large, struct shmwin_slice piece);
 
-// Whether both sides have so few blocks for their bytes that process_vm_* can pay.
+// Whether the blocks on both sides are long enough for process_vm_* to pay.
 bool shmwin_suits_kernel(const struct shmwin_large *large);

@@ -1,4 +1,5 @@
-// Linux puts a page on the NUMA node of the process that touches it first.
+// Touches pages ahead of a helper, because Linux puts a page on the NUMA node of the process that
+// touches it first.
 #pragma once
 
 #include "shmem/large/piece.h"

@@ -37,7 +37,7 @@ static void work_mapped(const void *context, const struct shmwin_large *large,
     shmwin_work_on(large, piece);
 }
 
-// Streaming stores win once the two sides together no longer fit the last cache.
+// Streaming stores win once the two sides together no longer fit the last-level cache.
 void shmwin_transfer_mapped(struct shmwin_board *board, struct shmwin_large *large,
                             const struct shmwin_whereabouts *where)
 {
@@ -46,8 +46,8 @@ void shmwin_transfer_mapped(struct shmwin_board *board, struct shmwin_large *lar
     carry_out(board, large, where, &worker);
 }
 
-static void work_by_kernel(const void *queue, const struct shmwin_large *large,
-                           struct shmwin_slice piece)
+static void work_by_process_vm(const void *queue, const struct shmwin_large *large,
+                               struct shmwin_slice piece)
 {
     struct shmwin_cursor near, far;
     shmwin_cursor_at(&near, &large->near, piece.offset);
@@ -63,5 +63,5 @@ void shmwin_transfer_private(struct shmwin_board *board, const struct shmwin_lar
 {
     if (where) // the helper must not overtake the lane
         shmwin_queue_flush(queue->stripes, queue, false);
-    carry_out(board, large, where, &(struct shmwin_worker){work_by_kernel, queue, true});
+    carry_out(board, large, where, &(struct shmwin_worker){work_by_process_vm, queue, true});
 }

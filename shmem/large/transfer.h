@@ -11,7 +11,7 @@ enum {
     SHMWIN_LARGE_FORCED = 64,
 };
 
-// That other ranks have done of this process's transfers.
+// The bytes of this process's transfers that helpers have moved.
 extern _Atomic unsigned long long shmwin_helped_bytes;
 
 // Both sides are mapped here.

@@ -1,4 +1,4 @@
-// How much memory this process may use, on this machine and in its cgroups.
+// How much memory this process may use, on this node and in its cgroups.
 #pragma once
 
 #include "shmem/base.h"
@@ -19,8 +19,9 @@ struct shmwin_budget shmwin_budget(void);
 // The same, but up to a tenth of a second old: a reading costs as much as creating a window.
 struct shmwin_budget shmwin_recent_budget(void);
 
-// In this mode, touching a page of a shared file beyond the commit limit raises SIGBUS.
+// Whether vm.overcommit_memory is 2. Touching a page of a shared file beyond the commit limit then
+// raises SIGBUS.
 bool shmwin_overcommit_is_strict(void);
 
-// Returns 0 if `bytes` fit the total, else -ENOSPC (the machine's) or -EDQUOT (a cgroup's).
+// Returns 0 if `bytes` fit the total, else -ENOSPC (the node's) or -EDQUOT (a cgroup's).
 int shmwin_budget_admit(const struct shmwin_budget *budget, size_t bytes);

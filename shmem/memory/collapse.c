@@ -15,8 +15,9 @@ bool shmwin_collapse_is_offered(void)
     return madvise(NULL, 0, MADV_COLLAPSE) == 0 && madvise(NULL, 0, -1) != 0;
 }
 
-// Linux collapses only around a page that exists, and on that page's node. Interleaving goes
-// by page number, so the first pages of all huge pages could lie on one node: take turns instead.
+// Creates one small page in a huge page's range, since Linux collapses only around a page that
+// exists, and on that page's NUMA node. Interleaving goes by page number, so the first small pages
+// of all ranges could lie on one NUMA node. The page is chosen so that the NUMA nodes take turns.
 static bool seed(char *base, size_t offset, size_t nodes)
 {
     size_t page = shmwin_page_size();

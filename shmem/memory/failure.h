@@ -1,4 +1,4 @@
-// Words for the errors of this directory.
+// Messages for the errors that the functions of this directory return.
 #pragma once
 
 // Turns a negative errno into a constant "cause; remedy". Call it in the process that failed and

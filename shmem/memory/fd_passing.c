@@ -110,7 +110,7 @@ static int unpack(int connection)
     init_parcel(&parcel);
     if (recvmsg(connection, &parcel.message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) < 0)
         return -errno;
-    // The kernel drops a descriptor for which the process has no room.
+    // Linux drops a descriptor for which the process has no room.
     if (parcel.message.msg_controllen < CMSG_LEN(sizeof(int)))
         return parcel.message.msg_flags & MSG_CTRUNC ? -EMFILE : -EAGAIN;
     int fd = -1;

@@ -1,6 +1,6 @@
 // Hands a descriptor to a process that cannot open it through /proc, over an abstract Unix socket.
-// Both ends must belong to one user and one network namespace. No call waits for the other end to
-// make its own. Functions return a negative errno on failure.
+// Both ends must belong to one user and one network namespace. Sending does not wait for the
+// receiver, nor receiving for a sender. Functions return a negative errno on failure.
 #pragma once
 
 #include "shmem/base.h"

@@ -31,7 +31,7 @@ int shmwin_file_grow(int fd, size_t bytes);
 // file has holes.
 bool shmwin_file_read(int fd, size_t start, size_t end, char *to);
 
-// The same to the like offsets of another file.
+// The same, but to the same offsets of another file.
 bool shmwin_file_copy(int fd, size_t start, size_t end, int to);
 
 // Gives the memory of a range back to the system.

@@ -13,7 +13,7 @@ enum shmwin_page_reason {
     SHMWIN_PAGES_HUGE_AT_ONCE,
     SHMWIN_PAGES_OVER_BOUND, // some may be huge
     SHMWIN_PAGES_UNWANTED,
-    // The site has ruled out huge pages.
+    // The node's or the process's settings rule out huge pages.
     SHMWIN_PAGES_NOT_BUILT_IN,
     SHMWIN_PAGES_OFF_FOR_MACHINE,
     SHMWIN_PAGES_OFF_FOR_PROCESS,
@@ -42,12 +42,13 @@ enum shmwin_page_reason shmwin_huge_private_offer(void);
 // huge pages on MADV_HUGEPAGE, else why not.
 int shmwin_huge_file_create(struct shmwin_handle *handle, enum shmwin_page_reason *offer);
 
-// Whether the site gives huge pages to all shared memory that does not decline them.
+// Whether Linux is set to give huge pages to all shared memory that does not decline them.
 bool shmwin_huge_is_unasked(void);
 
 // One touch of a huge page takes all its memory, so a window that is used sparsely grows 512-fold.
-// To bound that without a shared account, each of the `processes` that draw on the budget has an
-// equal allowance, and a window draws on those of its ranks. Returns what is left of the caller's.
+// To bound that without a counter that all processes share, each of the `processes` gets an equal
+// part of the budget as its allowance, and a window uses up some of the allowances of its ranks.
+// Returns what is left of the caller's.
 size_t shmwin_huge_allowance(const struct shmwin_budget *budget, enum shmwin_huge_pages wish,
                              size_t processes);
 

@@ -25,7 +25,7 @@ struct set {
 
 static pthread_once_t probed = PTHREAD_ONCE_INIT;
 
-// The initial values stay where the machine does not tell.
+// The initial values stay where /sys does not tell.
 static struct shmwin_machine machine = {
     .l1_bytes = 32 << 10, .l2_bytes = 1 << 20, .last_cache_bytes = 16 << 20};
 static struct shmwin_locality locality = {.package = -1, .numa = -1, .cache = -1};

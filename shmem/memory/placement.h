@@ -32,8 +32,8 @@ struct shmwin_page_plan {
     size_t huge_bytes; // of the whole window, that are or will be in huge pages
 };
 
-// The bytes that could be in huge pages: the whole ones in the run, or in each piece, but for the
-// first of very many.
+// The bytes that could be in huge pages: the whole ones in the run, or in each piece, except the
+// first huge page of a long one (see LONG_RUN in placement.c).
 size_t shmwin_huge_bytes_in(const struct shmwin_page_request *request);
 
 // A pure function. `offer` is that of the window's file, and `allowance` that of all its ranks

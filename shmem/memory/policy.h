@@ -9,7 +9,7 @@
 // Pages go to `node` while it has room.
 void shmwin_prefer_node(void *pages, size_t bytes, unsigned node);
 
-// Pages go to all nodes that the process may use, in turn. Returns their number, at least 1.
+// Pages go to all NUMA nodes that the process may use, in turn. Returns their number, at least 1.
 size_t shmwin_interleave_nodes(void *pages, size_t bytes);
 
 // Turns the same on or off for private memory.

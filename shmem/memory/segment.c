@@ -169,8 +169,8 @@ struct shmwin_segment *shmwin_segment_containing(const void *address, size_t byt
     return segment;
 }
 
-// The descriptor is closed, but mremap of no bytes maps a shared file again. That is a system call
-// of our own because UCX's hook mangles it.
+// The descriptor is closed, but mremap of no bytes maps a shared file again. The system call is
+// made directly, because UCX's hook for mremap drops the new address.
 static char *map_twin(const struct shmwin_segment *segment)
 {
     struct rlimit limit;

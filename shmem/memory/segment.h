@@ -40,7 +40,8 @@ struct shmwin_segment *shmwin_segment_containing(const void *address, size_t byt
 // under a limit on address space, which the program may need.
 char *shmwin_segment_twin(struct shmwin_segment *segment);
 
-// For sparse bookkeeping, all of which a core dump would fill in and write out.
+// Keeps the segment out of core dumps. It is meant for sparse bookkeeping, all of which a dump
+// would fill in and write out.
 void shmwin_segment_hide_from_core(const struct shmwin_segment *segment);
 
 // The last release unmaps. NULL is allowed.

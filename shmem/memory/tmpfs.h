@@ -1,5 +1,5 @@
 // A tmpfs of this process's own, whose files get huge pages where a mapping asks for them with
-// MADV_HUGEPAGE. Linux gives those to a memfd only if the site has set `shmem_enabled`.
+// MADV_HUGEPAGE. Linux gives those to a memfd only if the administrator has set `shmem_enabled`.
 //
 // A short-lived child mounts it in a user and a mount namespace, which need no privileges and end
 // with the child. The file system is then attached nowhere, and lives as long as a descriptor or a

@@ -2,8 +2,8 @@
 
 #include "shmem/queue/vm_update.h"
 
-// Notes that `bytes` more of the messages from the next one on are done, but for those from `end`.
-// Returns whether that is all of them.
+// Credits `bytes` to the messages from the next one up to but without `end`. Returns whether all of
+// them are now done.
 static bool note_done(struct shmwin_lane *lane, uint32_t end, size_t bytes)
 {
     for (uint32_t number = shmwin_lane_next(lane); number != end; number++) {

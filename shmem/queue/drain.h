@@ -1,6 +1,6 @@
-// The origin carries out its own messages, with process_vm_*, in place of a target that is away.
-// The caller consumes the lane and holds the outbox's mutex. After a failure the next message says
-// how much of it is done, and the rest is for the target.
+// The origin carries out its own messages, with process_vm_*, when the target is away, which means
+// that it is not calling MPI. The caller consumes the lane and holds the outbox's mutex. After a
+// failure the next message says how much of it is done, and the rest is for the target.
 #pragma once
 
 #include "shmem/queue/work.h"

@@ -199,7 +199,7 @@ static struct shmwin_connection *take_dead_connection(void)
     return dead;
 }
 
-// The next caller in this entry must find its lane zeroed.
+// The next client that gets this entry must find its lane zeroed.
 static void remove_client(uint64_t id)
 {
     struct shmwin_endpoint *endpoint = shmwin_own_endpoint;

@@ -1,6 +1,7 @@
-// Each process with private window memory has one endpoint, which its peers map: a doorbell for
-// their calls, and the lanes on which it sends. It serves all windows, so that the cost of polling
-// and the memory for queues grow with neither the number of windows nor the square of the ranks.
+// Each process with private window memory has one endpoint, which its peers map: a doorbell by
+// which they call its attention to a lane, and the lanes on which it sends. It serves all windows,
+// so that the cost of polling and the memory for queues grow with neither the number of windows nor
+// the square of the ranks.
 //
 // A peer that sends to it is its client. Behind the endpoint, its file has one more lane for each
 // client, who uses it only if all its own lanes wait for other peers and cannot be drained.
@@ -30,8 +31,9 @@ struct shmwin_endpoint {
     uintptr_t identity_address; // of a private word of the owner that holds the endpoint's id
     struct shmwin_client clients[SHMWIN_MOST_CLIENTS];
     struct shmwin_lane lanes[SHMWIN_LANES];
-    // One of those lanes at a time keeps its payloads here. A store to a line that the target's
-    // core still holds is several times slower, and this ring is long enough that it holds none.
+    // One of those lanes at a time keeps its payloads here. A store to a cache line that the
+    // target's core still holds is several times slower, and this ring is so long that the target
+    // has evicted a line before it is used again.
     char long_ring[SHMWIN_LONG_RING];
 };
 
@@ -44,11 +46,11 @@ struct shmwin_connection {
     struct shmwin_lane *pair_out, *pair_in; // in its file, and in ours; NULL if not mapped
     size_t holders;
 
-    // The outbox's.
+    // These belong to the outbox.
     struct shmwin_sender *sender;
     struct shmwin_process process;
 
-    // The inbox's.
+    // These belong to the inbox.
     struct shmwin_lane *watched;
     struct shmwin_connection *next_watched;
     size_t idle_polls;

@@ -7,10 +7,12 @@
 #include "shmem/sync/fence.h"
 #include "shmem/sync/mutex.h"
 
-// A lane is dropped after this many polls, of all lanes together, that it has had nothing for.
+// A lane is no longer watched once it has been empty for this many polls, counted over all lanes
+// together.
 enum { MOST_IDLE_POLLS = 1 << 14 };
 
-// Close behind a burst, each look would take the line of the slot that the origin is writing.
+// After a message of a burst, its lane is skipped for this many polls. Each poll would take from
+// the origin the cache line of the slot that it is writing.
 enum { POLLS_BEHIND_BURST = 16 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -81,7 +83,8 @@ static void carry_out(const struct shmwin_message *message, struct shmwin_payloa
         update_many(&update, message, payload);
 }
 
-// Its lines are in the origin's cache, and come sooner if all are asked for at once.
+// The payload's cache lines are in the origin's cache, and arrive sooner if all are prefetched at
+// once.
 static void fetch_payload(const struct shmwin_message *message, struct shmwin_payload payload)
 {
     const char *end = (const char *)payload.steps + shmwin_message_ring_bytes(message);
@@ -92,7 +95,8 @@ static void fetch_payload(const struct shmwin_message *message, struct shmwin_pa
             shmwin_prefetch_to_write(line);
 }
 
-// While the next message is posted the lane cannot turn, so this tells whose message it is.
+// Whether the lane leads to this process. It cannot be bound to another target while a message is
+// posted, so this also tells whom that message is for.
 static bool is_ours(struct shmwin_lane *lane)
 {
     uint64_t polling = atomic_load_explicit(&lane->polling, memory_order_relaxed);
@@ -127,7 +131,7 @@ static int serve_lane(struct shmwin_connection *connection)
     return served;
 }
 
-// Does nothing to a lane that has turned to another target.
+// Does nothing to a lane that is now bound to another target.
 static bool change_polling(struct shmwin_lane *lane, unsigned from, unsigned to)
 {
     uint64_t expected = shmwin_polling(shmwin_own_endpoint_id, from);
@@ -165,7 +169,7 @@ static void answer_doorbell(struct shmwin_endpoint *endpoint)
 }
 
 // A message that is posted just as its lane is dropped waits for the origin's next call, which the
-// origin makes whenever it waits or has progress.
+// origin makes whenever it waits or runs MPI's progress.
 static int serve_watched(void)
 {
     int served = 0;

@@ -1,4 +1,5 @@
-// The target's side of the queues: it answers calls, and watches those lanes while they are busy.
+// The target's side of the queues. It answers the doorbell, and then keeps polling the lanes that
+// it was called about for as long as they are busy.
 #pragma once
 
 #include "shmem/queue/endpoint.h"
@@ -16,7 +17,7 @@ SHMWIN_INLINE bool shmwin_inbox_may_have_work(void)
 // time; it waits for nothing but stripes.
 int shmwin_inbox_serve(void);
 
-// Between these two, no thread serves and no other is between them.
+// These take and release the inbox's mutex, so that no message is carried out between them.
 void shmwin_inbox_hold(void);
 void shmwin_inbox_let_go(void);
 

@@ -1,8 +1,8 @@
 // A queue of operations on one process's private memory, in its origin's shared memory.
 //
 // Only the origin posts. Messages are carried out in order by whoever holds the lane's `consuming`
-// flag: usually the target, or the origin itself when the target is away. A drained lane may be
-// turned to another target. Zeroed state is valid.
+// flag: usually the target, or the origin itself when the target is away, which means that it is
+// not calling MPI. An empty lane may be bound to another target. Zeroed state is valid.
 #pragma once
 
 #include "shmem/data/cursor.h"
@@ -28,7 +28,7 @@ struct shmwin_message {
     uint32_t payload; // its offset from the lane's start: in the slot, the ring or the long ring
     uint16_t steps;   // of the target's layout; 0 for one run at `address`
     uint16_t bytes;
-    uint16_t done;     // of those, by an origin whose process_vm_* call stopped there
+    uint16_t done;     // bytes that the origin had done when process_vm_* stopped short
     uintptr_t stripes; // of the window, in the target's address space
     uintptr_t address;
 };

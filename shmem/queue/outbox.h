@@ -56,7 +56,7 @@ SHMWIN_INLINE bool shmwin_outbox_has_pending(void)
     return atomic_load_explicit(&shmwin_pending_lanes, memory_order_acquire);
 }
 
-// Moves on the lanes that have stood still since the last nudge. It never waits for a peer.
+// Drains the lanes that have made no progress since the last nudge. It never waits for a peer.
 void shmwin_outbox_nudge(void);
 
 // For a connection with nothing pending.

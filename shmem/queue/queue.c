@@ -9,8 +9,8 @@ enum {
     MOST_STEPS = 64,
     STEPS_PER_ELEMENT = 3, // a pair with a gap may take this many more to finish
     LEAST_CHUNK = 2048,
-    LEAST_CHUNKS = 4,       // into which a work is cut, so that both sides copy at once
-    SKIP_LANE_BYTES = 4096, // from here on, an absent target is not worth a copy into the lane
+    LEAST_CHUNKS = 4,       // per operation, so that origin and target copy at the same time
+    SKIP_LANE_BYTES = 4096, // from this size on, skip the lane if the target is away
     PROGRESS_PER_NUDGE = 128,
 };
 

@@ -7,7 +7,7 @@
 #include "shmem/queue/inbox.h"
 #include "shmem/queue/outbox.h"
 
-// A put or get in one copy, by process_vm_* as far as the kernel will, and the rest as below.
+// A put or get in one copy, by process_vm_* as far as Linux allows; the rest goes through the lane.
 void shmwin_queue_skip_lane(const struct shmwin_queue *queue, const struct shmwin_queue_work *work);
 
 // An update advances the cursors; a put or get uses them up.
@@ -40,8 +40,8 @@ void shmwin_queue_urge(const struct shmwin_queue *queue);
 // As shmwin_endpoint_connect. It first drops what is left of peers that have ended.
 int shmwin_queue_connect(struct shmwin_handle endpoint, int fd);
 
-// For the host's progress engine: serves the peers, and keeps our own messages from lying about.
-// Returns the number of messages served.
+// For the host's progress engine: serves the peers, and drains our own messages if their target
+// does not take them. Returns the number of messages served.
 int shmwin_queue_progress(void);
 
 // Whether that could do anything now.

@@ -36,9 +36,9 @@ void shmwin_vm_unseal(struct shmwin_vm_gate *gate)
     atomic_fetch_and(&gate->users, ~(uint32_t)SEALED);
 }
 
-SHMWIN_INLINE size_t call_kernel(struct shmwin_process *process, bool writes,
-                                 const struct iovec *here, size_t here_count,
-                                 const struct iovec *there, size_t there_count)
+SHMWIN_INLINE size_t call_process_vm(struct shmwin_process *process, bool writes,
+                                     const struct iovec *here, size_t here_count,
+                                     const struct iovec *there, size_t there_count)
 {
     struct shmwin_vm_gate *gate = process->gate;
     pid_t pid = process->identity.pid;
@@ -56,15 +56,15 @@ SHMWIN_INLINE size_t call_kernel(struct shmwin_process *process, bool writes,
 size_t shmwin_vm_copy_run(struct shmwin_process *process, bool writes, uintptr_t here,
                           uintptr_t there, size_t bytes)
 {
-    return call_kernel(process, writes, &(struct iovec){(void *)here, bytes}, 1,
-                       &(struct iovec){(void *)there, bytes}, 1);
+    return call_process_vm(process, writes, &(struct iovec){(void *)here, bytes}, 1,
+                           &(struct iovec){(void *)there, bytes}, 1);
 }
 
 static void flush(struct shmwin_vm_batch *batch)
 {
     size_t moved = batch->bytes && !batch->has_failed
-                       ? call_kernel(batch->process, batch->writes, batch->here.blocks,
-                                     batch->here.count, batch->there.blocks, batch->there.count)
+                       ? call_process_vm(batch->process, batch->writes, batch->here.blocks,
+                                         batch->here.count, batch->there.blocks, batch->there.count)
                        : 0;
     batch->has_failed |= moved < batch->bytes;
     batch->copied += moved;

@@ -8,7 +8,8 @@
 
 enum { SHMWIN_VM_BLOCKS = 512 };
 
-// A pid may mean another process here. The right one has `value` in its private word at `address`.
+// Identifies a peer, whose pid may name another process if it is in another PID namespace. The
+// right process has `value` in its private word at `address`.
 struct shmwin_identity {
     int32_t pid;
     uintptr_t address;
@@ -41,9 +42,8 @@ struct shmwin_vm_batch {
     struct shmwin_vm_side here, there;
 };
 
-// Whether the kernel lets us read and write the peer's memory, and its pid means the same here. The
-// first call finds out. A later refusal ends the use of process_vm_* with it; a bad page
-// does not.
+// Whether Linux lets us read and write the peer's memory, and its pid means the same here. The
+// first call finds out. A later refusal ends the use of process_vm_* with it; a bad page does not.
 bool shmwin_vm_is_allowed(struct shmwin_process *process);
 
 // Keeps peers out of the memory of the caller, whose gate this is. One thread at a time.

@@ -65,7 +65,8 @@ static bool update_copy(const struct shmwin_queue_work *work, struct shmwin_curs
     return work->op != SHMWIN_NO_OP;
 }
 
-// A write stops at a page that refuses it. Whether that may be inside an element.
+// Whether a write could leave an element half written, since process_vm_writev stops at the first
+// page that it cannot write.
 static bool may_tear(const struct shmwin_queue_work *work)
 {
     size_t element = shmwin_type_size(work->type);

@@ -7,6 +7,6 @@
 // Enough that the calls' fixed price does not show, and little enough to stay in the cache.
 enum { SHMWIN_VM_UPDATE_BYTES = 128 << 10 };
 
-// For a work of at most that size, and one thread at a time. Returns the bytes done, which are
+// For an update of at most that size, and one thread at a time. Returns the bytes done, which are
 // whole elements, and leaves the cursors as they are.
 size_t shmwin_vm_update(const struct shmwin_queue *queue, const struct shmwin_queue_work *work);

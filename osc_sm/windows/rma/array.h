@@ -49,7 +49,8 @@ SHMWIN_INLINE bool shmwin_as_step(MPI_Datatype type, size_t count, struct shmwin
     return count == 1 && shmwin_flatten_steps(type) == 1 && shmwin_flatten_one(type, step, span);
 }
 
-// The origin is a like patch, or packed.
+// Accumulates into a patch, which is equal blocks at a fixed stride. The origin has blocks of the
+// same size, or is contiguous.
 SHMWIN_INLINE bool shmwin_try_patch(const void *origin, size_t count, MPI_Datatype type,
                                     const struct shmwin_target *target, ptrdiff_t disp,
                                     size_t target_count, MPI_Datatype target_type, MPI_Op op)

@@ -20,7 +20,7 @@ SHMWIN_COLD static int refuse_items(const struct shmwin_call *call,
                                                   : "span more than an address space");
 }
 
-// Like items share one plan.
+// A buffer with the target's datatype and count shares the target's plan.
 SHMWIN_INLINE int describe_own(const struct shmwin_call *call, const struct shmwin_items *items,
                                const struct shmwin_typemap *target, struct shmwin_typemap *storage,
                                struct shmwin_buffer *buffer)
@@ -68,8 +68,9 @@ SHMWIN_COLD static int refuse_overflow(const struct shmwin_call *call, size_t by
                          call->window->parts[call->rank].bytes);
 }
 
-// Between two runs, stock Open MPI's puts and gets go by the origin's size and its accumulates by
-// the target's, except in a shared window. Programs get by on that.
+// For origin and target buffers of different sizes. If both are contiguous, stock Open MPI's puts
+// and gets use the origin's size and its accumulates the target's, except in a shared window.
+// Programs rely on that, so we do the same and warn.
 SHMWIN_COLD static int refuse_or_do_as_stock(struct shmwin_operation *operation,
                                              struct shmwin_span *span)
 {

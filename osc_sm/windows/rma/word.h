@@ -48,7 +48,7 @@ SHMWIN_INLINE int shmwin_word_or(int (*otherwise)(SHMWIN_WORD_PARAMETERS),
     uintptr_t offset;
     if (SHMWIN_LIKELY(op == MPI_SUM && origin)) {
         unsigned code = shmwin_operand_word_code(SHMWIN_SUM, type);
-        if (result) // counters are fetched, and reals only added to
+        if (result) // a fetch is most often of an integer counter, so test that first
             SHMWIN_RETURN_IF_WORD(SHMWIN_ADD_INTEGER, 8, NULL);
         SHMWIN_RETURN_IF_WORD(SHMWIN_ADD_REAL, 8, NULL);
         SHMWIN_RETURN_IF_WORD(SHMWIN_ADD_INTEGER, 8, NULL);

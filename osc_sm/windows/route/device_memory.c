@@ -6,7 +6,8 @@
 #include "osc_sm/windows/route/work.h"
 #include "shmem/queue/device_work.h"
 
-// The origin has gone on, and cannot be told.
+// A failed copy aborts the job, because the origin's call has already returned and cannot report
+// it.
 static void copy_or_abort(void *to, const void *from, size_t bytes)
 {
     if (shmwin_host_copy(to, from, bytes) == MPI_SUCCESS)

@@ -41,7 +41,7 @@ static bool find(struct shmwin_window *window, int rank, struct shmwin_span touc
         struct shmwin_view view;
         if (!look_up(window, rank, touched, &region, &view))
             return false;
-        if (view.segment) { // kept, it would hold another window's memory after that is freed
+        if (view.segment) { // not cached, or another window's memory would outlive that window
             *held = view;
             *mapping = shmwin_mapping_of(&region, held);
             return true;

@@ -22,7 +22,7 @@ bool shmwin_large_admit(struct shmwin_window *window)
     return board->help != SHMWIN_HELP_NEVER;
 }
 
-// In addresses.
+// The addresses between which the buffer lies.
 static struct shmwin_span span_of(const struct shmwin_buffer *buffer)
 {
     struct shmwin_span span = {0, (ptrdiff_t)buffer->bytes};
@@ -93,7 +93,8 @@ bool shmwin_try_large_direct(const struct shmwin_operation *operation)
     return true;
 }
 
-// One copy by process_vm_* needs no target, and a waiting one doubles its speed.
+// process_vm_* moves the bytes in one copy and needs nothing of the target. If the target waits in
+// MPI, its help doubles the speed.
 bool shmwin_try_large_queued(const struct shmwin_operation *operation)
 {
     if (!is_large(operation, SHMWIN_LARGE_QUEUED))

@@ -25,7 +25,8 @@ void shmwin_complete_queued(struct shmwin_window *window, int rank, bool results
                            results_only && defer_of(window) != SHMWIN_DEFER_NONE);
 }
 
-// Programs that forget a flush are right on stock Open MPI.
+// Whether the operation must be complete when its call returns. By default all must, because
+// programs that forget a flush work on stock Open MPI.
 SHMWIN_INLINE bool is_due(const struct shmwin_window *window, enum shmwin_action action)
 {
     enum shmwin_defer defer = defer_of(window);

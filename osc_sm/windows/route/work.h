@@ -6,5 +6,5 @@
 typedef void shmwin_worker(const struct shmwin_operation *operation,
                            const struct shmwin_queue_work *work);
 
-// Gives `worker` one work, or two if a fetch is longer than its operand.
+// Calls `worker` once. If a fetch is longer than its operand, a second call fetches the rest.
 void shmwin_for_each_work(const struct shmwin_operation *operation, shmwin_worker *worker);

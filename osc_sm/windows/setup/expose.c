@@ -126,8 +126,8 @@ static enum shmwin_route_name name_route(const struct shmwin_window *window)
     return !any_queued ? SHMWIN_DIRECT : any_direct ? SHMWIN_MIXED : SHMWIN_QUEUED;
 }
 
-// A rank that only serves has queues too. Without checks, an access may stray from the memory that
-// is mapped.
+// Whether this rank takes part in queues. It does even if it only serves its peers' operations, and
+// also with checks off, since an access may then stray from the memory that is mapped.
 static bool has_queues(const struct shmwin_window *window)
 {
     bool serves = window->exported.end - window->exported.start < window->parts[window->rank].bytes;

@@ -1,4 +1,4 @@
-// The end of a window.
+// MPI_Win_free, and the clean-up after a creation that failed.
 #pragma once
 
 #include "osc_sm/windows/window/window.h"

@@ -1,4 +1,5 @@
-// The host tries no second component when the first one fails, so we do.
+// Hands a window that we cannot serve to another component. The host itself tries no second
+// component when the first one fails.
 #pragma once
 
 #include "osc_sm/runtime/agreement/agreement.h"
