@@ -12,7 +12,8 @@
 #include "osc_sm/windows/layers/tool.h"
 #include "shmem/sync/mutex.h"
 
-// The plug-in keeps its own pointer to the host's flag hidden, which saves its small paths a load.
+// The tools need their own copy of this pointer. The plug-in's is hidden, which saves its small
+// paths a load.
 const bool *shmwin_threads_in_use;
 
 static void start(void)

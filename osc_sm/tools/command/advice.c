@@ -12,7 +12,7 @@ enum {
     LEAST_BATCH = 4,
     MANY_CALLS = 10000,
     MANY_WINDOWS = 10,
-    // Moving a window's pages there and back, with a wide margin.
+    // The cost of remapping a window's pages and moving them back, with a wide margin.
     REMAP_NS = 2 * 1000 * 1000,
     REMAP_NS_PER_BYTE = 8,
 };
@@ -92,7 +92,8 @@ static bool find_contention(const struct shmwin_totals *totals,
     return true;
 }
 
-// Where all are late in turn, the waiting is noise that no rank can mend.
+// Advice is given only if one rank causes most of the waiting. If the ranks are late in turn, that
+// is noise which no rank can mend.
 static bool find_lateness(const struct shmwin_totals *totals,
                           const struct shmwin_window_total *window, struct shmwin_advice *advice)
 {
@@ -189,7 +190,8 @@ static struct share undeferred_of(const struct shmwin_totals *totals,
     return share;
 }
 
-// Deferring saves all waits but one between two calls that complete operations.
+// With deferring, a batch of operations waits once, at its flush or fence, instead of once per
+// operation.
 static bool find_undeferred(const struct shmwin_totals *totals,
                             const struct shmwin_window_total *window, struct shmwin_advice *advice)
 {

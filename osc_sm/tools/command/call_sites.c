@@ -54,8 +54,8 @@ static void *intern(const void *item, size_t bytes, void **set,
     return *found;
 }
 
-// Where installed headers, libraries and Python modules lie. Ours stand between a program and
-// its threads.
+// Whether the path is that of an installed header, library or Python module, and so not the user's
+// code. Our own libraries count too, since they appear in the stacks of the program's threads.
 static bool is_installed(const char *path)
 {
     static const char *const patterns[] = {"?(/usr|/usr/local)/@(include|lib|lib64)/*",

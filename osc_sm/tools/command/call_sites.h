@@ -6,8 +6,9 @@
 
 enum { SHMWIN_STACK_DEPTH = 8 };
 
-// The frames in the user's own code, inlined ones included, from the innermost up to main. Where
-// there are none, the best that there is. It is never empty.
+// The frames in the user's own code, inlined ones included, from the innermost up to main. If none
+// has a source line, it has the user's functions instead, or else the frames of libraries. It is
+// never empty.
 struct shmwin_stack {
     size_t depth;
     const char *frames[SHMWIN_STACK_DEPTH];

@@ -6,7 +6,7 @@
 struct shmwin_advice {
     const char *cause; // a fixed word, for programs
     const char *site, *finding, *remedy, *risk;
-    int rank; // that is charged, or SHMWIN_NOBODY
+    int rank; // the rank that causes it, or SHMWIN_NOBODY
     uint64_t ns;
 };
 
@@ -14,7 +14,7 @@ struct shmwin_advice {
 typedef bool shmwin_finder(const struct shmwin_totals *totals,
                            const struct shmwin_window_total *window, struct shmwin_advice *advice);
 
-// Whether a cost is worth a word: a tenth of the run, and 20 ms.
+// Whether a cost is worth reporting: a tenth of the run, and 20 ms.
 static inline bool shmwin_matters(const struct shmwin_totals *totals, uint64_t ns)
 {
     return ns >= UINT64_C(20000000) && ns * 10 >= totals->run_ns;

@@ -1,4 +1,4 @@
-// "shmwin check": a job's races.
+// "shmwin check": runs a job and reports its races.
 #pragma once
 
 // `command[0]` is "check". Returns the exit status.

@@ -9,7 +9,7 @@ enum { SHMWIN_MOST_REPORTED = 4096 };
 
 struct shmwin_reported {
     const struct shmwin_finding *finding;
-    const struct shmwin_journal *journal; // that has it
+    const struct shmwin_journal *journal; // the one that holds the finding
     const struct shmwin_stack *stacks[2]; // of its earlier party, and its later one
     bool is_suppressed;
 };

@@ -12,14 +12,15 @@
 #include <string.h>
 
 #define FOR_GNU "--param=tsan-distinguish-volatile=1"
-// The linker would not send us the copies that are built in, nor those of _FORTIFY_SOURCE.
+// The linker's --wrap would miss a memcpy that the compiler has built in or that _FORTIFY_SOURCE
+// has renamed.
 #define FOR_C " -fno-builtin -U_FORTIFY_SOURCE"
 // GCC warns that ThreadSanitizer does not follow fences, which we do.
 #define FOR_GCC FOR_GNU FOR_C " -Wno-tsan"
 #define WRAP(name) ",--wrap=" #name
 #define WRAP_LOCK(name, parameters, arguments) WRAP(name)
 
-// The first whose name is part of the compiler's.
+// The first entry whose name occurs in the compiler's name applies.
 static const struct {
     const char *name, *flags;
 } compilers[] = {
@@ -36,7 +37,8 @@ static int finish(void)
     return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-// Each copy of an unrolled loop would be checked by itself, over all of the same memory.
+// Loops are not unrolled, since each copy of the body would be a call site of its own, which the
+// checker would follow over all of the same memory.
 int shmwin_print_compiler_flags(const char *compiler)
 {
     const char *of_mpicc = getenv("OMPI_CC");

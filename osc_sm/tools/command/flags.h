@@ -1,4 +1,5 @@
-// The flags with which a program's loads and stores come to libshmwin_check.so.
+// The compiler and linker flags that make a program report its loads and stores to
+// libshmwin_check.so.
 #pragma once
 
 // These print them, and return the exit status. `compiler` may be NULL.

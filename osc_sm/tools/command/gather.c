@@ -22,8 +22,8 @@ enum { MOST_NAMED_RANKS = 16 };
 
 static pid_t launcher;
 
-// What the terminal sends has reached the launcher too, and a second one would cut its clean-up
-// short.
+// Passes a signal on to the launcher, unless the terminal sent it. Then the launcher has got it
+// too, and a second one would cut its clean-up short.
 static void forward(int number, siginfo_t *info, void *context)
 {
     (void)context;

@@ -8,7 +8,7 @@ struct shmwin_gathered {
     size_t count;                                       // the ranks of the job
     struct shmwin_journal *journals[SHMWIN_MOST_PEERS]; // by rank; those of the first job
     size_t damaged;                                     // ranks that have left no whole journal
-    size_t others;                                      // of spawned ranks, or ranks beyond those
+    size_t others; // journals that are left out: of spawned ranks, or of too many ranks
 };
 
 // `command` is as for shmwin_launch. `variable` tells the ranks their directory.

@@ -1,4 +1,4 @@
-// A profile for programs. docs/profiling.md has both formats.
+// Writes a profile as JSON. docs/profiling.md describes both formats.
 #pragma once
 
 #include "osc_sm/tools/command/advice.h"

@@ -18,7 +18,8 @@ static bool lies_on_one_of_its_users_nodes(const struct shmwin_page_record *page
     return nodes_with_users > 1 && most * 10 > all * 9;
 }
 
-// With one NUMA node it costs nothing, but programs are written on such machines and run on others.
+// With one NUMA node this costs nothing. It is reported anyway, since programs are written on such
+// nodes and run on larger ones.
 bool shmwin_find_one_toucher(const struct shmwin_totals *totals,
                              const struct shmwin_window_total *window, struct shmwin_advice *advice)
 {

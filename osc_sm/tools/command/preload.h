@@ -1,4 +1,4 @@
-// Has the ranks of a job load a library first.
+// Makes the ranks of a job preload a library.
 #pragma once
 
 // `command` is a launcher's command line. Returns the one to use in its place.

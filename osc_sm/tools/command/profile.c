@@ -36,7 +36,8 @@ static void refuse_program(const char *path)
         errx(SHMWIN_EXIT_USAGE, "%s is a program; name a file to write before it", path);
 }
 
-// Before the job, so that a wrong name costs neither a run nor a program. It leaves no new file.
+// Checks the output files before the job starts, so that a wrong name neither wastes a run nor
+// overwrites a program. It leaves no new file.
 static void check_outputs(const char *figures_path, const char *trace_path)
 {
     struct output outputs[] = {{.path = figures_path}, {.path = trace_path}};
@@ -56,7 +57,7 @@ static void check_outputs(const char *figures_path, const char *trace_path)
              trace_path);
 }
 
-// It is NULL if it could not be opened.
+// Closes an output and reports any error. `file` is NULL if it could not be opened.
 static bool finish(FILE *file, const char *path)
 {
     bool has_failed = path && (!file || (ferror(file) | fclose(file)));

@@ -1,4 +1,4 @@
-// Finding other programs, and asking them.
+// Finds other programs, runs them and reads their output.
 #pragma once
 
 #include <limits.h>

@@ -58,7 +58,7 @@ static const char *const remedies[SHMWIN_VERDICTS] = {
         "they write different bytes of one cache line over and over; keep those 128 bytes apart",
 };
 
-// Of all but the races.
+// The headings of all verdicts but the races, which share one.
 static const char *const headings[SHMWIN_VERDICTS] = {
     [SHMWIN_OUT_OF_BOUNDS] = "access outside",
     [SHMWIN_STRAY_BYTES] = "access outside",

@@ -1,4 +1,4 @@
-// A profile for people: one screen on stderr.
+// Prints a profile as one screen of text, on stderr.
 #pragma once
 
 #include "osc_sm/tools/command/advice.h"

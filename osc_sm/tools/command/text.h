@@ -1,4 +1,5 @@
-// Text for the reports. It lives until the command ends, which it does if there is no memory.
+// Strings for the reports. They are never freed, and the command exits if there is no memory for
+// one.
 #pragma once
 
 #include <stdint.h>
@@ -6,10 +7,10 @@
 
 __attribute__((format(printf, 1, 2), returns_nonnull)) char *shmwin_text(const char *format, ...);
 
-// A copy of anything else that the reports need as long.
+// Returns a copy of any item, which is never freed either.
 __attribute__((returns_nonnull)) void *shmwin_keep(const void *item, size_t bytes);
 
-// The program's own text, without what could steer a terminal.
+// A copy of text from the user's program, with ? for each control character.
 const char *shmwin_text_printable(const char *text);
 
 const char *shmwin_text_bytes(double bytes);

@@ -1,5 +1,5 @@
-// The call site in the program: the stack from the first frame that is neither ours, Open MPI's nor
-// a binding's.
+// The call site in the program: the stack from the first frame that belongs to none of shmwin, Open
+// MPI and its bindings.
 #pragma once
 
 #include <stdbool.h>

@@ -61,8 +61,9 @@ static void *attach_linked(const char *path, size_t bytes)
     return shmctl(id, IPC_STAT, &segment) == 0 && segment.shm_segsz == bytes ? attach(id) : NULL;
 }
 
-// A store into a hole of a file is a SIGBUS if the file system is full, and these are too large to
-// fill. So they are System V segments. The first rank publishes its own as the text of a link.
+// These are System V segments, because they are too large to allocate in full, and a store into a
+// hole of a file raises SIGBUS if the file system is full. The first rank publishes its segment's
+// id as the target of a symbolic link.
 void *shmwin_journal_share(const char *name, size_t bytes)
 {
     char path[PATH_MAX], text[SHMWIN_NAME_BYTES];

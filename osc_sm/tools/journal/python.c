@@ -51,11 +51,12 @@ static uint32_t site_of(void *frame)
 
 uint32_t shmwin_python_caller(void)
 {
-    // A thread that Python has not started, as of a BLAS library, must not wait for its lock.
+    // A thread that Python has not started, as of a BLAS library, must not wait for the GIL.
     if (!PyFrame_GetCode || !Py_IsInitialized() || !PyGILState_GetThisThreadState())
         return 0;
-    int state = PyGILState_Ensure(); // mpi4py lets go of it around most calls
-    // Frames are objects, and making one could start a collection in the middle of any code.
+    int state = PyGILState_Ensure(); // mpi4py releases the GIL around most calls
+    // Frames are objects, and making one could start a garbage collection in the middle of any
+    // code.
     bool collects = PyGC_Disable && PyGC_Disable();
     void *frame = PyErr_Occurred() ? NULL : PyEval_GetFrame();
     uint32_t site = frame ? site_of(frame) : 0;

@@ -18,7 +18,8 @@ struct visit {
     struct shmwin_measure measure;
 };
 
-// Communicators with the same members share a venue, but hardly ever a turn at the same time.
+// The venue is a hash of the members, so duplicates of a communicator share it. That does little
+// harm, since they are hardly ever at the same turn at the same time.
 static uint64_t next_meeting(struct shmwin_coll_module *module)
 {
     uint64_t *notes = module->notes;

@@ -54,7 +54,7 @@ double shmwin_share_mapped(struct shmwin_page_range range, size_t samples)
     return (double)found / (double)samples;
 }
 
-// Without a list of nodes, move_pages only tells where the pages are.
+// Without a list of NUMA nodes, move_pages only tells where the pages are.
 void shmwin_share_by_node(struct shmwin_page_range range, size_t samples, double *shares,
                           size_t nodes)
 {

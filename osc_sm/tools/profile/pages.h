@@ -5,6 +5,6 @@
 
 extern const struct shmwin_layer_class shmwin_pages_layer;
 
-// To be called when this rank has met others. It notes which large windows they have filled before
-// this rank has touched them. Thread-safe.
+// Call it after a fence or a collective. It notes which large windows other ranks have filled
+// before this rank has touched them. Thread-safe.
 void shmwin_pages_look_for_filled(void);
