@@ -20,7 +20,7 @@ enum {
 
 enum shmwin_help { SHMWIN_HELP_NEVER, SHMWIN_HELP_IF_IT_PAYS, SHMWIN_HELP_FORCED };
 
-// How fast the helper is beside the origin.
+// How fast the helper is compared with the origin.
 enum shmwin_pace {
     SHMWIN_PACE_EVEN,
     SHMWIN_PACE_SLOW,   // it needs process_vm_*, and the origin does not
@@ -42,7 +42,8 @@ struct shmwin_side {
     struct shmwin_step steps[SHMWIN_TASK_STEPS];
 };
 
-// All that the two ranks decide by, in one word.
+// The state by which origin and helper divide the work. It is one word, so that a compare-and-swap
+// can change it.
 struct shmwin_units {
     alignas(uint64_t) uint16_t first;
     uint16_t end;  // the units from `first` to here are untaken
@@ -53,7 +54,7 @@ struct shmwin_units {
 
 struct shmwin_task {
     // Set by an origin, and cleared by the target when it next makes progress. While it stays set,
-    // the target is outside MPI, and origins spare themselves the asking.
+    // the target is outside MPI, and origins do not ask for its help.
     alignas(SHMWIN_LINE) atomic_bool is_called;
     alignas(SHMWIN_LINE) _Atomic struct shmwin_units units;
     alignas(SHMWIN_LINE) atomic_bool has_origin;
@@ -77,9 +78,10 @@ struct shmwin_board {
     struct shmwin_stripes *stripes;
     uint64_t identity;
 
-    _Atomic uint64_t shuns_help_until; // since helpers have kept this rank waiting
+    // No help is asked for before this time, because helpers have kept this rank waiting.
+    _Atomic uint64_t shuns_help_until;
 
-    // The helper's.
+    // These are used only when this rank helps.
     bool is_watched, has_answered;
     TAILQ_ENTRY(shmwin_board) link;
     struct shmwin_process *origins; // by rank; NULL until one is needed

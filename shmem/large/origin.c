@@ -6,14 +6,16 @@
 #include <unistd.h>
 
 enum {
-    OWN_PARTS = 4, // of which the origin takes one at a time, while a slow helper may want more
-    SLOW_HELPERS_PARTS = 4, // of which it is offered one
+    // With a slow helper, the origin takes only 1/OWN_PARTS of what is left at a time, so that the
+    // helper can take more.
+    OWN_PARTS = 4,
+    SLOW_HELPERS_PARTS = 4, // a slow helper is offered one of this many parts
     FORCED_UNITS = 16,
     FORCED_PATIENCE_STEPS = 400,
     LONG_WAIT_NS = 1000 * 1000, // no piece takes that long unless its helper has lost the core
-    LONGEST_WAIT_NS = 1000 * 1000 * 1000, // that counts
-    FORGIVEN_NS = 20 * 1000 * 1000,       // of long waits in a row
-    TIME_PER_WAIT = 8, // beyond those, long waits may take one part in this many of the time
+    LONGEST_WAIT_NS = 1000 * 1000 * 1000, // a longer wait counts as this long
+    FORGIVEN_NS = 20 * 1000 * 1000,       // so much of long waits in a row does not stop the asking
+    TIME_PER_WAIT = 8, // beyond that, long waits may take 1/TIME_PER_WAIT of the time
 };
 
 struct sharing {
@@ -124,7 +126,7 @@ static void touch_first(const struct sharing *sharing, struct shmwin_slice piece
         shmwin_touch_pages(&large->far, piece, false);
 }
 
-// Gives the helper the chance that a transfer this short would not.
+// With forced help, waits a little for the helper, which would otherwise miss so short a transfer.
 static void linger(const struct shmwin_task *task, uint16_t units)
 {
     struct shmwin_waiter waiter = {.quiet = true};
@@ -136,7 +138,8 @@ static void linger(const struct shmwin_task *task, uint16_t units)
     }
 }
 
-// Beside an even helper that has not come by half time, the origin takes all that is left.
+// The size of the origin's next piece. If a helper of equal speed has taken nothing by the time
+// that the first half is done, the origin takes all that is left.
 static size_t choose_units(struct shmwin_units seen, size_t all)
 {
     size_t left = (size_t)(seen.end - seen.first);

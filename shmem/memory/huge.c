@@ -108,7 +108,7 @@ static enum shmwin_page_reason find_tmpfs(int *root)
         tmpfs_offer = shmwin_is_under_valgrind() ? SHMWIN_PAGES_VALGRIND : ask_distribution();
     if (tmpfs_offer != SHMWIN_PAGES_HUGE_BY_TOUCH)
         return tmpfs_offer;
-    // Nothing tells whether a filter would answer with an error or with a signal.
+    // There is no way to know whether a seccomp filter would refuse the call or kill the process.
     if (prctl(PR_GET_SECCOMP, 0L, 0L, 0L, 0L) > 0)
         return SHMWIN_PAGES_SECCOMP;
     *root = shmwin_tmpfs_root();

@@ -18,7 +18,7 @@ static enum shmwin_placement choose_placement(const struct shmwin_page_request *
     return is_local ? SHMWIN_PLACEMENT_LOCAL : SHMWIN_PLACEMENT_FIRST_TOUCH;
 }
 
-// A huge page may hold data of several ranks, unless each is to have its data on its own node.
+// A huge page may hold data of several ranks, unless each is to have its data on its own NUMA node.
 static bool is_one_run(const struct shmwin_page_request *request)
 {
     return request->span.contiguous && request->placement != SHMWIN_PLACEMENT_LOCAL;
@@ -74,7 +74,8 @@ struct shmwin_page_plan shmwin_plan_pages(const struct shmwin_page_request *requ
     if (plan.reason != SHMWIN_PAGES_HUGE_BY_TOUCH && plan.reason != SHMWIN_PAGES_HUGE_AT_ONCE)
         return plan;
     plan.huge_bytes = shmwin_min(wanted, allowance & ~(shmwin_huge_page_size() - 1));
-    // To commit all the memory that there is would help nobody.
+    // Pages that are committed at once are all or nothing, since taking all the memory that is left
+    // would help nobody.
     if (plan.huge_bytes < wanted && plan.reason == SHMWIN_PAGES_HUGE_AT_ONCE)
         plan.huge_bytes = 0;
     if (plan.huge_bytes < wanted)
@@ -82,7 +83,8 @@ struct shmwin_page_plan shmwin_plan_pages(const struct shmwin_page_request *requ
     return plan;
 }
 
-// Where the plan has fewer huge pages than were `wanted`, each run gets the same part of its own.
+// Where the plan has fewer huge pages than were `wanted`, each run gets the same fraction of what
+// it wanted.
 static struct shmwin_piece huge_pages_around(const struct shmwin_page_request *request,
                                              const struct shmwin_page_plan *plan, size_t wanted,
                                              size_t rank)
@@ -135,7 +137,7 @@ static struct shmwin_piece overlap(struct shmwin_piece a, struct shmwin_piece b)
     return (struct shmwin_piece){begin, end > begin ? end - begin : 0};
 }
 
-// Returns the number of nodes to which the pages go in turn.
+// Returns the number of NUMA nodes to which the pages go in turn.
 static size_t set_policy(enum shmwin_placement placement, char *base, struct shmwin_piece pages)
 {
     if (pages.bytes && placement == SHMWIN_PLACEMENT_INTERLEAVE)

@@ -12,13 +12,13 @@
 #include <stdlib.h>
 
 enum {
-    PATIENCE_NS = 3000, // with a lane that stands still: about what draining a chunk costs
+    PATIENCE_NS = 3000, // before a stalled lane is drained: about what draining a chunk costs
     STEPS_PER_CLOCK = 8,
     SLOTS_AHEAD = 8,
     LIGHT_RING = 2 * SHMWIN_LANE_CHUNK,
     LONG_RING_FROM = 2048, // bytes of a payload; the lines of a shorter one all move at once
     MOST_SENDERS = SHMWIN_LANES + SHMWIN_MOST_CLIENTS,
-    RETRY_NS = 1000 * 1000, // after a page has refused a message
+    RETRY_NS = 1000 * 1000, // before draining again, after process_vm_* has failed on a page
 };
 
 // What only the origin knows of a message.
@@ -99,7 +99,8 @@ static char *ring_at(const struct shmwin_sender *sender, uint32_t position)
     return ring + (position & (ring_size(sender) - 1));
 }
 
-// The long ring's pages are worth their price only after as many bytes have gone without it.
+// The long ring is used only once this process has sent as many bytes as the ring has, so that one
+// that sends little does not pay for its pages.
 static bool has_long_ring(uint32_t bytes)
 {
     static uint32_t sent;
@@ -117,7 +118,8 @@ static void take_long_ring_if_free(struct shmwin_sender *sender)
     sender->ring_head = sender->ring_tail = long_ring_head;
 }
 
-// Where an empty lane's own ring goes on: light traffic touches few pages.
+// Where the ring of a lane that has become empty continues. It starts over early, so that light
+// traffic touches few pages.
 static uint32_t after_rest(uint32_t head)
 {
     return head < LIGHT_RING ? head : 0;
@@ -195,7 +197,7 @@ static bool can_drain(struct shmwin_sender *sender)
     return !sender->refused_until && shmwin_vm_is_allowed(&sender->connection->process);
 }
 
-// Calls first, so that an answer even during the work tells us that the target is back.
+// Rings the doorbell first, so that a target that answers during the drain is seen to be back.
 static bool drain(struct shmwin_sender *sender)
 {
     if (!can_drain(sender) || !shmwin_lane_try_consume(sender->lane))
@@ -219,7 +221,8 @@ struct watch {
     uint64_t since;
 };
 
-// The consumer's line is read seldom, because each read slows a target that is at work.
+// Whether the target has stopped serving the lane. The cache line with `next` is read seldom,
+// because each read slows a target that is at work.
 static bool stands_still(const struct shmwin_sender *sender, struct watch *watch)
 {
     if (++watch->steps % STEPS_PER_CLOCK)
@@ -241,7 +244,8 @@ static void await(struct shmwin_sender *sender, uint32_t number)
     struct shmwin_waiter waiter = {
         .cause = {SHMWIN_AWAITS_QUEUE, 0, note_of(sender, number)->queue}};
     struct watch watch = {.next = sender->reaped};
-    // The next messages may be like these.
+    // The next messages are likely to need as much of the ring, so its cache lines are prefetched
+    // during the wait.
     uint32_t in_use = sender->ring_head - sender->ring_tail;
     if (in_use <= SHMWIN_LANE_CHUNK && number + 1 == sender->posted)
         take_ring_lines(sender, after_rest(sender->ring_head), in_use);
@@ -252,7 +256,8 @@ static void await(struct shmwin_sender *sender, uint32_t number)
         keep_polling(sender);
         bool has_drained = (sender->away || stands_still(sender, &watch)) && drain(sender);
         shmwin_mutex_unlock(&mutex);
-        // The target may be waiting for us just so, or draining because it takes us for away.
+        // Serve our own inbox meanwhile: the target may be waiting for us in the same way, or
+        // draining because it thinks that we are away.
         if (!shmwin_inbox_serve() && !has_drained)
             shmwin_wait(&waiter, NULL);
         shmwin_mutex_lock(&mutex);
@@ -274,7 +279,7 @@ static void bind(struct shmwin_sender *sender, struct shmwin_lane *lane,
                           memory_order_relaxed);
 }
 
-// The connection then keeps it.
+// Binds the pair lane in the peer's file, which the connection then keeps for good.
 static bool bind_pair_lane(struct shmwin_connection *connection)
 {
     uint32_t index = SHMWIN_LANES;

@@ -33,10 +33,9 @@ struct shmwin_locks {
     struct shmwin_lock *locks, *gate;
     _Atomic uint64_t *own_marks;
     int ranks, rank;
-    _Atomic uint64_t
-        // Each rank has one bit per lock for its marks, and then one per lock to show where it is a
-        // counted reader.
-        *marks;
+    // Each rank has one bit per lock for its marks, and then one per lock to show where it is a
+    // counted reader.
+    _Atomic uint64_t *marks;
     size_t words_per_rank;
 };
 

@@ -97,7 +97,8 @@ static void prepare(struct creation *creation, struct shmwin_member *member)
     member->is_ready = roster->agreement.verdict == SHMWIN_READY;
 }
 
-// A rank that offers a spare has left its old window, so all may now write to it.
+// Keeps the spare segment only if all ranks offer the same one and the new window fits it. Each of
+// them has then left the old window, so it is safe to clear.
 static void settle_spare(struct shmwin_window *window, struct shmwin_roster *roster)
 {
     if (!window->segment)
@@ -114,7 +115,7 @@ static void settle_spare(struct shmwin_window *window, struct shmwin_roster *ros
     window->segment = NULL;
 }
 
-// Whether more ranks may run on this one's CPUs than it has.
+// Whether more ranks share this rank's CPUs than there are of those CPUs.
 static bool is_crowded(const struct shmwin_roster *roster)
 {
     struct shmwin_binding own = roster->members[roster->rank].binding;
@@ -198,7 +199,8 @@ static void set_up_everywhere(struct creation *creation)
     shmwin_agreement_agree(&roster->agreement);
 }
 
-// Another component may reach such memory without its owner.
+// Whether any rank's memory is on a GPU. Another component may be able to reach it without its
+// owner's help.
 static bool has_device_memory(const struct shmwin_roster *roster)
 {
     bool any = false;

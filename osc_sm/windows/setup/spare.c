@@ -30,8 +30,9 @@ static void count_fork(void)
     forks++;
 }
 
-// The first count is in time for a thread that takes the spare during the fork. The second is for a
-// window that was begun between the first and the fork itself.
+// A fork is counted both before and after it happens. The first count stops a thread that takes the
+// spare during the fork. The second covers a window that was begun between the first count and the
+// fork itself.
 static void start_counting(void)
 {
     counts_forks = pthread_atfork(count_fork, count_fork, NULL) == 0;

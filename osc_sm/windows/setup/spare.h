@@ -7,9 +7,9 @@
 // Takes the segment from a window that all ranks have finished with, if it can serve again.
 void shmwin_spare_keep(struct shmwin_window *window);
 
-// Gives a new window the spare as its segment, if this rank asks the like of both, and returns its
-// id; else 0. If all ranks take the same segment, they are those of the old window. Call it before
-// any segment is mapped for the window.
+// Gives a new window the spare as its segment, if this rank's request matches that of the old
+// window, and returns its id; else 0. If all ranks take the same segment, they are those of the old
+// window. Call it before any segment is mapped for the window.
 uint64_t shmwin_spare_take(struct shmwin_window *window, size_t bytes);
 
 // For a spare that all ranks have taken. If it can hold the window's file, which ends at
