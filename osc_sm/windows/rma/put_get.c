@@ -54,7 +54,7 @@ SHMWIN_INLINE bool try_queued(const void *address, shmwin_count count, MPI_Datat
     struct shmwin_window *window = shmwin_window_around(target->hot);
     int rank = shmwin_rank_of(target);
     size_t bytes, offset;
-    if (target->route != &shmwin_queued_route || window->layers ||
+    if (target->route != &shmwin_queued_route || window->layers || !address ||
         !shmwin_may_access(target->hot, target) || !shmwin_basic_bytes(type, count, &bytes) ||
         bytes - 1 >= SHMWIN_LARGE_QUEUED - 1 || window->board.help == SHMWIN_HELP_FORCED ||
         __builtin_mul_overflow(disp, target->disp_unit, &offset) ||
