@@ -28,11 +28,11 @@ def finds(cause: str, source: Path, mark: str, rank: int | None, *job: str) -> A
 def each_cause_is_found() -> None:
     figures = finds("tiny_operations", SOURCE, "tiny", None, SLOW, "tiny")
     (put,) = (place for place in figures["places"] if place["call"] == "MPI_Put")
-    assert (put["calls"], put["bytes"], put["usual_bytes"]) == (1_000_000, 8_000_000, 8)
+    assert (put["calls"], put["bytes"], put["usual_bytes"]) == (2_000_000, 16_000_000, 8)
     (flush,) = (place for place in figures["places"] if place["call"] == "MPI_Win_flush")
-    assert (flush["calls"], flush["usual_bytes"]) == (1_000_000, 0)
+    assert (flush["calls"], flush["usual_bytes"]) == (2_000_000, 0)
     assert [put["window"]] == marked(SOURCE, "window")
-    assert [peer["bytes"] for peer in figures["ranks"][0]["peers"]] == [4_000_000]
+    assert [peer["bytes"] for peer in figures["ranks"][0]["peers"]] == [8_000_000]
     finds("contended_lock", SOURCE, "hot", 1, SLOW, "hot")
     finds("late_rank", SOURCE, "late", 1, SLOW, "late")
     finds("late_rank", SOURCE, "late_origin", 0, SLOW, "late_origin")
@@ -46,7 +46,9 @@ def each_cause_is_found() -> None:
 
 def lateness_in_collectives_is_found() -> None:
     figures = finds("late_rank", SOURCE, "late_barrier", 1, SLOW, "late_collective")
-    found = [(it["call"], [it["place"]], it["calls"], it["waited_for"]) for it in figures["collectives"]]
+    found = [
+        (it["call"], [it["place"]], it["calls"], it["waited_for"]) for it in figures["collectives"]
+    ]
     assert found == [
         ("MPI_Barrier", marked(SOURCE, "late_barrier"), 20, 1),
         ("MPI_Allreduce", marked(SOURCE, "late_sum"), 20, 0),
@@ -128,7 +130,9 @@ def open_mpis_monitoring_is_fed() -> None:
 
 def a_truncated_journal_is_named() -> None:
     truncate = f'{SLOW} meetings && truncate -s 999 "$OMPI_MCA_osc_shmwin_profile_dir"/*.1.journal'
-    screen, figures = profile("sh", "-c", f'[ "$PMIX_RANK" = 0 ] && exec {SLOW} meetings; {truncate}')
+    screen, figures = profile(
+        "sh", "-c", f'[ "$PMIX_RANK" = 0 ] && exec {SLOW} meetings; {truncate}'
+    )
     assert "truncated or damaged: rank 1\n" in screen and figures["missing_ranks"] == [1], screen
 
 

@@ -15,7 +15,7 @@ static double word, words[WORDS];
 static void tiny(void)
 {
     MPI_Win_lock_all(0, win);
-    for (int i = 0; i < 500000; i++) {
+    for (int i = 0; i < 1000000; i++) {
         MPI_Put(&word, 1, MPI_DOUBLE, 1 - rank, i % WORDS, 1, MPI_DOUBLE, win); // @tiny
         MPI_Win_flush(1 - rank, win);
     }

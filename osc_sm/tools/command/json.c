@@ -136,7 +136,7 @@ static json_t *of_rank(const struct shmwin_journal *journal)
     json_t *rank = json_object();
     set(rank, "rank", rank_or_null(journal->rank));
     set(rank, "finished", json_boolean(journal->has_ended));
-    set(rank, "run_ns", number(journal->last_ns - journal->start_ns));
+    set(rank, "run_ns", number(shmwin_run_ns(journal)));
     set_calls(rank, shmwin_totals_of_rank(journal), false);
     set(rank, "peers", of_peers(journal));
     return rank;

@@ -90,6 +90,12 @@ static int by_cost(const void *left, const void *right)
     return (a->sum.ns < b->sum.ns) - (a->sum.ns > b->sum.ns);
 }
 
+uint64_t shmwin_run_ns(const struct shmwin_journal *journal)
+{
+    uint64_t ns = journal->last_ns - journal->start_ns;
+    return ns - shmwin_min(ns, journal->unwinding_ns);
+}
+
 // `charges` has, for each call and rank, how long the call waited for the rank. It may be NULL.
 static void add_journal(struct shmwin_totals *totals, const struct shmwin_journal *journal,
                         uint64_t (*charges)[SHMWIN_MOST_PEERS])
@@ -115,7 +121,7 @@ static void add_journal(struct shmwin_totals *totals, const struct shmwin_journa
     totals->no_window.ranks = ++totals->ranks;
     totals->collective_ns += collective_ns;
     totals->rma_ns += rma_ns;
-    totals->run_ns += shmwin_max(journal->last_ns - journal->start_ns, rma_ns + collective_ns);
+    totals->run_ns += shmwin_max(shmwin_run_ns(journal), rma_ns + collective_ns);
     totals->dropped_calls += journal->dropped_calls;
     totals->has_ended &= journal->has_ended;
 }

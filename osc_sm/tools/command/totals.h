@@ -29,6 +29,9 @@ struct shmwin_totals {
 
 void shmwin_add_up(const struct shmwin_gathered *gathered, struct shmwin_totals *totals);
 
+// A rank's time, less what the profiler has spent on finding call sites.
+uint64_t shmwin_run_ns(const struct shmwin_journal *journal);
+
 // The totals of one rank, which the next call overwrites.
 const struct shmwin_totals *shmwin_totals_of_rank(const struct shmwin_journal *journal);
 

@@ -28,8 +28,8 @@ static enum owner look_up_owner(uintptr_t address)
         return MPI4PY;
     if (matches(path, "*/@(mca_*([!/])_shmwin.so|libshmwin_*([!/]))"))
         return SHMWIN;
-    if (!matches(path,
-                 "*/@(mca_|libmpi.|libmpi_|libopen_mpi.|libopen-pal.|libevent|libcaf_)*([!/])"))
+    if (!matches(path, "*/@(mca_*([!/"
+                       "]).so|libmpi.|libmpi_|libopen_mpi.|libopen-pal.|libevent|libcaf_)*([!/])"))
         return PROGRAM;
     return dladdr((void *)(address - 1), &symbol) &&
                    matches(symbol.dli_sname,

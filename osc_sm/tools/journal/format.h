@@ -169,6 +169,7 @@ struct shmwin_journal {
     int32_t rank, ranks; // of the job
     uint32_t job;
     uint64_t start_ns, last_ns, wall_start_ns;
+    uint64_t unwinding_ns; // that the profiler has spent on finding call sites
     bool has_ended, is_instrumented;
     uint32_t files, sites, windows, rows, peers, events, findings;
     uint32_t open_site; // of a call that may wait and has not returned, if it has a name

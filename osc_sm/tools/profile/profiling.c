@@ -111,29 +111,36 @@ static unsigned weigh(bool is_long)
     return is_long ? 1 : roll() < UINT32_MAX / SAMPLE ? SAMPLE : 0;
 }
 
-// A call's time includes finding its call site, as the run's time does. The skipped flushes had no
-// such cost, so one that stands for them is timed without it, and without reading the clock.
+// A sample that is very long was probably interrupted, so the calls that it stands for get less.
+static uint64_t scale(uint64_t ns, unsigned weight)
+{
+    return ns + (weight - 1) * shmwin_min(ns, LONGEST_SAMPLE_NS);
+}
+
+// Finding the call site takes longer than a short call, so its time is kept apart. A call's time
+// includes one reading of the clock, which is about what recording it costs. The skipped flushes
+// are not recorded, so one that stands for them starts that much later.
 static void begin(const struct profiling *profiling, struct shmwin_measure *measure,
                   unsigned weight)
 {
-    measure->start_ns = weight ? shmwin_now_ns() : 0;
+    uint64_t entered = weight ? shmwin_now_ns() : 0;
     measure->window = profiling->record;
     measure->site = shmwin_caller();
-    if (measure->unseen) {
-        uint64_t before = shmwin_now_ns(), now = shmwin_now_ns();
-        measure->start_ns = now + (now - before);
-    }
+    if (!weight)
+        return;
+    uint64_t found = shmwin_now_ns(), now = shmwin_now_ns();
+    uint64_t clock_ns = shmwin_min(now - found, found - entered);
+    measure->unwinding_ns = scale(found - entered - clock_ns, measure->unseen ? 1 : weight);
+    measure->start_ns = measure->unseen ? now + clock_ns : now;
 }
 
-// A sample that is very long was probably interrupted, so the calls that it stands for get less.
 static void end(struct shmwin_measure *measure, unsigned weight)
 {
     if (!weight)
         return;
     uint64_t now = shmwin_now_ns();
     measure->start_ns = shmwin_min(measure->start_ns, now);
-    uint64_t ns = now - measure->start_ns;
-    measure->ns = ns + (weight - 1) * shmwin_min(ns, LONGEST_SAMPLE_NS);
+    measure->ns = scale(now - measure->start_ns, weight);
 }
 
 // For a flush that cannot wait. Returns how many were skipped before it.

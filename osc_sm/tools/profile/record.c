@@ -97,6 +97,7 @@ static void add_call(uint32_t index, const struct shmwin_measure *measure)
     row->bytes += measure->bytes;
     row->sizes[shmwin_min(bits, SHMWIN_SIZE_BITS - 1)] += 1 + measure->unseen;
     row->ns += measure->ns;
+    shmwin_journal->unwinding_ns += measure->unwinding_ns;
     row->queued_calls += measure->is_queued;
     row->queued_ns += measure->is_queued ? measure->ns - measure->waited_ns : 0;
     note_peer(row, measure);

@@ -12,9 +12,9 @@ struct shmwin_measure {
     int peer; // the job rank of an operation's target, or of who was waited for; or SHMWIN_NOBODY
     size_t bytes;
     bool is_queued, fetches;
-    uint32_t unseen;       // other calls that it stands for
+    uint32_t unseen;       // skipped calls that it stands for
     uint64_t start_ns, ns; // 0 if it was not timed; a sample's time stands for all that were not
-    uint64_t waited_ns;
+    uint64_t waited_ns, unwinding_ns;
 };
 
 bool shmwin_is_profiling(void);
