@@ -82,7 +82,9 @@ def a_call_site_is_the_users_own() -> None:
     finds("late_rank", source, "late", 1, build(source))
     finds("late_rank", source, "late", 1, build(source, "-O0"))
     _, figures = profile(build(source, "-g0", "-DTHROUGH_LIBRARY"))
-    assert re.fullmatch(r"solver::run \(\w+\+0x[0-9a-f]+\)", figures["advice"][0]["place"]), figures
+    assert re.fullmatch(r"solver::run\(\) \(\w+\+0x[0-9a-f]+\)", figures["advice"][0]["place"]), (
+        figures
+    )
 
 
 def a_healthy_program_gets_no_advice_and_its_names_stay_text() -> None:

@@ -105,32 +105,16 @@ static void find_lines(struct shmwin_symbol *symbol, Dwfl_Module *module, Dwarf_
     add_inlined_calls(symbol, unit, address - bias, files);
 }
 
-static bool ends_in_operator(const char *start, const char *end)
-{
-    return end - start >= 8 && strncmp(end - 8, "operator", 8) == 0;
-}
-
-// Cuts "void a::b<int>::c<long>(char) const" to "a::b::c".
+// Empties the brackets: "void a::b<int>::c(char) const" becomes "void a::b<>::c() const".
 static void shorten(char *name)
 {
     char *to = name;
     int depth = 0;
     for (const char *from = name; *from; from++) {
-        if (!depth && ends_in_operator(name, to)) {
-            size_t length = *from == '(' ? 2 : strcspn(from, "(");
-            to = (char *)memmove(to, from, length) + length;
-            break;
-        }
-        if (strchr("<({[", *from))
-            depth++;
-        else if (strchr(">)}]", *from))
-            depth--;
-        else if (!depth && *from == ' ' && strchr(from, '(') && !strchr("<[", from[1]))
-            to = name; // that was the result's type
-        else if (!depth && *from == ' ')
-            break;
-        else if (!depth && (to > name || *from != ':'))
+        depth -= depth && (*from == '>' || *from == ')');
+        if (!depth)
             *to++ = *from;
+        depth += *from == '<' || *from == '(';
     }
     *to = '\0';
 }
