@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from random import sample
 from statistics import median
 
 from catalogue import Row
@@ -37,7 +38,7 @@ class Timing:
 
     @property
     def rivals(self) -> list[str]:
-        return [side for side in self.turns[0] if all(side in turn for turn in self.turns)][1:]
+        return sorted(set(self.turns[0]).intersection(*self.turns) - {"shmwin"})
 
     @property
     def best_rival(self) -> str:
@@ -132,10 +133,10 @@ def launch(method: Method, timings: dict[Row, Timing]) -> None:
             playing = [job for job in jobs if job.side not in out and timing.still_needs(job.side)]
             opening = {job.side: job.time(row) for job in playing}
             out |= {side for side in opening if not stays(side, opening)}
-            timing.turns.extend(
-                {job.side: job.time(row) for job in playing if job.side not in out}
-                for _ in range(method.rounds)
-            )
+            playing = [job for job in playing if job.side not in out]
+            for _ in range(method.rounds):
+                order = sample(playing, len(playing))  # no side always follows the same one
+                timing.turns.append({job.side: job.time(row) for job in order})
         for job in jobs:  # so that they end side by side
             job.tell("end")
 
