@@ -7,7 +7,7 @@
 
 enum {
     SHMWIN_LARGE_MAPPED = 1 << 20,  // below this, asking for help costs more than it usually brings
-    SHMWIN_LARGE_QUEUED = 64 << 10, // below this, the lane's two copies beat a system call
+    SHMWIN_LARGE_QUEUED = 64 << 10, // below this, half a copy is not worth a second system call
     SHMWIN_LARGE_FORCED = 64,
 };
 

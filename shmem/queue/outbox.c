@@ -17,6 +17,10 @@ enum {
     SLOTS_AHEAD = 8,
     LIGHT_RING = 2 * SHMWIN_LANE_CHUNK,
     LONG_RING_FROM = 2048, // bytes of a payload; the lines of a shorter one all move at once
+    // Between near cores the lane's two copies would still win here, but between distant ones they
+    // take three times as long as one system call.
+    ONE_COPY_FROM = SHMWIN_LANE_CHUNK,
+    ONE_COPY_UP_TO = 1 << 30, // as shmwin_vm_copy_run allows
     MOST_SENDERS = SHMWIN_LANES + SHMWIN_MOST_CLIENTS,
     RETRY_NS = 1000 * 1000, // before draining again, after process_vm_* has failed on a page
 };
@@ -408,14 +412,15 @@ bool shmwin_outbox_finds_away(const struct shmwin_queue *queue)
     return away;
 }
 
-bool shmwin_outbox_copy_if_away(const struct shmwin_queue *queue, bool puts, uintptr_t here,
-                                uintptr_t there, size_t bytes)
+bool shmwin_outbox_try_vm_copy(const struct shmwin_queue *queue, bool puts, uintptr_t here,
+                               uintptr_t there, size_t bytes)
 {
     struct shmwin_connection *connection = queue->connection;
     shmwin_mutex_lock(&mutex);
     const struct shmwin_sender *sender = connection->sender;
-    bool is_done = is_away(sender) && sender->posted == sender->reaped &&
-                   connection->process.access == SHMWIN_VM_ALLOWED &&
+    bool is_done = (bytes >= ONE_COPY_FROM || is_away(sender)) && bytes <= ONE_COPY_UP_TO &&
+                   (!sender || sender->posted == sender->reaped) &&
+                   shmwin_vm_is_allowed(&connection->process) &&
                    shmwin_vm_copy_run(&connection->process, puts, here, there, bytes) == bytes;
     shmwin_mutex_unlock(&mutex);
     return is_done;

@@ -29,10 +29,9 @@ void shmwin_outbox_put(const struct shmwin_queue *queue, uintptr_t target, const
 // Whether the peer has ignored our last call, and we have been draining the lane for it.
 bool shmwin_outbox_finds_away(const struct shmwin_queue *queue);
 
-// If it has, and nothing is pending, puts or gets one run with process_vm_*. False if that is not
-// all done.
-bool shmwin_outbox_copy_if_away(const struct shmwin_queue *queue, bool puts, uintptr_t here,
-                                uintptr_t there, size_t bytes);
+// As shmwin_queue_try_vm_copy.
+bool shmwin_outbox_try_vm_copy(const struct shmwin_queue *queue, bool puts, uintptr_t here,
+                               uintptr_t there, size_t bytes);
 
 bool shmwin_outbox_can_drain(const struct shmwin_queue *queue);
 

@@ -168,10 +168,10 @@ void shmwin_queue_copy(const struct shmwin_queue *queue, bool puts, uintptr_t he
     shmwin_queue_transfer(queue, puts, &near, &far, bytes);
 }
 
-bool shmwin_queue_copy_if_away(const struct shmwin_queue *queue, bool puts, uintptr_t here,
-                               uintptr_t there, size_t bytes)
+bool shmwin_queue_try_vm_copy(const struct shmwin_queue *queue, bool puts, uintptr_t here,
+                              uintptr_t there, size_t bytes)
 {
-    return shmwin_outbox_copy_if_away(queue, puts, here, there, bytes);
+    return shmwin_outbox_try_vm_copy(queue, puts, here, there, bytes);
 }
 
 void shmwin_queue_flush(const struct shmwin_stripes *stripes, const struct shmwin_queue *queue,
