@@ -12,6 +12,8 @@ foreach name, sources : {'check': [library_sources, jump_sources],
     c_args: [strict_args, '-fno-sanitize=all'], # it takes a sanitizer's place
     include_directories: root_include,
     dependencies: [dependency('dl'), dependency('threads')],
+    # Before glibc 2.34, some of the functions that are looked up at run time are in these.
+    link_args: ['-Wl,--no-as-needed', '-lpthread', '-lrt'],
     gnu_symbol_visibility: 'hidden',
     override_options: name == 'check_system' ? ['b_lundef=false'] : [], # it uses the first
     install: true,

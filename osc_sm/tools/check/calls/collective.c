@@ -190,14 +190,23 @@ void shmwin_collective_start(struct shmwin_collective *collective)
     shmwin_envelope_begin(&envelope);
 }
 
+// A rank on another node may bring order from any rank of this one.
+static enum shmwin_request_kind kind_of_request(const struct shmwin_collective *collective,
+                                                int error)
+{
+    if (collective->is_empty || error != MPI_SUCCESS)
+        return SHMWIN_FILLS;
+    return has_only_known_ranks(collective->comm) ? SHMWIN_JOINS : SHMWIN_ASSUMES;
+}
+
 // The request takes over the pauses of both buffers.
 void shmwin_collective_started(struct shmwin_collective *collective, const MPI_Request *request,
                                int error)
 {
-    struct shmwin_envelope envelope =
-        shmwin_blank_envelope(collective->is_empty ? SHMWIN_FILLS : SHMWIN_JOINS);
+    struct shmwin_envelope envelope = shmwin_blank_envelope(kind_of_request(collective, error));
     envelope.buffer = collective->written;
     envelope.buffer.pauses += collective->read.pauses;
+    envelope.buffer.bytes += collective->read.bytes;
     collective->read.pauses = 0;
     shmwin_footprint_drop(&collective->read);
     shmwin_request_note(request, &envelope, false, error);

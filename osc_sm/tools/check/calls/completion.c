@@ -26,7 +26,6 @@ static void copy(struct copies *copies, int count, const MPI_Request *requests,
         copies->requests[i] = requests[i];
     if (*statuses == MPI_STATUS_IGNORE)
         *statuses = copies->statuses;
-    shmwin_deadlock_expect(0, length);
 }
 
 // `indices` is NULL for the first `count`. A negative count or index is MPI_UNDEFINED.

@@ -29,9 +29,16 @@ static _Thread_local struct wait {
     const char *call; // NULL unless this thread is in one that waits
     enum shmwin_waiting waiting;
     unsigned polls;
-    uint64_t since_ns, polled_ns;
+    uint64_t since_ns, polled_ns, transfer_ns;
     bool is_shown, has_reported;
 } wait;
+
+static _Atomic uint64_t requests_ns;
+
+static uint64_t time_to_move(size_t bytes)
+{
+    return shmwin_min(bytes, (size_t)1 << 40) * NS_PER_BYTE + NS_PER_MESSAGE;
+}
 
 static uint64_t patience_ns(void)
 {
@@ -101,6 +108,7 @@ static void show(struct waiter *own)
     own->has_threads = level == MPI_THREAD_MULTIPLE;
     if (parent != MPI_COMM_NULL)
         own->is_ruled_out = true;
+    own->transfer_ns = wait.transfer_ns + requests_ns;
     wait.is_shown = true;
 }
 
@@ -157,12 +165,14 @@ void shmwin_deadlock_end_call(void)
     }
 }
 
-void shmwin_deadlock_expect(size_t bytes, size_t messages)
+void shmwin_deadlock_expect(size_t bytes)
 {
-    _Atomic uint64_t *longest = &waiters[shmwin_own_rank].transfer_ns;
-    uint64_t ns = shmwin_min(bytes, (size_t)1 << 44) * NS_PER_BYTE + messages * NS_PER_MESSAGE;
-    if (ns > atomic_load_explicit(longest, memory_order_relaxed))
-        *longest = ns;
+    wait.transfer_ns += time_to_move(bytes);
+}
+
+void shmwin_deadlock_count_request(size_t bytes, int change)
+{
+    requests_ns += time_to_move(bytes) * (uint64_t)change;
 }
 
 void shmwin_deadlock_rule_out(void)

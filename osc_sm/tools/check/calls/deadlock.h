@@ -1,5 +1,5 @@
 // Names a deadlock: every rank of the job has been in one call that waits for others, and has been
-// polling there, for longer than its largest message can take. The ranks notice that themselves,
+// polling there, for longer than the messages under way can take. The ranks notice that themselves,
 // in Open MPI's progress engine.
 #pragma once
 
@@ -18,8 +18,11 @@ void shmwin_deadlock_stop(void);
 void shmwin_deadlock_begin_call(const char *name, enum shmwin_waiting waiting);
 void shmwin_deadlock_end_call(void);
 
-// A rank may be waiting for this much to be moved.
-void shmwin_deadlock_expect(size_t bytes, size_t messages);
+// The current call may have to wait for this many bytes to be moved.
+void shmwin_deadlock_expect(size_t bytes);
+
+// So may any call, for those of requests that have not ended: by 1 or -1.
+void shmwin_deadlock_count_request(size_t bytes, int change);
 
 // From now on, a rank may be waiting for something outside the job, such as a file or a child.
 void shmwin_deadlock_rule_out(void);

@@ -35,7 +35,8 @@ void shmwin_footprint_add(struct shmwin_footprint *footprint, const void *buffer
         return;
     uintptr_t low = (uintptr_t)buffer + (uintptr_t)typemap.span.low;
     size_t extent = (size_t)(typemap.span.high - typemap.span.low);
-    shmwin_deadlock_expect(typemap.buffer.bytes, 1);
+    shmwin_deadlock_expect(typemap.buffer.bytes);
+    footprint->bytes += typemap.buffer.bytes;
     if (!shmwin_is_any_watched(shmwin_runtime, low, extent))
         return;
     if (!footprint->pauses && shmwin_sampling_covers(low, extent)) {

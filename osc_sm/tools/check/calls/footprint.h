@@ -9,6 +9,7 @@
 struct shmwin_footprint {
     struct shmwin_strip *strips;
     size_t count, room;
+    size_t bytes; // of the whole buffer, watched or not
     uint32_t site;
     unsigned pauses;
 };

@@ -139,12 +139,18 @@ static struct shmwin_envelope begin_later_exchange(void)
     LATER_EXCHANGE(Isendrecv_replace##form, REPLACEMENT(Count), (REPLACEMENT_ARGUMENTS))
 SHMWIN_FOR_EACH_FORM(LATER_EXCHANGES)
 
+// Later releases have made it const.
+typedef __typeof__(_Generic(&PMPI_Pready_list, int (*)(int, int *, MPI_Request)
+                            : (int *)NULL, default
+                            : (const int *)NULL)) partition_list;
+
 #define PARTITIONED(name, arguments, ...) \
     SHMWIN_WRAP(name, SHMWIN_RETURNS, (__VA_ARGS__), arguments, shmwin_begin_unknown_order(), \
                 shmwin_end_unknown_order())
 PARTITIONED(Pready, (partition, request), int partition, MPI_Request request)
 PARTITIONED(Pready_range, (low, high, request), int low, int high, MPI_Request request)
-PARTITIONED(Pready_list, (length, list, request), int length, int list[], MPI_Request request)
+PARTITIONED(Pready_list, (length, list, request), int length, partition_list list,
+            MPI_Request request)
 PARTITIONED(Parrived, (request, partition, flag), MPI_Request request, int partition, int *flag)
 
 #endif

@@ -115,7 +115,7 @@ static void end(const struct request *request, const MPI_Status *status, bool ta
     shmwin_polls_reset();
     if (envelope->buffer.count && kind != SHMWIN_SENDS_SYNCHRONOUSLY)
         shmwin_footprint_touch(&envelope->buffer, SHMWIN_MESSAGE_WRITE,
-                               kind == SHMWIN_JOINS ? SIZE_MAX : shmwin_bytes_of_status(status));
+                               kind >= SHMWIN_JOINS ? SIZE_MAX : shmwin_bytes_of_status(status));
 }
 
 void shmwin_envelope_begin(const struct shmwin_envelope *envelope)
@@ -158,7 +158,7 @@ void shmwin_request_note(const MPI_Request *request, struct shmwin_envelope *env
                          bool is_persistent, int error)
 {
     bool is_complete = error == MPI_SUCCESS && *request == shmwin_host_finished_request();
-    if (is_complete && envelope->kind == SHMWIN_JOINS)
+    if (is_complete && envelope->kind >= SHMWIN_JOINS)
         end_at_once(envelope, NULL, true);
     if (error != MPI_SUCCESS ||
         (!is_persistent &&
@@ -167,6 +167,7 @@ void shmwin_request_note(const MPI_Request *request, struct shmwin_envelope *env
         return;
     }
     struct request *entry = malloc(sizeof *entry);
+    shmwin_deadlock_count_request(envelope->buffer.bytes, 1);
     if (entry)
         *entry = (struct request){*request,      *envelope,      peers_of(envelope->comm),
                                   is_persistent, !is_persistent, {0}};
@@ -192,6 +193,7 @@ static void discard(struct request *request)
     if (!request)
         return;
     let_go(request->group);
+    shmwin_deadlock_count_request(request->envelope.buffer.bytes, -1);
     shmwin_footprint_drop(&request->envelope.buffer);
     free(request);
 }
@@ -246,7 +248,7 @@ void shmwin_request_give_up(MPI_Request request, bool stays)
     if (entry)
         TAILQ_REMOVE(&requests, entry, link);
     if (entry && entry->is_active) // its buffer is in use for all we know
-        entry->envelope.buffer.pauses = 0;
+        entry->envelope.buffer.bytes = entry->envelope.buffer.pauses = 0;
     shmwin_check_leave();
     discard(entry);
 }

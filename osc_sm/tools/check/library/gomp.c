@@ -21,6 +21,8 @@ static FAST_THREAD_LOCAL struct membership {
     unsigned barriers;
 } member;
 
+static FAST_THREAD_LOCAL bool has_been_worker;
+
 static struct region unseen_region; // that uninstrumented code has begun
 static char finished_tasks, critical, atomic;
 
@@ -35,6 +37,7 @@ static void run_region(void *argument)
     struct membership outer = member;
     bool is_worker = region->master != &shmwin_thread;
     member = (struct membership){region, 0};
+    has_been_worker |= is_worker;
     if (is_worker)
         shmwin_begin_own_clock();
     shmwin_signal(&region->start, SHMWIN_ACQUIRE);
@@ -180,14 +183,20 @@ static void copy_task(void *to, void *from)
     shmwin_signal(creation_of(task), SHMWIN_RELEASE);
 }
 
+// A worker also runs tasks after its part of the region, while it waits for the others.
 static void run_task(void *argument)
 {
     struct task *task = argument;
+    bool is_worker = has_been_worker;
+    if (is_worker)
+        shmwin_begin_own_clock();
     shmwin_signal(creation_of(task), SHMWIN_ACQUIRE);
     if (task->depends)
         shmwin_signal(&finished_tasks, SHMWIN_ACQUIRE);
     task->body((char *)task + task->offset);
     shmwin_signal(&finished_tasks, SHMWIN_RELEASE);
+    if (is_worker)
+        shmwin_end_own_clock();
 }
 
 enum { TASK_DEPENDS = 1 << 3, TASK_DETACHES = 1 << 13 };

@@ -17,7 +17,7 @@ SHMWIN_COLD static void meet_new_thread(uintptr_t caller)
     Dl_info info;
     shmwin_thread.is_new = false;
     if (dladdr((void *)caller, &info) &&
-        (strstr(info.dli_fname, "libshmwin_check") || strstr(info.dli_fname, "libstdc++")) &&
+        (strstr(info.dli_fname, "libshmwin_check_system") || strstr(info.dli_fname, "libstdc++")) &&
         (shmwin_check_runtime.has_threads || !shmwin_check_runtime.hooks)) {
         shmwin_signal(&shmwin_thread, SHMWIN_RELEASE); // the main clock has seen its creation
         shmwin_begin_own_clock();

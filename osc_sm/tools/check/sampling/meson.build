@@ -1,1 +1,2 @@
-tool_sources += files('instruction.c', 'pages.c', 'sampling.c', 'section.c')
+instruction_sources = files('instruction.c')
+tool_sources += [instruction_sources, files('pages.c', 'sampling.c', 'section.c')]

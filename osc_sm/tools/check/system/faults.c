@@ -7,10 +7,12 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 enum { ROOMY_STACK = 256 * 1024 };
 
-static bool is_checked, is_installed;
+static bool is_checked;
+static pid_t installer; // 0 until the handler is installed
 static struct sigaction of_program;
 
 DECLARE(int, sigaction, int number, const struct sigaction *action, struct sigaction *old);
@@ -93,11 +95,11 @@ static void install(void)
 
 static void catch_faults(void)
 {
-    if (is_installed)
+    if (installer)
         return;
     NEXT(sigaction)(SIGSEGV, NULL, &of_program);
     install();
-    is_installed = true;
+    installer = getpid();
 }
 
 // Linux kills a thread that faults with the signal blocked, so it never is.
@@ -110,6 +112,12 @@ static const sigset_t *without_faults(const sigset_t *set, sigset_t *copy)
     return copy;
 }
 
+// The child of a vfork shares our variables, and resets its handlers.
+static bool is_kept_here(int number)
+{
+    return number == SIGSEGV && installer == getpid();
+}
+
 int on_sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
     struct sigaction copy;
@@ -117,7 +125,7 @@ int on_sigaction(int number, const struct sigaction *action, struct sigaction *o
         copy = *action;
         without_faults(&action->sa_mask, &copy.sa_mask);
     }
-    if (number != SIGSEGV || !is_installed)
+    if (!is_kept_here(number))
         return NEXT(sigaction)(number, action ? &copy : NULL, old);
     if (old)
         *old = of_program;
@@ -132,7 +140,7 @@ int on_sigaction(int number, const struct sigaction *action, struct sigaction *o
     INTERPOSE(sighandler_t, name, int number, sighandler_t handler) \
     { \
         struct sigaction old; \
-        if (number != SIGSEGV || !is_installed) \
+        if (!is_kept_here(number)) \
             return NEXT(name)(number, handler); \
         on_sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = (int)(flags)}, \
                      &old); \
