@@ -50,10 +50,9 @@ static const char *const remedies[SHMWIN_VERDICTS] = {
     [SHMWIN_MISSING_ATOMICITY] =
         "missing: an atomic access in the place of the plain one, or a barrier between them",
     [SHMWIN_STRAY_BYTES] = "a store that was not seen has changed them",
-    [SHMWIN_MEMORY_FREED] = "missing: the end of all operations, and MPI_Win_free or "
-                            "MPI_Win_detach, before the memory is freed",
-    [SHMWIN_RACE_OR_FLAG] = "no MPI call orders them; that is a race unless an atomic or volatile "
-                            "flag does, or this is one",
+    [SHMWIN_MEMORY_FREED] = "missing: the end of all operations before the memory is freed",
+    [SHMWIN_RACE_OR_FLAG] =
+        "no MPI call orders them, so this is a race unless the program uses atomic flags",
     [SHMWIN_FALSE_SHARING] =
         "they write different bytes of one cache line over and over; keep those 128 bytes apart",
 };

@@ -74,7 +74,7 @@ static bool is_empty(const struct shmwin_collective *collective, bool is_root)
                      ? is_root
                      : collective->flow == SHMWIN_TO_ROOT && !is_root;
     const struct shmwin_buffer_shape *side = sends ? &collective->sent : &collective->received;
-    enum shmwin_shape widest = shmwin_max(collective->sent.shape, collective->received.shape);
+    size_t widest = shmwin_max(collective->sent.shape, collective->received.shape);
     return widest != SHMWIN_NO_BUFFER && widest <= SHMWIN_EQUAL_BLOCKS &&
            (side->count == 0 ||
             (shmwin_datatype_is_usable(side->type) && shmwin_datatype_size(side->type) == 0));

@@ -32,7 +32,7 @@
 
 #define DESCRIBE(how, root_rank, sides) \
     struct shmwin_collective collective = { \
-        .comm = comm, .flow = how, .root = root_rank, SHMWIN_UNPACK sides}
+        .comm = comm, .flow = (how), .root = (root_rank), SHMWIN_UNPACK sides}
 
 // Both the one that blocks and the one that does not. The last three are in parentheses.
 #define COLLECTIVE(name, later_name, how, root_rank, parameters, arguments, sides) \

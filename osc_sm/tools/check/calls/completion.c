@@ -16,6 +16,7 @@ static void copy(struct copies *copies, int count, const MPI_Request *requests,
                  MPI_Status **statuses)
 {
     size_t length = requests && count > 0 ? (size_t)count : 0;
+    copies->one_request = MPI_REQUEST_NULL;
     copies->requests = length > 1 ? calloc(length, sizeof(MPI_Request)) : &copies->one_request;
     copies->statuses = length > 1 ? calloc(length, sizeof(MPI_Status)) : &copies->one_status;
     if (!copies->requests || !copies->statuses) {

@@ -16,7 +16,9 @@
 #define REAL(name) \
     __extension__({ \
         static void *_Atomic found; \
-        (__typeof__(&__wrap_##name))(found ? found : (found = shmwin_find_real(#name, CALLER))); \
+        if (found == NULL) \
+            found = shmwin_find_real(#name, CALLER); \
+        (__typeof__(&__wrap_##name))(uintptr_t)found; \
     })
 void *shmwin_find_real(const char *name, uintptr_t caller);
 

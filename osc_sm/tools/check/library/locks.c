@@ -5,12 +5,13 @@
 
 #include <errno.h>
 
+#define UNPACK(...) __VA_ARGS__
 #define LOCKING(name, parameters, arguments) \
     EXPORT int __wrap_##name parameters; \
     int __wrap_##name parameters \
     { \
         shmwin_signal(lock, SHMWIN_RELEASE); \
-        int status = REAL(name) arguments, error = errno; \
+        int status = REAL(name)(UNPACK arguments), error = errno; \
         shmwin_signal(lock, SHMWIN_ACQUIRE); \
         errno = error; \
         return status; \

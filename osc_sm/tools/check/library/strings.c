@@ -136,11 +136,13 @@ DEFINE(char *, __wrap_strncpy, char *to, const char *from, size_t bytes)
 
 DEFINE(int, __wrap_sprintf, char *to, const char *format, ...)
 {
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): clang 14 misses the va_start
     PRINT(vsprintf(to, format, arguments), SIZE_MAX);
 }
 
 DEFINE(int, __wrap_snprintf, char *to, size_t most, const char *format, ...)
 {
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): clang 14 misses the va_start
     PRINT(vsnprintf(to, most, format, arguments), most);
 }
 

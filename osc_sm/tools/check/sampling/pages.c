@@ -140,7 +140,7 @@ static void begin_writing(struct page *page)
     page->unguarded = shared->unguarded;
     if (page->notes) {
         uint64_t own = (uint64_t)shmwin_own_rank << 32 | shmwin_clock_stamp(shmwin_own_clock());
-        page->writers = page->notes->writers += NEW_WRITER;
+        page->writers = atomic_fetch_add(&page->notes->writers, NEW_WRITER) + NEW_WRITER;
         page->was_alone = (uint32_t)page->writers == 1 && (uint32_t)page->unguarded == 0;
         if (is_unordered(atomic_exchange(&page->notes->last_writer, own)))
             shmwin_doubt_raise();
@@ -194,8 +194,8 @@ static bool is_still_alone(const struct page *page)
 // has opened it. The first store has been entered already, and more is known of it.
 static void enter_changes(const struct page *page)
 {
-    char *changes = (char *)copy_of(page);
-    const char *now = (const char *)page->start;
+    uint8_t *changes = (uint8_t *)copy_of(page);
+    const uint8_t *now = (const uint8_t *)page->start;
     for (size_t at = 0, end = page_bytes; at < end; at++)
         changes[at] ^= now[at];
     atomic_thread_fence(

@@ -21,7 +21,9 @@ extern __attribute__((visibility("default"))) struct shmwin_runtime shmwin_check
 #define NEXT(name) \
     __extension__({ \
         static void *_Atomic found; \
-        (__typeof__(&on_##name))(found ? found : (found = dlsym(RTLD_NEXT, #name))); \
+        if (found == NULL) \
+            found = dlsym(RTLD_NEXT, #name); \
+        (__typeof__(&on_##name))(uintptr_t)found; \
     })
 
 #define UNPACK(...) __VA_ARGS__

@@ -67,7 +67,9 @@ INTERPOSE(int, pthread_cond_wait, pthread_cond_t *condition, pthread_mutex_t *mu
 {
     static void *_Atomic found;
     struct shmwin_runtime *runtime = &shmwin_check_runtime;
-    if (!found && !(found = dlvsym(RTLD_NEXT, "pthread_cond_wait", "GLIBC_2.3.2")))
+    if (found == NULL)
+        found = dlvsym(RTLD_NEXT, "pthread_cond_wait", "GLIBC_2.3.2");
+    if (found == NULL)
         found = dlsym(RTLD_NEXT, "pthread_cond_wait");
     bool is_of_program = runtime->is_instrumented && !runtime->thread()->mpi_calls;
     if (is_of_program && runtime->has_threads)
