@@ -59,7 +59,9 @@ static void on_implicit_task(int endpoint, slot *region, slot *task, unsigned th
 
 static void on_sync_region(int kind, int endpoint, slot *region, slot *task)
 {
-    (void)region;
+    // A worker hears of a region's end only when it wakes for the next, which may be under way.
+    if (!region && endpoint != SCOPE_BEGIN)
+        return;
     bool is_barrier = kind != TASKWAIT && kind != TASKGROUP && kind != REDUCTION;
     const char *barrier = &barriers[task ? *task / ONE_BARRIER % 2 : 0];
     if (is_barrier)
