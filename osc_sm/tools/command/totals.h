@@ -12,7 +12,7 @@ struct shmwin_window_total {
 struct shmwin_call_total {
     const char *site;
     const struct shmwin_window_total *window;
-    struct shmwin_call_record sum; // but for its culprits
+    struct shmwin_call_record sum; // its `culprits` are not summed
     int culprit;                   // who was waited for longest, or SHMWIN_NOBODY
     uint64_t culprit_ns;
 };

@@ -41,7 +41,7 @@ struct shmwin_site {
 struct shmwin_page_record {
     uint64_t window_bytes; // of all ranks; 0 if nothing was found
     uint64_t page_bytes;
-    uint32_t reason, numa_nodes; // an enum shmwin_page_reason, and how many the machine has
+    uint32_t reason, numa_nodes; // an enum shmwin_page_reason, and how many the node has
     bool is_shared, is_spread;   // by MPI_Win_allocate_shared; over NUMA nodes by a policy
     int32_t filler;              // this rank if it may have filled the window, else SHMWIN_NOBODY
 
@@ -85,11 +85,11 @@ struct shmwin_call_record {
     uint64_t calls, bytes, ns;
     uint64_t queued_calls, queued_ns; // that missed the direct route, or completed such
     uint64_t waited_ns;               // for the ranks that are charged in the peers
-    uint64_t sizes[SHMWIN_SIZE_BITS]; // calls, by the bits of their bytes
+    uint64_t sizes[SHMWIN_SIZE_BITS]; // a histogram of the calls' sizes, by powers of two
     struct shmwin_culprit {
         int32_t rank;
         uint64_t ns;
-    } culprits[4]; // the heaviest, at least with what is noted here
+    } culprits[4]; // the ranks waited for longest; their times are lower bounds
 };
 
 // By rank in the job.

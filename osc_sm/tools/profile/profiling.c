@@ -26,7 +26,7 @@ enum {
 // A window's turns for shmwin_meeting. Its fences follow.
 enum { POST_TURN, COMPLETE_TURN, FIRST_FENCE_TURN };
 
-// An epoch, for the timeline. Of locks that meet in one slot, the earlier is left out.
+// An epoch, for the timeline. Of two open locks that hash to one slot, the earlier is left out.
 struct epoch {
     uint64_t start_ns;
     uint32_t row;
