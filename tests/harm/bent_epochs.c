@@ -142,6 +142,17 @@ static void a_lock_taken_twice(const struct kind *kind)
     check_nothing_is_held(&window, 5);
 }
 
+static void a_lock_taken_twice_and_ended_once(void)
+{
+    struct window window = words_open(kind_named("shared"), 1);
+    MPI_Win_set_errhandler(window.win, MPI_ERRORS_RETURN);
+    MPI_Win_lock(MPI_LOCK_SHARED, world.next, 0, window.win);
+    MPI_Win_lock(MPI_LOCK_SHARED, world.next, 0, window.win);
+    word_add(&window, world.next, 0, &five);
+    MPI_Win_unlock(world.next, window.win);
+    check_nothing_is_held(&window, 5);
+}
+
 static void lock_all_inside_a_shared_lock(const struct kind *kind)
 {
     struct window window = words_open(kind, 1);
@@ -339,6 +350,7 @@ int main(void)
     RUN_ON_KINDS(epochs_in_an_open_fence);
     RUN_ON_KINDS(a_lock_inside_lock_all);
     RUN_ON_KINDS(a_lock_taken_twice);
+    RUN(a_lock_taken_twice_and_ended_once);
     RUN_ON_KINDS(lock_all_inside_a_shared_lock);
     RUN_ON_KINDS(lock_all_ended_rank_by_rank);
     RUN_ON_KINDS(locks_ended_all_at_once);

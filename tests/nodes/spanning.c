@@ -237,6 +237,19 @@ static void a_late_post_is_waited_for(const struct kind *kind)
     a_late_target_is_waited_for(kind, false);
 }
 
+static void an_unchecked_start_needs_no_post(void)
+{
+    struct window window = words_open(kind_named("allocate"), 1);
+    if (world.rank == 0) {
+        start_on(1, &(int){1}, MPI_MODE_NOCHECK, window.win);
+        word_put(&window, 1, 0, &(int64_t){7});
+        MPI_Win_complete(window.win);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    CHECK(world.rank != 1 || own_words(&window)[0] == 7);
+    window_close(&window);
+}
+
 static void ranges_are_checked_within_a_node(const struct kind *kind)
 {
     struct window window = words_open(kind, 1);
@@ -286,6 +299,7 @@ int main(void)
     RUN(a_window_may_begin_at_the_bottom);
     RUN_ON_KINDS(a_late_fence_is_waited_for);
     RUN_ON_KINDS(a_late_post_is_waited_for);
+    RUN(an_unchecked_start_needs_no_post);
     RUN_ON_KINDS(ranges_are_checked_within_a_node);
     RUN(the_info_key_overrides_the_setting);
     RUN(a_window_may_be_left_unfreed);

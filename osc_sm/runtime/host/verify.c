@@ -11,7 +11,7 @@ static bool window_fits(const struct shmwin_request *request)
     MPI_Win win = request->win;
     int members, ranks;
     PMPI_Comm_size(request->comm, &ranks);
-    return win->w_flavor == request->flavor && win->error_handler == MPI_ERRORS_ARE_FATAL &&
+    return win->w_flavor == request->flavor && shmwin_host_errors_are_fatal(win) &&
            !shmwin_host_module_of(win) &&
            PMPI_Group_size(shmwin_host_window_group(win), &members) == MPI_SUCCESS &&
            members == ranks;

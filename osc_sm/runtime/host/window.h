@@ -30,6 +30,11 @@ SHMWIN_INLINE shmwin_module *shmwin_host_module_of(MPI_Win win)
     return win->w_osc_module;
 }
 
+SHMWIN_INLINE bool shmwin_host_errors_are_fatal(MPI_Win win)
+{
+    return win->error_handler == MPI_ERRORS_ARE_FATAL;
+}
+
 SHMWIN_INLINE void shmwin_host_set_module(MPI_Win win, shmwin_module *module)
 {
     win->w_osc_module = module;

@@ -48,9 +48,19 @@ static int post(MPI_Group group, int asserts, MPI_Win win)
     struct shmwin_spanning *spanning = shmwin_spanning_of(win);
     int status = SHMWIN_INNER(spanning, post)(group, asserts, spanning->inner);
     for (int near = 0; status == MPI_SUCCESS && near < near_ranks(spanning); near++)
-        if (is_in_group(spanning, near, group))
+        if (!(asserts & MPI_MODE_NOCHECK) && is_in_group(spanning, near, group))
             shmwin_signal_post(&spanning->local->signals, near);
     return status;
+}
+
+// With MPI_MODE_NOCHECK no post need come, but a program may have made one without that assertion.
+static void start_on(struct shmwin_spanning *spanning, int near, int asserts)
+{
+    struct shmwin_window *local = spanning->local;
+    bool awaits_post = !(asserts & MPI_MODE_NOCHECK);
+    if (!awaits_post)
+        shmwin_signal_skip_post(&local->signals, near, &local->targets[near].post_parity);
+    spanning->neighbours[near].access = awaits_post ? SHMWIN_NEAR_STARTED : SHMWIN_NEAR_OPEN;
 }
 
 static int start(MPI_Group group, int asserts, MPI_Win win)
@@ -62,7 +72,7 @@ static int start(MPI_Group group, int asserts, MPI_Win win)
     spanning->is_in_fence = false;
     for (int near = 0; near < near_ranks(spanning); near++)
         if (is_in_group(spanning, near, group))
-            spanning->neighbours[near].access = SHMWIN_NEAR_STARTED;
+            start_on(spanning, near, asserts);
     shmwin_guard_await_for_loads(spanning);
     return MPI_SUCCESS;
 }

@@ -112,9 +112,14 @@ static int relock(struct shmwin_window *window, int rank, int lock_type, int ass
     bool counts = access && target->relocks < UINT16_MAX && window->hints.of[SHMWIN_HINT_CHECK] &&
                   (lock_type != MPI_LOCK_EXCLUSIVE || access == SHMWIN_HOLD_WRITE ||
                    asserts & MPI_MODE_NOCHECK);
-    int status = shmwin_overlap_epochs(window, "MPI_Win_lock",
-                                       counts ? SHMWIN_RULE_RELOCK : SHMWIN_RULE_REOPEN, rank);
-    if (counts && status == MPI_SUCCESS)
+    // Open MPI's shared windows return an error, which a program may ignore and then unlock once.
+    bool is_ignored =
+        window->flavor == MPI_WIN_FLAVOR_SHARED && !shmwin_host_errors_are_fatal(window->win);
+    enum shmwin_rule rule = !counts      ? SHMWIN_RULE_REOPEN
+                            : is_ignored ? SHMWIN_RULE_IGNORED_RELOCK
+                                         : SHMWIN_RULE_RELOCK;
+    int status = shmwin_overlap_epochs(window, "MPI_Win_lock", rule, rank);
+    if (rule == SHMWIN_RULE_RELOCK && status == MPI_SUCCESS)
         target->relocks++;
     return unless_refused(status);
 }

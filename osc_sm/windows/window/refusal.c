@@ -40,6 +40,7 @@ static const struct rule {
     [SHMWIN_RULE_UNLOCK_ALL] = {"each MPI_Win_lock needs its own unlock", "all are unlocked"},
     [SHMWIN_RULE_COMPLETE] = {"MPI_Win_complete needs its MPI_Win_start", "it acts as a flush"},
     [SHMWIN_RULE_RELOCK] = {"a lock must not be taken twice", "it is held until the last unlock"},
+    [SHMWIN_RULE_IGNORED_RELOCK] = {"a lock must not be taken twice", "the first unlock ends it"},
     [SHMWIN_RULE_OVERLAP] = {"epochs must not overlap", "both take effect"},
     [SHMWIN_RULE_FREE] = {"all epochs must be closed first", "they are closed now"},
     [SHMWIN_RULE_REOPEN] = {"an epoch that is open must be ended before its like is opened", NULL},
