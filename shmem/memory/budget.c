@@ -1,11 +1,9 @@
 #include "shmem/memory/budget.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 
 #include "shmem/memory/text.h"
@@ -78,11 +76,7 @@ static void count_group(struct shmwin_budget *budget, struct group group)
     size_t limit = shmwin_read_number(path_of(group, names->limit, path), SIZE_MAX);
     if (limit > PTRDIFF_MAX / 2) // version 1 writes "no limit" as a number near 2^63
         return;
-    if (limit < budget->total) {
-        budget->total = limit;
-        struct stat status;
-        budget->cgroup = stat(path, &status) == 0 ? status.st_ino : 1;
-    }
+    budget->total = shmwin_min(budget->total, limit);
 
     char text[TEXT_BYTES];
     shmwin_read_text(path_of(group, "memory.stat", path), text, sizeof text);
@@ -135,11 +129,4 @@ struct shmwin_budget shmwin_recent_budget(void)
     struct shmwin_budget budget = last;
     pthread_mutex_unlock(&mutex);
     return budget;
-}
-
-int shmwin_budget_admit(const struct shmwin_budget *budget, size_t bytes)
-{
-    if (bytes <= budget->total)
-        return 0;
-    return budget->cgroup ? -EDQUOT : -ENOSPC;
 }

@@ -10,7 +10,6 @@ struct shmwin_budget {
     size_t total;         // the most that could ever be resident; SIZE_MAX if unknown
     size_t available;     // what could be committed now; 0 if unknown
     size_t machine_total; // the same as `total`, without cgroups
-    uint64_t cgroup;      // the inode of the cgroup whose limit is `total`, or 0
 };
 
 // Reads the present state from /proc and /sys/fs/cgroup.
@@ -22,6 +21,3 @@ struct shmwin_budget shmwin_recent_budget(void);
 // Whether vm.overcommit_memory is 2. Touching a page of a shared file beyond the commit limit then
 // raises SIGBUS.
 bool shmwin_overcommit_is_strict(void);
-
-// Returns 0 if `bytes` fit the total, else -ENOSPC (the node's) or -EDQUOT (a cgroup's).
-int shmwin_budget_admit(const struct shmwin_budget *budget, size_t bytes);

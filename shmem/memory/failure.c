@@ -55,9 +55,6 @@ const char *shmwin_explain_failure(int error)
                "alignment";
     case ENOSPC:
         return "the window is larger than the machine's memory; ask for less or use more nodes";
-    case EDQUOT:
-        return "the window is larger than the memory limit of the job's cgroup; ask for less or "
-               "raise the limit of the job or container";
     case ESRCH:
     case EACCES:
     case ECONNREFUSED:

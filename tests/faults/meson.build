@@ -11,7 +11,7 @@ faults_support_dep = declare_dependency(
 
 program = {}
 foreach name : ['churn', 'denied', 'every_kind', 'first_use', 'huge', 'injection',
-                'limits', 'many_windows', 'policy', 'secrecy', 'stepped_aside', 'too_large', 'unfreed',
+                'limits', 'many_windows', 'policy', 'secrecy', 'sparse', 'stepped_aside', 'too_large', 'unfreed',
                 'unreachable']
   program += {name: executable(name, name + '.c', census_sources, c_args: strict_args,
                                dependencies: faults_support_dep)}
@@ -49,7 +49,8 @@ jobs = {
   'handed to stock': ['3', beside_stock, no_single_copy, program['unreachable'], 'no-sockets'],
   'no memfd': ['2', program['unreachable'], 'no-memfd'],
   'rank of another user': ['2', program['unreachable'], 'other-user'],
-  'tables': ['2', untouched_heap, tables_program],
+  # Its ranks change their user, and could not remove the files of the shared-memory transport.
+  'tables': ['2', untouched_heap, variants['over TCP'], tables_program],
   'crowd': ['128', variants['four flavors'], crowd_program],
   'secrecy': ['2', program['secrecy']],
   'unfreed windows': ['3', program['unfreed']],
@@ -86,7 +87,7 @@ endforeach
 foreach script, arguments : {
   'killed': [program['churn']],
   'launcher-binding': [program['policy']],
-  'memory-cgroup': [program['too_large']],
+  'memory-cgroup': [program['sparse']],
   'pid-namespaces': [program['every_kind']],
   'refused-namespaces': [program['every_kind'], shmwin_command],
   'small-shm': [program['every_kind']],

@@ -140,8 +140,6 @@ int main(void)
     huge = page * (page / 8);
     available = shmwin_budget().available;
     MPI_Bcast(&available, sizeof available, MPI_BYTE, 0, MPI_COMM_WORLD);
-    // This has Open MPI connect the ranks while it still can.
-    MPI_Barrier(MPI_COMM_WORLD);
     CHECK(geteuid() != 0 || (confine_become_stranger() && prctl(PR_SET_DUMPABLE, 1L) == 0));
     if (on_any_rank(MPI_COMM_WORLD, !has_huge_pages_by_touch())) {
         MPI_Finalize();

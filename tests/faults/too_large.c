@@ -1,8 +1,5 @@
 // A window that cannot fit in memory is refused at once, with the cause, rather than left to the
 // OOM killer; one that fits works.
-// usage: too_large [LIMIT_MIB PATTERN]   the limit (default: the machine's) and its message
-#include <stdlib.h>
-
 #include "tests/faults/support/attempt.h"
 #include "tests/faults/support/census.h"
 #include "tests/faults/support/exercise.h"
@@ -11,7 +8,6 @@
 enum { FITTING_BYTES = 8 << 20 };
 
 static size_t limit_bytes;
-static const char *message = "*memory*";
 
 static void check_refused(const struct kind *kind, size_t bytes)
 {
@@ -21,7 +17,7 @@ static void check_refused(const struct kind *kind, size_t bytes)
     // Open MPI turns every error of the other creating calls into MPI_ERR_WIN.
     if (kind->flavor == MPI_WIN_FLAVOR_SHARED)
         CHECK_CLASS(attempt.creation_code, MPI_ERR_NO_MEM);
-    attempt_check_message(&attempt, message);
+    attempt_check_message(&attempt, "*machine's memory*");
     attempt_finish(&attempt);
     exercise_new_window(kind, FITTING_BYTES);
 }
@@ -58,15 +54,10 @@ static void allocating_kinds(void)
     }
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
     suite_start(MPI_THREAD_SINGLE);
-    long kib = census_read("/proc/meminfo", "MemTotal:");
-    if (argc == 3) {
-        kib = strtol(argv[1], NULL, 10) * 1024;
-        message = argv[2];
-    }
-    limit_bytes = (size_t)kib * 1024;
+    limit_bytes = (size_t)census_read("/proc/meminfo", "MemTotal:") * 1024;
     RUN(allocating_kinds);
     return suite_finish();
 }

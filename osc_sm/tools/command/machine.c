@@ -32,7 +32,8 @@ static void print_memory(void)
         shmwin_row("memory", "unknown");
     else
         shmwin_row("memory", "%zu MiB available of %zu MiB%s", budget.available / MIB,
-                   budget.total / MIB, budget.cgroup ? ", the cgroup's limit" : "");
+                   budget.total / MIB,
+                   budget.total < budget.machine_total ? ", the cgroup's limit" : "");
 }
 
 // Makes a file as a large window would.

@@ -5,7 +5,6 @@
 #include "osc_sm/windows/window/control.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 // A loop that runs one element too far must not reach our state, or that of a window next to this
 // one. So the data has a page of the file to spare on either side.
@@ -77,7 +76,6 @@ bool shmwin_offer_memory(struct shmwin_window *window, struct shmwin_roster *ros
                          struct shmwin_member *own)
 {
     struct shmwin_page_request pages;
-    own->budget = shmwin_recent_budget();
     if (lay_out(window, roster, &pages) != 0 || pages.huge_pages == SHMWIN_HUGE_PAGES_FALSE ||
         !shmwin_huge_bytes_in(&pages))
         return false;
@@ -87,55 +85,33 @@ bool shmwin_offer_memory(struct shmwin_window *window, struct shmwin_roster *ros
             return false;
         own->huge_offer = shmwin_huge_private_offer();
     }
-    own->huge_allowance =
-        shmwin_huge_allowance(&own->budget, pages.huge_pages, count_sharers(&pages));
+    struct shmwin_budget budget = shmwin_recent_budget();
+    own->huge_allowance = shmwin_huge_allowance(&budget, pages.huge_pages, count_sharers(&pages));
     return true;
 }
 
-static int by_cgroup(const void *left, const void *right)
-{
-    const struct shmwin_budget *a = left, *b = right;
-    return (a->cgroup > b->cgroup) - (a->cgroup < b->cgroup);
-}
-
-// A page counts against the cgroup of the rank that touches it first. So where each rank has a
-// cgroup of its own, the window may be as large as their limits together.
-static int admit(const struct shmwin_roster *roster, size_t bytes)
-{
-    struct shmwin_budget all = roster->members[roster->rank].budget;
-    if (bytes <= all.total)
-        return 0;
-    size_t ranks = (size_t)roster->ranks, sum = 0;
-    struct shmwin_budget *budgets = malloc(ranks * sizeof *budgets);
-    if (!budgets)
-        return -ENOMEM;
-    for (size_t rank = 0; rank < ranks; rank++)
-        budgets[rank] = roster->members[rank].budget;
-    qsort(budgets, ranks, sizeof *budgets, by_cgroup);
-    for (size_t i = 0; i < ranks; i++) {
-        if (i == 0 || budgets[i].cgroup != budgets[i - 1].cgroup)
-            sum += shmwin_min(budgets[i].total, all.machine_total - sum);
-    }
-    free(budgets);
-    all.total = sum;
-    all.cgroup = sum < all.machine_total;
-    return shmwin_budget_admit(&all, bytes);
-}
-
-// Each rank pays for the huge pages in proportion to its allowance.
+// A page counts against the cgroup of the rank that touches it first, and any rank may touch them
+// all. So each gives no more than the one with the least allowance.
 static void plan_pages(struct shmwin_window *window, const struct shmwin_roster *roster,
                        const struct shmwin_page_request *pages)
 {
     const struct shmwin_member *members = roster->members;
-    size_t allowance = 0;
+    size_t least = SIZE_MAX;
     for (int rank = 0; rank < roster->ranks; rank++)
-        allowance += members[rank].huge_allowance;
-    window->pages = shmwin_plan_pages(pages, shmwin_machine(), members[0].huge_offer, allowance);
-    if (!window->pages.huge_bytes)
-        return;
-    double part = (double)members[window->rank].huge_allowance / (double)allowance;
-    window->huge_debt = (size_t)(part * (double)window->pages.huge_bytes) + 1;
-    shmwin_huge_draw(window->huge_debt);
+        least = shmwin_min(least, members[rank].huge_allowance);
+    window->pages =
+        shmwin_plan_pages(pages, shmwin_machine(), members[0].huge_offer, least * pages->ranks);
+    window->huge_debt = window->pages.huge_bytes / pages->ranks;
+    if (window->huge_debt)
+        shmwin_huge_draw(window->huge_debt);
+}
+
+// Open MPI's own component refuses what /dev/shm cannot hold, and leaves private memory to malloc.
+// Like it, we ignore the cgroup's limit: a window may be far larger than what is touched of it.
+static bool is_beyond_machine(const struct shmwin_window *window, size_t bytes)
+{
+    return bytes >= SHMWIN_BUDGET_THRESHOLD && !window->segment && !shmwin_is_private(window) &&
+           bytes > shmwin_recent_budget().machine_total;
 }
 
 static int take_private_memory(struct shmwin_window *window, struct shmwin_stretch span)
@@ -181,8 +157,8 @@ int shmwin_allocate(struct shmwin_window *window, struct shmwin_roster *roster, 
 {
     struct shmwin_page_request pages;
     int error = lay_out(window, roster, &pages);
-    if (!error && !window->segment && pages.span.bytes >= SHMWIN_BUDGET_THRESHOLD)
-        error = admit(roster, pages.span.bytes);
+    if (!error && is_beyond_machine(window, pages.span.bytes))
+        error = -ENOSPC;
     if (error)
         return error;
     plan_pages(window, roster, &pages);

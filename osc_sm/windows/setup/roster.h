@@ -16,7 +16,6 @@ struct shmwin_member {
     uint64_t spare;            // the id of a segment that may serve instead, or 0
 
     // In a second round, for a large allocated window.
-    struct shmwin_budget budget;
     size_t huge_allowance;
     enum shmwin_page_reason huge_offer; // of rank 0's file
 

@@ -4,7 +4,6 @@
 #include <sys/sysinfo.h>
 
 #include "shmem/memory/budget.h"
-#include "shmem/memory/failure.h"
 #include "tests/core/memory/root.h"
 
 #define MEMINFO \
@@ -16,14 +15,13 @@ static void read_budget(void *budget)
     *(struct shmwin_budget *)budget = shmwin_budget();
 }
 
-static struct shmwin_budget expect_budget(size_t total, size_t available, bool set_by_cgroup)
+static void expect_budget(size_t total, size_t available, bool set_by_cgroup)
 {
     struct shmwin_budget budget;
     root_ask(read_budget, &budget, sizeof budget);
     assert_int_equal(budget.total, total);
     assert_int_equal(budget.available, available);
-    assert_int_equal(budget.cgroup != 0, set_by_cgroup);
-    return budget;
+    assert_int_equal(budget.total < budget.machine_total, set_by_cgroup);
 }
 
 static void without_limits_the_machine_counts(void **state)
@@ -33,10 +31,7 @@ static void without_limits_the_machine_counts(void **state)
     root_put("4:memory:/job\n0::/job\n", "proc/self/cgroup");
     root_put("max\n", "sys/fs/cgroup/job/memory.max");
     root_put("9223372036854771712\n", "sys/fs/cgroup/memory/job/memory.limit_in_bytes");
-    struct shmwin_budget budget = expect_budget(16 * GIB, 8 * GIB, false);
-    assert_int_equal(shmwin_budget_admit(&budget, 16 * GIB), 0);
-    assert_non_null(
-        strstr(shmwin_explain_failure(shmwin_budget_admit(&budget, 16 * GIB + 1)), "machine"));
+    expect_budget(16 * GIB, 8 * GIB, false);
 }
 
 static void every_ancestor_counts_and_its_file_cache_is_free(void **state)
@@ -50,8 +45,7 @@ static void every_ancestor_counts_and_its_file_cache_is_free(void **state)
     root_put("5000\n", "sys/fs/cgroup/job/step/task/memory.max");
     root_put("100\n", "sys/fs/cgroup/job/step/task/memory.current");
     root_put("1\n", "sys/fs/cgroup/job/other/memory.max");
-    struct shmwin_budget budget = expect_budget(5000, 1320, true);
-    assert_non_null(strstr(shmwin_explain_failure(shmwin_budget_admit(&budget, 5001)), "cgroup"));
+    expect_budget(5000, 1320, true);
 }
 
 static void a_version_1_container_sees_its_group_as_the_root(void **state)
