@@ -19,7 +19,7 @@ SHMWIN_COLD static void do_occasional_work(const struct shmwin_communicator *com
 {
     shmwin_collectives_count_call(true);
     if (communicator->calls == 0)
-        shmwin_host_progress();
+        shmwin_host_progress_in_passing();
 }
 
 // In Open MPI's own collectives, a rank that has received has also taken in what was sent to it
@@ -27,7 +27,7 @@ SHMWIN_COLD static void do_occasional_work(const struct shmwin_communicator *com
 SHMWIN_INLINE int end(struct shmwin_communicator *communicator, bool has_received)
 {
     if (has_received)
-        shmwin_host_progress();
+        shmwin_host_progress_in_passing();
     if (SHMWIN_UNLIKELY((++communicator->calls & communicator->pause_mask) == 0))
         do_occasional_work(communicator);
     return communicator->failure;
@@ -166,8 +166,14 @@ static int allgather(const void *input, shmwin_count input_count, MPI_Datatype i
                      void *output, shmwin_count output_count, MPI_Datatype output_type,
                      MPI_Comm comm, shmwin_coll_base *base)
 {
-    (void)comm;
     struct shmwin_communicator *communicator = begin(base, "MPI_Allgather");
+    // Open MPI swaps two long blocks with one copy each, and a mailbox would take two.
+    if (communicator->team.ranks == 2 &&
+        (size_t)output_count * shmwin_datatype_size(output_type) >= SHMWIN_PIECE_BYTES) {
+        shmwin_collectives_count_call(false);
+        return shmwin_coll_forwarding.allgather(input, input_count, input_type, output,
+                                                output_count, output_type, comm, base);
+    }
     if (input == MPI_IN_PLACE)
         return gather_into(communicator, NULL, output, (size_t)output_count, output_type);
     struct shmwin_stage stage;

@@ -37,6 +37,11 @@ static void broadcast_from_every_root(void)
         }
 }
 
+static bool serves_blocks_of(size_t bytes)
+{
+    return world.size > 2 || (world.size == 2 && bytes < 32768);
+}
+
 static void allgather_of_every_size(void)
 {
     for (int turn = 0; turn < 2 * (COUNT_OF(sizes) - (world.size > 9)); turn++) {
@@ -47,8 +52,9 @@ static void allgather_of_every_size(void)
         for (int rank = 0; rank < world.size; rank++)
             fill_as(rank, expected + bytes * (size_t)rank, bytes);
         fill_as(world.rank, turn & 1 ? all + bytes * (size_t)world.rank : own, bytes);
-        CHECK_SERVED_CALLS(world.size > 1, MPI_Allgather(turn & 1 ? MPI_IN_PLACE : own, count,
-                                                         MPI_BYTE, all, count, MPI_BYTE, comm));
+        CHECK_SERVED_CALLS(serves_blocks_of(bytes),
+                           MPI_Allgather(turn & 1 ? MPI_IN_PLACE : own, count, MPI_BYTE, all, count,
+                                         MPI_BYTE, comm));
         CHECK_BYTES(all, expected, total + GUARD);
         free(own), free(all), free(expected);
     }
@@ -98,9 +104,10 @@ static void allgather_between_unlike_types(void)
         MPI_Type_commit(&column);
         bool by_column = world.rank & 1;
         scatter(area, &map, 10000L * world.rank);
-        CHECK_SERVED_CALLS(world.size > 1, MPI_Allgather(area + MOST_REACH, map.count, map.type,
-                                                         all, by_column ? 1 : length,
-                                                         by_column ? column : MPI_INT64_T, comm));
+        CHECK_SERVED_CALLS(serves_blocks_of((size_t)length * sizeof *all),
+                           MPI_Allgather(area + MOST_REACH, map.count, map.type, all,
+                                         by_column ? 1 : length, by_column ? column : MPI_INT64_T,
+                                         comm));
         for (int rank = 0; rank < world.size; rank++)
             for (int i = 0; i < length; i++)
                 CHECK_EQUAL(all[by_column ? i * world.size + rank : rank * length + i],

@@ -64,7 +64,7 @@ static void sum(int turn)
 
 static void gather(int turn)
 {
-    int count = (draw_count() - 1) / world.size / 2 + 1;
+    int count = (draw_count() - 1) / world.size / 3 + 1; // short enough to be served on two ranks
     fill(input, count, turn + (long)world.rank * count);
     CHECK_SERVED_CALLS(world.size > 1,
                        MPI_Allgather(input, count, MPI_LONG, output, count, MPI_LONG, comm));
