@@ -53,7 +53,8 @@ SHMWIN_INLINE bool send_pieces(struct shmwin_team *team, const struct shmwin_buf
 SHMWIN_INLINE bool receive_pieces(struct shmwin_team *team, const struct shmwin_buffer *buffer,
                                   struct shmwin_cursor *cursor, struct source source)
 {
-    const struct shmwin_slot *first = shmwin_round_await(team, team->begun.rounds + 1, source.rank);
+    const struct shmwin_round_slot *first =
+        shmwin_round_await(team, team->begun.rounds + 1, source.rank);
     size_t total = team->is_abandoned ? 0 : first->broadcast_bytes;
     bool fits = total <= buffer->bytes;
     for (size_t done = 0, bytes; done < total; done += bytes) {

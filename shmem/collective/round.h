@@ -22,7 +22,8 @@ struct shmwin_round {
 void *shmwin_round_await_room(struct shmwin_team *team, struct shmwin_round round);
 void shmwin_round_await_message(struct shmwin_team *team, uint64_t number, int from);
 
-SHMWIN_INLINE struct shmwin_slot *shmwin_slot_of(struct shmwin_mailbox *mailbox, uint64_t number)
+SHMWIN_INLINE struct shmwin_round_slot *shmwin_slot_of(struct shmwin_mailbox *mailbox,
+                                                       uint64_t number)
 {
     return &mailbox->slots[number % SHMWIN_SLOTS];
 }
@@ -34,7 +35,7 @@ SHMWIN_INLINE struct shmwin_round shmwin_round_begin(struct shmwin_team *team, s
     size_t slot = ++mark->rounds % SHMWIN_SLOTS;
     if (bytes <= SHMWIN_SLOT_BYTES)
         return (struct shmwin_round){
-            *mark, offsetof(struct shmwin_mailbox, slots) + slot * sizeof(struct shmwin_slot),
+            *mark, offsetof(struct shmwin_mailbox, slots) + slot * sizeof(struct shmwin_round_slot),
             bytes};
     // A message that does not fit before the end of the buffer starts at its beginning.
     if (mark->bytes % SHMWIN_BUFFER_BYTES + bytes > SHMWIN_BUFFER_BYTES)
@@ -76,8 +77,8 @@ SHMWIN_INLINE bool shmwin_round_is_posted(struct shmwin_mailbox *mailbox, uint64
 }
 
 // Returns the slot of the neighbour `from`, once that has posted in the round with this number.
-SHMWIN_INLINE const struct shmwin_slot *shmwin_round_await(struct shmwin_team *team,
-                                                           uint64_t number, int from)
+SHMWIN_INLINE const struct shmwin_round_slot *shmwin_round_await(struct shmwin_team *team,
+                                                                 uint64_t number, int from)
 {
     if (!shmwin_round_is_posted(&team->mailboxes[from], number))
         shmwin_round_await_message(team, number, from);

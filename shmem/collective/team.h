@@ -17,7 +17,7 @@ enum {
 };
 
 // Announces the message of one round, and holds it if it is short.
-struct shmwin_slot {
+struct shmwin_round_slot {
     alignas(SHMWIN_LINE) char data[SHMWIN_SLOT_BYTES];
     uint64_t broadcast_bytes; // the length of the whole broadcast, if the round is part of one
     _Atomic uint64_t round;
@@ -34,7 +34,7 @@ struct shmwin_mailbox {
     alignas(2 * SHMWIN_LINE) _Atomic uint64_t rounds_read; // the mark up to which its owner has
     _Atomic uint64_t bytes_read;                           // read all that it needs of others
     alignas(2 * SHMWIN_LINE) struct shmwin_bell bell;      // for those who wait for its owner
-    alignas(2 * SHMWIN_LINE) struct shmwin_slot slots[SHMWIN_SLOTS];
+    alignas(2 * SHMWIN_LINE) struct shmwin_round_slot slots[SHMWIN_SLOTS];
     char buffer[SHMWIN_BUFFER_BYTES];
 };
 

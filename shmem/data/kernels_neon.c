@@ -6,7 +6,6 @@
 #define WIDTH 16
 #define TARGET
 #define NARROWER shmwin_scalar_reducers
-#define NARROWER_IS_FASTER false
 
 #include "shmem/data/vector.h"
 

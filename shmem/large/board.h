@@ -61,7 +61,7 @@ struct shmwin_task {
     struct shmwin_slice touched_near, touched_far; // by the last origins, in the window's file
 
     alignas(SHMWIN_LINE) uint8_t action, op, type;
-    bool streams, may_use_kernel;
+    bool streams, may_use_process_vm;
     int32_t origin_rank;
     size_t offset, end, unit_bytes, all_bytes;
     uintptr_t key; // of the far side's address, for the stripes
@@ -74,7 +74,7 @@ struct shmwin_board {
     struct shmwin_task *tasks; // by target
     int rank, ranks;
     enum shmwin_help help;
-    bool may_use_kernel;
+    bool may_use_process_vm;
     struct shmwin_stripes *stripes;
     uint64_t identity;
 

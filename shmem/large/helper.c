@@ -85,7 +85,7 @@ static struct shmwin_buffer open_side(struct opened_side *opened, struct shmwin_
 // NULL if process_vm_* does not reach it.
 static struct shmwin_process *origin_of(struct shmwin_board *board, const struct shmwin_task *task)
 {
-    if (!board->may_use_kernel || !task->may_use_kernel ||
+    if (!board->may_use_process_vm || !task->may_use_process_vm ||
         (!board->origins &&
          !(board->origins = calloc((size_t)board->ranks, sizeof *board->origins))))
         return NULL;

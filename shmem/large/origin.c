@@ -87,7 +87,7 @@ static void describe(struct shmwin_task *task, struct shmwin_board *board,
     task->op = (uint8_t)large->update.op;
     task->type = (uint8_t)large->update.type;
     task->streams = large->streams;
-    task->may_use_kernel = board->may_use_kernel;
+    task->may_use_process_vm = board->may_use_process_vm;
     task->origin_rank = board->rank;
     task->unit_bytes = choose_unit(board, large);
     task->all_bytes = large->bytes;
@@ -122,7 +122,8 @@ static void touch_first(const struct sharing *sharing, struct shmwin_slice piece
     struct shmwin_task *task = sharing->task;
     if (!was_touched(&task->touched_near, task, &task->near, piece))
         shmwin_touch_pages(&large->near, piece, large->action == SHMWIN_GET);
-    if (!sharing->worker->uses_kernel && !was_touched(&task->touched_far, task, &task->far, piece))
+    if (!sharing->worker->uses_process_vm &&
+        !was_touched(&task->touched_far, task, &task->far, piece))
         shmwin_touch_pages(&large->far, piece, false);
 }
 

@@ -15,7 +15,7 @@ struct shmwin_whereabouts {
 struct shmwin_worker {
     void (*work)(const void *context, const struct shmwin_large *large, struct shmwin_slice piece);
     const void *context;
-    bool uses_kernel; // since the far side is not mapped here
+    bool uses_process_vm; // since the far side is not mapped here
 };
 
 // Whether the target may be there to help, and a task can describe the transfer.

@@ -49,7 +49,7 @@ static bool has_long_blocks(const struct shmwin_buffer *buffer)
     return true;
 }
 
-bool shmwin_suits_kernel(const struct shmwin_large *large)
+bool shmwin_suits_process_vm(const struct shmwin_large *large)
 {
     return has_long_blocks(&large->near) && has_long_blocks(&large->far);
 }

@@ -25,4 +25,4 @@ void shmwin_cursor_at(struct shmwin_cursor *cursor, const struct shmwin_buffer *
 void shmwin_work_on(const struct shmwin_large *large, struct shmwin_slice piece);
 
 // Whether the blocks on both sides are long enough for process_vm_* to pay.
-bool shmwin_suits_kernel(const struct shmwin_large *large);
+bool shmwin_suits_process_vm(const struct shmwin_large *large);

@@ -13,9 +13,9 @@ static bool choose_pace(const struct shmwin_board *board, const struct shmwin_la
     *pace = is_forced ? SHMWIN_PACE_FORCED : SHMWIN_PACE_EVEN;
     if (!shmwin_range_is_private(&where->near))
         return true;
-    if (!is_forced && !worker->uses_kernel)
+    if (!is_forced && !worker->uses_process_vm)
         *pace = SHMWIN_PACE_SLOW;
-    return board->may_use_kernel && (is_forced || shmwin_suits_kernel(large));
+    return board->may_use_process_vm && (is_forced || shmwin_suits_process_vm(large));
 }
 
 static void carry_out(struct shmwin_board *board, const struct shmwin_large *large,

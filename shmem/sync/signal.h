@@ -1,13 +1,13 @@
 // The two signals of post/start/complete/wait. Zeroed state is valid.
 //
-// A target's post flips its bit in the origin's mailbox. It cannot post again before that origin
+// A target's post flips its bit in the origin's box. It cannot post again before that origin
 // has completed, so one bit is enough. An origin's completion adds to a count in the target's
-// mailbox.
+// box.
 #pragma once
 
 #include "shmem/sync/wait.h"
 
-struct shmwin_mailbox {
+struct shmwin_signal_box {
     alignas(SHMWIN_LINE) _Atomic uint32_t completions;
     struct shmwin_bell completion_bell;
     alignas(SHMWIN_LINE) struct shmwin_bell post_bell;
@@ -16,9 +16,9 @@ struct shmwin_mailbox {
     _Atomic uint64_t posts[];
 };
 
-// One rank's view of all mailboxes.
+// One rank's view of all boxes.
 struct shmwin_signals {
-    char *mailboxes;
+    char *boxes;
     size_t stride, words;
     int rank;
     uint32_t completions_due;

@@ -109,7 +109,7 @@ bool shmwin_hints_exclude_devices(shmwin_info *info)
     bool any = false;
     for (char *kind = strtok_r(kinds, ",", &rest); kind; kind = strtok_r(NULL, ",", &rest)) {
         kind[strcspn(kind, ":")] = '\0';
-        if (shmwin_value_parse(&shmwin_host_memory_syntax, kind) < 0)
+        if (shmwin_value_parse(&shmwin_main_memory_syntax, kind) < 0)
             return false;
         any = true;
     }

@@ -26,9 +26,10 @@ static const struct setting {
         {"collectives", "exact", &shmwin_collectives_syntax, 3,
          "Barriers and collectives to serve on communicators that have had a window: exact (those "
          "whose results cannot change), all or none. Info key: shmwin_collectives"},
-    [SHMWIN_SETTING_HELP] = {"help", "true", &shmwin_help_syntax, 3,
-                             "Let ranks that wait in MPI do part of large transfers: true, false "
-                             "or force (always, in tiny pieces, for tests). Info key: shmwin_help"},
+    [SHMWIN_SETTING_HELP] =
+        {"help", "true", &shmwin_help_syntax, 3,
+         "Let a target that waits in MPI do part of large transfers: true, false "
+         "or force (always, in tiny pieces, for tests). Info key: shmwin_help"},
     [SHMWIN_SETTING_ZERO_SIZE_BASE] = {"zero_size_base", "address", &shmwin_zero_size_syntax, 3,
                                        "Base of a rank with size 0 in a contiguous shared window: "
                                        "address (where its memory would start) or null. Info key: "

@@ -101,7 +101,7 @@ const struct shmwin_syntax
     shmwin_defer_syntax = {parse_defer, WORDS("writes", "all", "none"), 0, "writes, all or none"},
     shmwin_collectives_syntax = {parse_word_or_switch, WORDS("none", "exact", "all"), 0,
                                  "exact, all or none"},
-    shmwin_host_memory_syntax = {parse_word, WORDS("system", "mpi"), 0, NULL},
+    shmwin_main_memory_syntax = {parse_word, WORDS("system", "mpi"), 0, NULL},
     shmwin_route_syntax = {parse_word,
                            WORDS("direct", "mixed", "queued", "per_region", "direct,network",
                                  "mixed,network", "queued,network", "per_region,network"),

@@ -9,7 +9,7 @@
 #include <string.h>
 
 // The command's directory goes last on PATH, where it cannot hide the user's mpirun.
-struct shmwin_syntax {
+struct shmwin_shell {
     const char *name;
     const char *heading, *set_search_path, *append_to_path, *line_end;
     const char *quote;       // surrounds a value
@@ -17,7 +17,7 @@ struct shmwin_syntax {
     const char *not_in_path; // these cannot be put on PATH
 };
 
-static const struct shmwin_syntax syntaxes[] = {
+static const struct shmwin_shell syntaxes[] = {
     {
         .name = "sh",
         .heading = "",
@@ -51,7 +51,7 @@ static const struct shmwin_syntax syntaxes[] = {
     },
 };
 
-const struct shmwin_syntax *shmwin_syntax_named(const char *name)
+const struct shmwin_shell *shmwin_shell_named(const char *name)
 {
     for (size_t i = 0; i < SHMWIN_COUNT_OF(syntaxes); i++)
         if (strcmp(name, syntaxes[i].name) == 0)
@@ -59,7 +59,7 @@ const struct shmwin_syntax *shmwin_syntax_named(const char *name)
     return NULL;
 }
 
-static void print_line(const struct shmwin_syntax *syntax, const char *start, const char *value)
+static void print_line(const struct shmwin_shell *syntax, const char *start, const char *value)
 {
     printf("%s%s", start, syntax->quote);
     for (; *value; value++)
@@ -70,7 +70,7 @@ static void print_line(const struct shmwin_syntax *syntax, const char *start, co
     printf("%s%s", syntax->quote, syntax->line_end);
 }
 
-int shmwin_env(const struct shmwin_syntax *syntax, const struct shmwin_installation *installation)
+int shmwin_env(const struct shmwin_shell *syntax, const struct shmwin_installation *installation)
 {
     char *path = shmwin_search_path(installation->plugin_path, (char *[]){NULL});
     if (strchr(path, '\n') || strchr(installation->command_dir, '\n'))

@@ -3,10 +3,10 @@
 
 #include "osc_sm/tools/command/installation.h"
 
-struct shmwin_syntax;
+struct shmwin_shell;
 
 // NULL unless `name` is "sh", "csh" or "module".
-const struct shmwin_syntax *shmwin_syntax_named(const char *name);
+const struct shmwin_shell *shmwin_shell_named(const char *name);
 
 // Returns the exit status.
-int shmwin_env(const struct shmwin_syntax *syntax, const struct shmwin_installation *installation);
+int shmwin_env(const struct shmwin_shell *syntax, const struct shmwin_installation *installation);

@@ -59,7 +59,7 @@ static int run(char *command[])
 static int env(char *arguments[])
 {
     struct shmwin_installation installation;
-    const struct shmwin_syntax *syntax = shmwin_syntax_named(arguments[0] ? arguments[0] : "sh");
+    const struct shmwin_shell *syntax = shmwin_shell_named(arguments[0] ? arguments[0] : "sh");
     if (!syntax || (arguments[0] && arguments[1]))
         errx(SHMWIN_EXIT_USAGE, "env takes one of sh, csh and module, not \"%s\"",
              arguments[syntax ? 1 : 0]);

@@ -26,7 +26,7 @@ static bool look_up(struct shmwin_window *window, int rank, struct shmwin_span t
 // Whether one region of `rank` holds all of `touched`. If so, the mapping lasts until the next call
 // on the window, or until `held` is closed.
 static bool find(struct shmwin_window *window, int rank, struct shmwin_span touched,
-                 struct shmwin_mapping *mapping, struct shmwin_view *held)
+                 struct shmwin_mapped_span *mapping, struct shmwin_view *held)
 {
     struct shmwin_region region;
     if (*shmwin_threads_in_use) {
@@ -89,7 +89,7 @@ static void resolve_own(struct shmwin_operation *operation, bool is_in_one_regio
 static int resolve(struct shmwin_operation *operation)
 {
     const struct shmwin_call *call = operation->call;
-    struct shmwin_mapping mapping = {0};
+    struct shmwin_mapped_span mapping = {0};
     bool found = find(call->window, call->rank, operation->touched, &mapping, &operation->view);
     int status =
         found || !shmwin_window_checks(call->window) ? MPI_SUCCESS : check_blocks(operation);

@@ -18,7 +18,7 @@ bool shmwin_large_admit(struct shmwin_window *window)
     // Valgrind would not see what a helper stores here.
     board->help =
         is_large && window->hot.ranks > 1 && !shmwin_is_under_valgrind() ? help : SHMWIN_HELP_NEVER;
-    board->may_use_kernel = shmwin_settings[SHMWIN_SETTING_PROCESS_VM];
+    board->may_use_process_vm = shmwin_settings[SHMWIN_SETTING_PROCESS_VM];
     return board->help != SHMWIN_HELP_NEVER;
 }
 
@@ -102,7 +102,7 @@ bool shmwin_try_large_queued(const struct shmwin_operation *operation)
     struct shmwin_window *window = operation->call->window;
     const struct shmwin_queue *queue = &window->exposures[operation->call->rank].queue;
     struct shmwin_large large = large_of(operation);
-    if (!(window->board.help == SHMWIN_HELP_FORCED || shmwin_suits_kernel(&large)) ||
+    if (!(window->board.help == SHMWIN_HELP_FORCED || shmwin_suits_process_vm(&large)) ||
         !shmwin_queue_is_independent(queue))
         return false;
     struct shmwin_whereabouts storage;

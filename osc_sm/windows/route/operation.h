@@ -24,7 +24,7 @@ struct shmwin_call {
 };
 
 // A peer's addresses from `start` to `end` are at `at` here, unless that is NULL.
-struct shmwin_mapping {
+struct shmwin_mapped_span {
     uintptr_t start, end;
     char *at;
 };
@@ -41,9 +41,9 @@ struct shmwin_operation {
     size_t bytes;               // to copy, or of the operand
     struct shmwin_update update;
 
-    const struct shmwin_route *route; // NULL if there is nothing to do
-    struct shmwin_mapping mapping;    // on the split route
-    struct shmwin_view view;          // held for this call alone
+    const struct shmwin_route *route;  // NULL if there is nothing to do
+    struct shmwin_mapped_span mapping; // on the split route
+    struct shmwin_view view;           // held for this call alone
 };
 
 SHMWIN_INLINE bool shmwin_action_copies(enum shmwin_action action)

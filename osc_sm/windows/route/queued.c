@@ -102,7 +102,7 @@ const struct shmwin_route shmwin_queued_route = {resolve_queued, move_queued, up
                                                  shmwin_complete_queued};
 
 static void shift_to_mapping(struct shmwin_operation *operation,
-                             const struct shmwin_mapping *mapping)
+                             const struct shmwin_mapped_span *mapping)
 {
     uintptr_t shift = (uintptr_t)mapping->at - mapping->start;
     operation->target.address += shift;
@@ -111,7 +111,7 @@ static void shift_to_mapping(struct shmwin_operation *operation,
 }
 
 void shmwin_resolve_mapped(struct shmwin_operation *operation, uintptr_t base,
-                           struct shmwin_mapping mapping)
+                           struct shmwin_mapped_span mapping)
 {
     struct shmwin_span mapped = {(ptrdiff_t)(mapping.start - base),
                                  (ptrdiff_t)(mapping.end - base)};
@@ -137,7 +137,7 @@ static void move_split(const struct shmwin_operation *operation)
 {
     bool puts = operation->call->action == SHMWIN_PUT;
     const struct shmwin_buffer *own = puts ? &operation->origin : &operation->result;
-    const struct shmwin_mapping *mapping = &operation->mapping;
+    const struct shmwin_mapped_span *mapping = &operation->mapping;
     uintptr_t there = operation->target.address, there_end = there + operation->bytes;
     uintptr_t start = shmwin_max(there, mapping->start), end = shmwin_min(there_end, mapping->end);
     if (own->plan || operation->target.plan || !mapping->at || start >= end) {

@@ -64,8 +64,8 @@ bool shmwin_is_large(const struct shmwin_roster *roster)
     return bytes >= SHMWIN_BUDGET_THRESHOLD;
 }
 
-// Unasked, all the job's ranks on the node share the bound on huge pages. On request, a window may
-// use the shares of the ranks that are not in it.
+// The number of processes among which the memory for huge pages is divided. By default that is all
+// the job's ranks on the node. With shmwin_huge_pages=true it is only the window's ranks.
 static size_t count_sharers(const struct shmwin_page_request *pages)
 {
     bool is_asked = pages->huge_pages == SHMWIN_HUGE_PAGES_TRUE;

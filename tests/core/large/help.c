@@ -141,7 +141,7 @@ static void take_part(int rank, int size, void *context)
     shmwin_stripes_init(&stripes, segment->base + shmwin_board_bytes(size), size, BYTES, rank);
     shmwin_board_init(&board, segment->base, size, rank, stage->handle.id, &stripes);
     board.help = SHMWIN_HELP_IF_IT_PAYS;
-    board.may_use_kernel = stage->setting != DENIED || rank == 0;
+    board.may_use_process_vm = stage->setting != DENIED || rank == 0;
     if (stage->setting == CROWDED)
         shmwin_wait_expect_crowd();
     shmwin_help_watch(&board);

@@ -23,8 +23,7 @@ static struct shmwin_signals view(const struct scene *scene, int member)
     struct shmwin_signals signals;
     shmwin_signals_init(&signals, scene->mailboxes, RANKS, member * SPREAD);
     signals.completions_due = UINT32_MAX - EPOCHS;
-    struct shmwin_mailbox *own =
-        (void *)(signals.mailboxes + (size_t)signals.rank * signals.stride);
+    struct shmwin_signal_box *own = (void *)(signals.boxes + (size_t)signals.rank * signals.stride);
     own->completions = signals.completions_due;
     return signals;
 }

@@ -1,7 +1,6 @@
 // Stands in for a header that Debian's Open MPI 5.0 leaves out. Only the types matter, for the
 // layout of the host's objects; the inline code that names these functions is never called by us.
-#ifndef SHMWIN_DRAIN_MUTEX_H
-#define SHMWIN_DRAIN_MUTEX_H
+#pragma once
 
 #include <opal/class/opal_object.h>
 #include <opal/constants.h>
@@ -20,5 +19,3 @@ typedef pthread_cond_t opal_thread_internal_cond_t;
 #define opal_thread_internal_cond_init(cond) pthread_cond_init(cond, NULL)
 #define opal_thread_internal_cond_signal pthread_cond_signal
 #define opal_thread_internal_cond_destroy pthread_cond_destroy
-
-#endif
