@@ -1,33 +1,18 @@
 #include "shmem/memory/failure.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
+#include "shmem/memory/mapping.h"
 #include "shmem/memory/text.h"
-
-static size_t count_mappings(void)
-{
-    int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return 0;
-    size_t lines = 0;
-    char text[4096];
-    for (ssize_t length; (length = read(fd, text, sizeof text)) > 0;) {
-        for (ssize_t i = 0; i < length; i++)
-            lines += text[i] == '\n';
-    }
-    close(fd);
-    return lines;
-}
 
 static const char *explain_no_memory(void)
 {
     // The call that failed may have needed several mappings, and has given them back.
     const size_t margin = 16;
-    if (count_mappings() + margin >= shmwin_read_number("/proc/sys/vm/max_map_count", SIZE_MAX))
+    if (shmwin_mappings_count() + margin >=
+        shmwin_read_number("/proc/sys/vm/max_map_count", SIZE_MAX))
         return "the process has too many memory mappings; free some windows or raise the sysctl "
                "vm.max_map_count";
     struct rlimit limit;

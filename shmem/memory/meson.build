@@ -7,6 +7,7 @@ shmem_sources += files(
   'huge.c',
   'layout.c',
   'machine.c',
+  'mapping.c',
   'placement.c',
   'policy.c',
   'private.c',

@@ -1,2 +1,2 @@
-shmem_sources += files('id_pool.c', 'mapping.c', 'backing.c', 'parking.c', 'file_range.c',
+shmem_sources += files('id_pool.c', 'backing.c', 'parking.c', 'file_range.c',
                        'pool.c', 'regions.c', 'remap.c', 'snapshot.c')

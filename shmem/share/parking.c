@@ -7,7 +7,7 @@
 
 #include "shmem/memory/layout.h"
 #include "shmem/memory/linux.h"
-#include "shmem/share/mapping.h"
+#include "shmem/memory/mapping.h"
 
 // `page` stands for the pages from `start` to `end`.
 struct parked {

@@ -7,8 +7,8 @@
 #include <sys/resource.h>
 
 #include "shmem/memory/layout.h"
+#include "shmem/memory/mapping.h"
 #include "shmem/share/backing.h"
-#include "shmem/share/mapping.h"
 #include "shmem/share/parking.h"
 
 // Memory moves in steps, so that no more than this exists twice.

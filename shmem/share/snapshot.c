@@ -8,7 +8,7 @@
 
 #include "shmem/memory/budget.h"
 #include "shmem/memory/file.h"
-#include "shmem/share/mapping.h"
+#include "shmem/memory/mapping.h"
 
 #define REMEDY "; osc_shmwin_pool=false and shmwin_remap=false keep the program's memory private\n"
 

@@ -1,5 +1,6 @@
 #include "shmem/share/remap.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -289,6 +290,43 @@ static void a_forked_child_has_its_own_copy(void)
     assert_nothing_left();
 }
 
+// Reads memory that `free` has taken back, which a sanitizer would not let a load do.
+static void peek(char *to, const struct shmwin_file_range *range)
+{
+    int memory = open("/proc/self/mem", O_RDONLY);
+    size_t bytes = range->end - range->start;
+    assert_int_equal(pread(memory, to, bytes, (off_t)range->start), bytes);
+    close(memory);
+}
+
+// Whatever the child allocated before it had its own copy would land in the parent's heap.
+static void a_forked_child_leaves_the_parents_heap_alone(void)
+{
+    enum { BYTES = 100 << 10, FILLERS = 4096 };
+    static char before[BYTES], after[BYTES];
+    static void *volatile held[FILLERS + 2];
+    char *block = calloc(1, BYTES);
+    held[FILLERS] = malloc(BYTES); // keeps the block from joining the heap's end
+    struct shmwin_file_range range = open_shared(block, BYTES);
+    for (size_t i = 0; i < FILLERS; i++) // uses up the free chunks of all small sizes
+        held[i] = malloc(1 + i % 128 * 16);
+    free(block);
+    held[FILLERS + 1] = malloc(BYTES / 4); // the next allocation comes from the shared pages
+
+    peek(before, &range);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(EXIT_SUCCESS);
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    peek(after, &range);
+    assert_memory_equal(before, after, BYTES);
+    shmwin_remap_close(&range, true);
+    for (size_t i = 0; i < FILLERS + 2; i++)
+        free(held[i]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -304,6 +342,7 @@ int main(void)
         IN_NEW_PROCESS(memory_freed_before_its_place_is_left_alone),
         IN_NEW_PROCESS(a_reader_never_sees_a_move),
         IN_NEW_PROCESS(a_forked_child_has_its_own_copy),
+        IN_NEW_PROCESS(a_forked_child_leaves_the_parents_heap_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,6 +14,7 @@ struct shmwin_mapping {
 };
 
 // Calls `visit` in the order of addresses until it returns false. False if Linux does not tell.
+// It allocates nothing, so it serves a forked child whose heap is still shared with its parent.
 bool shmwin_mappings_visit(bool (*visit)(const struct shmwin_mapping *mapping, void *context),
                            void *context);
 

@@ -1,7 +1,7 @@
-#include "shmem/share/mapping.h"
+#include "shmem/memory/mapping.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -15,6 +15,7 @@
 #define PRESENT_OR_SWAPPED (UINT64_C(3) << 62)
 
 enum { HEX = 16, DECIMAL = 10, MOST_GUARD_BYTES = 1 << 20, PAGES_PER_READ = 512 };
+enum { CHUNK_BYTES = 2048, LINE_BYTES = 128 };
 
 static bool starts_with(const char *text, const char *prefix)
 {
@@ -34,27 +35,48 @@ static struct shmwin_mapping parse_entry(char *text, size_t number)
     unsigned major = (unsigned)strtoul(text, &text, HEX);
     mapping.device = makedev(major, (unsigned)strtoul(text + 1, &text, HEX));
     mapping.inode = strtoull(text, &text, DECIMAL);
-    const char *name = text + strspn(text, " \n");
+    const char *name = text + strspn(text, " ");
     mapping.is_anonymous = mapping.inode == 0 &&
                            (!*name || starts_with(name, "[heap]") || starts_with(name, "[anon:"));
     return mapping;
 }
 
+// Keeps the start of each line, which has all the numbers and enough of the name.
+struct reader {
+    int fd;
+    ssize_t at, end;
+    char chunk[CHUNK_BYTES], line[LINE_BYTES];
+};
+
+static bool read_line(struct reader *reader)
+{
+    for (size_t length = 0;;) {
+        if (reader->at == reader->end) {
+            reader->at = 0;
+            reader->end = TEMP_FAILURE_RETRY(read(reader->fd, reader->chunk, CHUNK_BYTES));
+            if (reader->end <= 0)
+                return false;
+        }
+        char letter = reader->chunk[reader->at++];
+        reader->line[length] = letter == '\n' ? '\0' : letter;
+        if (letter == '\n')
+            return true;
+        length += length < LINE_BYTES - 1;
+    }
+}
+
 bool shmwin_mappings_visit(bool (*visit)(const struct shmwin_mapping *mapping, void *context),
                            void *context)
 {
-    FILE *file = fopen("/proc/self/maps", "re");
-    if (!file)
+    struct reader reader = {.fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC)};
+    if (reader.fd < 0)
         return false;
-    char *text = NULL;
-    size_t room = 0;
     struct shmwin_mapping mapping = {0};
-    for (bool goes_on = true; goes_on && getline(&text, &room, file) > 0;) {
-        mapping = parse_entry(text, mapping.number + 1);
+    for (bool goes_on = true; goes_on && read_line(&reader);) {
+        mapping = parse_entry(reader.line, mapping.number + 1);
         goes_on = visit(&mapping, context);
     }
-    free(text);
-    fclose(file);
+    close(reader.fd);
     return mapping.end != 0;
 }
 
