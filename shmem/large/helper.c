@@ -204,10 +204,10 @@ static bool do_a_piece(struct shmwin_board *board, struct shmwin_task *task)
 static bool look_at(struct shmwin_board *board)
 {
     struct shmwin_task *task = &board->tasks[board->rank];
+    if (shmwin_device) // a helper could not tell GPU memory from its own
+        return false;
     // Pairs with the origin's call, which follows its post.
     if (atomic_load_explicit(&task->is_called, memory_order_acquire)) {
-        if (shmwin_device) // a helper could not tell GPU memory from its own
-            return false;
         atomic_store_explicit(&task->is_called, false, memory_order_relaxed);
         board->has_answered = true;
         latest = board;

@@ -173,10 +173,11 @@ static bool try_reap(struct shmwin_sender *sender, uint32_t number)
 
 static void call(struct shmwin_sender *sender)
 {
-    // The doorbell releases this store.
+    // This releases the posts so far to the target's change_polling, also if that answers an
+    // earlier ring of the doorbell.
     atomic_store_explicit(&sender->lane->polling,
                           shmwin_polling(sender->connection->handle.id, SHMWIN_CALLED),
-                          memory_order_relaxed);
+                          memory_order_release);
     shmwin_endpoint_call(sender->connection, (uint32_t)shmwin_min(sender->index, SHMWIN_PAIR_LANE));
 }
 
