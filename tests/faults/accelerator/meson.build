@@ -3,9 +3,12 @@ shared_module('mca_accelerator_mock', 'mock.c',
   c_args: strict_args,
   dependencies: ompi_internal_dep,
 )
-device_program = executable('device', 'device.c',
+device_deps = [faults_support_dep, ompi_internal_dep, cc.find_library('open-pal', dirs: ompi_paths['libdir'])]
+device_program = executable('device', 'device.c', c_args: strict_args, dependencies: device_deps)
+device_collectives = executable('collectives', 'collectives.c',
   c_args: strict_args,
-  dependencies: [faults_support_dep, ompi_internal_dep, cc.find_library('open-pal', dirs: ompi_paths['libdir'])],
+  link_with: served_lib,
+  dependencies: device_deps,
 )
 
 with_mock = [
@@ -14,6 +17,9 @@ with_mock = [
 ]
 jobs += {
   'accelerator': ['2', with_mock, device_program],
+  'accelerator collectives': ['3', with_mock, device_collectives],
+  # Open MPI's coll/accelerator copies some buffers before shmwin sees them.
+  'accelerator collectives, unstaged': ['3', with_mock, 'OMPI_MCA_coll=^accelerator', device_collectives],
   'accelerator beside stock': ['2', with_mock, beside_stock, 'SHMWIN_TEST_CASE=attached_on_device',
                                device_program],
 }
