@@ -87,6 +87,42 @@ static void flags(void)
     }
 }
 
+// strlen loads the bytes before the string too, which the other rank writes.
+static void string_beside_data(void)
+{
+    char *volatile bytes = (char *)table + getpagesize() - 16;
+    ON(0) memcpy(bytes + 8, "word", 5);
+    meet();
+    ON(0) memset(bytes - 120, 1, 128);
+    ON(1) REQUIRE(strlen(bytes + 8) == 4); // @innocent
+}
+
+// The end of a synchronous send says that the receive has begun.
+static void matched_receive(void)
+{
+    MPI_Message message;
+    ON(1) MPI_Mprobe(0, 0, WORLD, &message, MPI_STATUS_IGNORE);
+    ON(1) memset(table, 7, BYTES);
+    ON(1) MPI_Mrecv(NULL, 0, MPI_BYTE, &message, MPI_STATUS_IGNORE);
+    ON(1) usleep(20000);
+    ON(0) MPI_Ssend(NULL, 0, MPI_BYTE, 1, 0, WORLD);
+    ON(0) memcpy(own, table, BYTES);
+}
+
+// Rank 1's child stores while rank 0 has the page open for another word.
+static void store_by_child(void)
+{
+    ON(0) { table[0] = 1; usleep(100000); return; }
+    usleep(20000);
+    pid_t child = fork();
+    if (child == 0) {
+        memset(table + 100, 1, 100 * sizeof *table);
+        _exit(0);
+    }
+    REQUIRE(waitpid(child, NULL, 0) == child);
+    memcpy(own, table + 100, 100 * sizeof *table);
+}
+
 // Each call finds the pages protected anew.
 #define FRESH(condition) (MPI_Win_sync(win), REQUIRE(condition))
 
@@ -171,6 +207,26 @@ static void own_signals(void)
     REQUIRE(signal(SIGSEGV, SIG_DFL) == on_own_fault);
 }
 
+static void sum_on_signal(int number)
+{
+    sink = sum() + number;
+}
+
+static void handler_in_suspension(void)
+{
+    sigset_t wanted, others;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGUSR1);
+    sigfillset(&others);
+    sigdelset(&others, SIGUSR1);
+    signal(SIGUSR1, sum_on_signal);
+    pthread_sigmask(SIG_BLOCK, &wanted, NULL);
+    raise(SIGUSR1);
+    MPI_Win_sync(win);
+    sigsuspend(&others);
+    REQUIRE(sink == SIGUSR1);
+}
+
 static void past_the_end(void)
 {
     ON(1) table[WORDS - is_clean] = 1; // @past_the_end
@@ -196,7 +252,8 @@ static void deadlock(void)
 
 int main(int argc, char **argv)
 {
-    void (*const twins[])(void) = {missing_barrier, table_from_file, same_pages, flags, system_calls, messages, own_signals, past_the_end, NULL};
+    void (*const twins[])(void) = {missing_barrier, table_from_file, same_pages, flags, string_beside_data, matched_receive, store_by_child,
+                                   system_calls, messages, own_signals, handler_in_suspension, past_the_end, NULL};
     begin(argc, argv);
     if (argc > 2)
         deadlock();

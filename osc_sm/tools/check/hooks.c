@@ -70,7 +70,7 @@ static void check_transfer(uintptr_t start, size_t bytes, bool writes, const voi
     if (is_of_mpi(caller))
         return;
     // A script's line needs the interpreter's lock, which is worth it only for a shared window.
-    uint32_t site = shmwin_sampling_covers(start, bytes) ? shmwin_python_caller() : 0;
+    uint32_t site = shmwin_sampling_covers(start, bytes) ? shmwin_python_caller_if_free() : 0;
     site = site ? site : shmwin_caller();
     shmwin_runtime->lock();
     shmwin_signals_catch_up();

@@ -9,6 +9,10 @@ enum { MOST_FRAMES = 4 };
 #define WEAK __attribute__((weak, visibility("default")))
 WEAK int Py_IsInitialized(void);
 WEAK void *PyGILState_GetThisThreadState(void);
+WEAK int PyGILState_Check(void);
+WEAK void *PyInterpreterState_Main(void);
+WEAK void *PyInterpreterState_ThreadHead(void *interpreter);
+WEAK void *PyThreadState_Next(void *thread);
 WEAK int PyGC_Disable(void); // from 3.10 on
 WEAK int PyGC_Enable(void);
 WEAK int PyGILState_Ensure(void);
@@ -49,10 +53,15 @@ static uint32_t site_of(void *frame)
     return shmwin_site_of_frames(&site);
 }
 
+// NULL in a thread that Python has not started, as of a BLAS library.
+static void *own_thread(void)
+{
+    return PyFrame_GetCode && Py_IsInitialized() ? PyGILState_GetThisThreadState() : NULL;
+}
+
 uint32_t shmwin_python_caller(void)
 {
-    // A thread that Python has not started, as of a BLAS library, must not wait for the GIL.
-    if (!PyFrame_GetCode || !Py_IsInitialized() || !PyGILState_GetThisThreadState())
+    if (!own_thread())
         return 0;
     int state = PyGILState_Ensure(); // mpi4py releases the GIL around most calls
     // Frames are objects, and making one could start a garbage collection in the middle of any
@@ -64,4 +73,14 @@ uint32_t shmwin_python_caller(void)
         PyGC_Enable();
     PyGILState_Release(state);
     return site;
+}
+
+uint32_t shmwin_python_caller_if_free(void)
+{
+    void *thread = own_thread();
+    if (!thread)
+        return 0;
+    bool is_only_thread = PyInterpreterState_ThreadHead(PyInterpreterState_Main()) == thread &&
+                          !PyThreadState_Next(thread);
+    return is_only_thread || PyGILState_Check() ? shmwin_python_caller() : 0;
 }

@@ -12,6 +12,7 @@
 enum { BUCKETS = 2 * SHMWIN_MOST_SITES };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local volatile bool is_in_mutex;
 
 // A hash table from a stack's hash to its site. A key is stored after its site, and never changes,
 // so readers need no lock.
@@ -46,18 +47,35 @@ struct shmwin_object shmwin_object_at(uintptr_t address)
     return search.found;
 }
 
+// False in a signal handler that has interrupted the mutex's holder.
+static bool lock(void)
+{
+    if (is_in_mutex)
+        return false;
+    is_in_mutex = true;
+    pthread_mutex_lock(&mutex);
+    return true;
+}
+
+static void unlock(void)
+{
+    pthread_mutex_unlock(&mutex);
+    is_in_mutex = false;
+}
+
 // SHMWIN_MOST_FILES if there is no room.
 static uint16_t enter_file(const char *path)
 {
     struct shmwin_journal *journal = shmwin_journal;
     uint16_t file = 0;
-    pthread_mutex_lock(&mutex);
+    if (!lock())
+        return SHMWIN_MOST_FILES;
     while (file < journal->files &&
            strncmp(journal->file[file], path, sizeof *journal->file - 1) != 0)
         file++;
     if (file == journal->files && file < SHMWIN_MOST_FILES)
         snprintf(journal->file[journal->files++], sizeof *journal->file, "%.1023s", path);
-    pthread_mutex_unlock(&mutex);
+    unlock();
     return file;
 }
 
@@ -78,7 +96,8 @@ static struct bucket *bucket_of(uint64_t key)
 
 static uint32_t enter_site(uint64_t key, const struct shmwin_site *frames)
 {
-    pthread_mutex_lock(&mutex);
+    if (!lock())
+        return 0;
     struct bucket *bucket = bucket_of(key);
     if (!bucket->key && shmwin_journal->sites < SHMWIN_MOST_SITES) {
         shmwin_journal->site[shmwin_journal->sites] = *frames;
@@ -86,7 +105,7 @@ static uint32_t enter_site(uint64_t key, const struct shmwin_site *frames)
         bucket->key = key;
     }
     uint32_t site = bucket->site;
-    pthread_mutex_unlock(&mutex);
+    unlock();
     return site;
 }
 

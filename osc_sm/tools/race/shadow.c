@@ -115,7 +115,8 @@ static bool are_alike(const struct shmwin_access *a, const struct shmwin_access 
            a->is_pending == b->is_pending && a->traits == b->traits && have_same_elements(a, b);
 }
 
-// Two alike become the older one, or else the oldest goes. Either can only hide a race.
+// Merges two records of the same kind under the older stamp, or else drops the oldest record. Both
+// can hide a race, but neither can invent one.
 static void make_room(struct shmwin_cell *cell)
 {
     for (struct shmwin_record *newer = cell->records + 1; newer < cell->records + cell->count;

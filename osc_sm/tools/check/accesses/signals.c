@@ -86,7 +86,7 @@ static void read_relaxed(struct shmwin_word word)
         if (reader->relaxed[i].clock == word.clock)
             return;
     if (reader->count == MOST_RELAXED)
-        acquire_relaxed(reader);
+        shmwin_signals_settle();
     reader->relaxed[reader->count++] = word;
 }
 

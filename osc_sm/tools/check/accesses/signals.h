@@ -16,9 +16,11 @@ struct shmwin_word shmwin_word_at(uintptr_t address);
 
 void shmwin_signal_word(struct shmwin_word word, enum shmwin_signal signal);
 
-// We hear of a volatile load before it is made, so its word is acquired by whatever comes next,
-// with the second function. The third drops it instead.
+// We hear of a volatile load before it is made, when its word's clock may still be too old. So this
+// only remembers the word.
 void shmwin_signals_poll(struct shmwin_word word);
+
+// The thread's next event either acquires the remembered word or forgets it.
 void shmwin_signals_catch_up(void);
 void shmwin_signals_drop_poll(void);
 

@@ -13,8 +13,8 @@ static bool is_polled_flag(const struct shmwin_access *load, const struct shmwin
     return load->traits & SHMWIN_POLLS && write->traits & SHMWIN_ANNOUNCES;
 }
 
-// Only samples are in doubt where the compiler shows us the flags, or against an operation, whose
-// flags are assumed at MPI_Win_sync.
+// Whether a flag that we have not seen may order the two. Instrumented code shows us its flags, and
+// the flag of an operation is assumed at MPI_Win_sync. In those cases only a sample leaves doubt.
 static bool is_doubtful(const struct shmwin_access *a, const struct shmwin_access *b)
 {
     unsigned either = a->traits | b->traits, both = a->traits & b->traits;

@@ -30,10 +30,14 @@
                 BEGIN(kind), shmwin_envelope_end(&envelope, NULL, error)) \
     LATER(I##name##form, Name##_init##form, kind, const void *, Count)
 
-// A probe has taken the message, and with it its order.
-static struct shmwin_envelope matched(void *buffer, MPI_Count count, MPI_Datatype type)
+// A probe has taken the message, and with it the sender's order. A synchronous sender still learns
+// that this receive has begun.
+static struct shmwin_envelope begin_matched(void *buffer, MPI_Count count, MPI_Datatype type)
 {
-    return shmwin_envelope_of(SHMWIN_FILLS, buffer, count, type, MPI_ANY_SOURCE, 0, MPI_COMM_NULL);
+    struct shmwin_envelope envelope =
+        shmwin_envelope_of(SHMWIN_FILLS, buffer, count, type, MPI_ANY_SOURCE, 0, MPI_COMM_NULL);
+    shmwin_envelope_begin(&envelope);
+    return envelope;
 }
 
 #define RECEIVES(form, Count) \
@@ -45,13 +49,13 @@ static struct shmwin_envelope matched(void *buffer, MPI_Count count, MPI_Datatyp
         Mrecv##form, SHMWIN_WAITS, \
         (void *buffer, Count count, MPI_Datatype type, MPI_Message *message, MPI_Status *status), \
         (buffer, count, type, message, status), DEMAND_STATUS; \
-        struct shmwin_envelope envelope = matched(buffer, count, type), \
+        struct shmwin_envelope envelope = begin_matched(buffer, count, type), \
         shmwin_envelope_end(&envelope, status, error)) \
     SHMWIN_WRAP(Imrecv##form, SHMWIN_RETURNS, \
                 (void *buffer, Count count, MPI_Datatype type, MPI_Message *message, \
                  MPI_Request *request), \
                 (buffer, count, type, message, request), \
-                struct shmwin_envelope envelope = matched(buffer, count, type), \
+                struct shmwin_envelope envelope = begin_matched(buffer, count, type), \
                 shmwin_request_note(request, &envelope, false, error))
 
 struct exchange {

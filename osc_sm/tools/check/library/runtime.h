@@ -52,7 +52,7 @@ struct shmwin_hooks {
     void (*signal)(uintptr_t address, enum shmwin_signal signal);
     void (*access_volatile)(uintptr_t address, size_t bytes, bool writes, uint32_t site);
 
-    // These take it themselves. The first is true if the second must follow.
+    // These take the mutex themselves. If pause_sampling returns true, resume_sampling must follow.
     bool (*pause_sampling)(uintptr_t start, size_t bytes);
     void (*resume_sampling)(void);
     void (*end_sampling)(void); // on all ranks

@@ -3,10 +3,10 @@
 #include "osc_sm/tools/check/order/order.h"
 #include "osc_sm/tools/journal/journal.h"
 
-// Stamps of a rank's main timeline. The flag that these stand for orders their accesses.
+// For each rank, two stamps of its main timeline.
 static struct stamps {
     alignas(SHMWIN_LINE) shmwin_shared_clock latest; // of its latest access
-    shmwin_shared_clock doubted; // up to this one, some rank may know of them through a flag
+    shmwin_shared_clock doubted; // a flag may have ordered the accesses up to this stamp
 } * stamps;
 
 static bool is_in_doubt;

@@ -21,11 +21,11 @@ void shmwin_order_join(void);
 // Whether a rank of the job, or -1, is on this node and being checked.
 bool shmwin_order_knows(int rank);
 
-// That of the mutex's holder, and which of the rank's it is.
+// The clock of the thread that holds the checker's mutex, and its index among the rank's clocks.
 struct shmwin_clock *shmwin_own_clock(void);
 size_t shmwin_own_clock_index(void);
 
-// Of every clock in the job. It needs no mutex.
+// All clocks of a job have this length. It needs no mutex.
 size_t shmwin_words_of_clock(void);
 
 static inline int shmwin_rank_of_timeline(int timeline)

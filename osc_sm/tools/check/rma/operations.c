@@ -39,7 +39,8 @@ static size_t target_bytes(const struct shmwin_operation *operation)
                                                           : operation->bytes;
 }
 
-// It is entered once it has been made, so that it stands for all the writes that it may have seen.
+// Such an operation is recorded after it has run, so that it acquires every write that it may have
+// read.
 static bool is_fetch_of_atomics(const struct shmwin_operation *operation)
 {
     return operation->call->action > SHMWIN_UPDATE;

@@ -97,7 +97,8 @@ static int operate(struct shmwin_layer *layer, struct shmwin_operation *operatio
     return status;
 }
 
-// Global Arrays polls with millions of them. They order nothing but loads and stores.
+// Global Arrays polls with millions of flushes. With no operation pending they order only loads and
+// stores, so they are skipped where the compiler does not show us those.
 static void skip_idle_flushes(struct shmwin_layer *layer)
 {
     if (!shmwin_runtime->is_instrumented && !*shmwin_threads_in_use &&

@@ -133,7 +133,8 @@ static bool continues_loop(const struct page *page)
     return false;
 }
 
-// Whoever displaces an unordered writer may read its flag, and has to say so now.
+// We overwrite the record of the page's last writer. If nothing orders that writer before us, we
+// may go on to read its flag, and later nobody could tell. So the doubt is raised here.
 static void begin_writing(struct page *page)
 {
     page->is_writable = true;
@@ -148,7 +149,7 @@ static void begin_writing(struct page *page)
     memcpy((char *)copy_of(page), (const void *)page->start, page_bytes);
 }
 
-// Those that the access is sure to touch.
+// Notes the bytes of the page that the faulting access is sure to touch.
 static void take_bytes(struct page *page, const struct shmwin_fault *fault)
 {
     struct shmwin_strip known =
@@ -159,7 +160,8 @@ static void take_bytes(struct page *page, const struct shmwin_fault *fault)
 
 // A page that is open already has faulted in two threads at once, or on a machine that does not
 // tell us of writes.
-bool shmwin_pages_open(const struct shmwin_fault *fault, bool is_on_data, uint32_t site)
+bool shmwin_pages_open(const struct shmwin_fault *fault, enum shmwin_instruction instruction,
+                       uint32_t site)
 {
     size_t known = count;
     if (!shmwin_is_in_doubt() && may_have_read_flag())
@@ -171,10 +173,12 @@ bool shmwin_pages_open(const struct shmwin_fault *fault, bool is_on_data, uint32
         shmwin_access_by_us(fault->writes ? SHMWIN_STORE : SHMWIN_LOAD, site);
     take_bytes(page, fault);
     page->instruction = fault->instruction;
-    is_on_data |= fault->copy.size || (fault->writes && continues_loop(page));
+    bool is_on_data = instruction == SHMWIN_ON_DATA || fault->copy.size ||
+                      (fault->writes && continues_loop(page));
     access.traits |= SHMWIN_SAMPLED | (is_on_data ? 0 : SHMWIN_MAY_BE_FLAG);
     page->access = access;
-    enter(page->address, page->bytes, access);
+    if (instruction != SHMWIN_ON_SURROUNDINGS)
+        enter(page->address, page->bytes, access);
     shmwin_journal->sampled_accesses++;
     // The page becomes writable last, or another thread could store before it is copied.
     if (mprotect((void *)page->start, page_bytes, PROT_READ) != 0)
@@ -198,8 +202,8 @@ static void enter_changes(const struct page *page)
     const uint8_t *now = (const uint8_t *)page->start;
     for (size_t at = 0, end = page_bytes; at < end; at++)
         changes[at] ^= now[at];
-    atomic_thread_fence(
-        memory_order_seq_cst); // pairs with the update of `writers` in begin_writing
+    // This pairs with the update of `writers` in begin_writing.
+    atomic_thread_fence(memory_order_seq_cst);
     if (!is_still_alone(page))
         return;
     struct shmwin_access access = shmwin_access_by_us(SHMWIN_STORE, page->access.site);

@@ -5,12 +5,14 @@
 #pragma once
 
 #include "osc_sm/tools/check/accesses/watched.h"
+#include "osc_sm/tools/check/sampling/instruction.h"
 
 // False, after a message, if there is no memory.
 bool shmwin_pages_start(void);
 
 // Takes the sample and opens its page. False if that cannot be done.
-bool shmwin_pages_open(const struct shmwin_fault *fault, bool is_on_data, uint32_t site);
+bool shmwin_pages_open(const struct shmwin_fault *fault, enum shmwin_instruction instruction,
+                       uint32_t site);
 
 // Enters the changed bytes, and protects the pages again.
 void shmwin_pages_close(void);

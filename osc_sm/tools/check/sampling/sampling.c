@@ -6,8 +6,10 @@
 #include "osc_sm/tools/journal/caller.h"
 #include "osc_sm/tools/journal/journal.h"
 #include "osc_sm/tools/journal/python.h"
+#include "osc_sm/tools/journal/sites.h"
 #include "shmem/sync/wait.h"
 
+#include <gnu/libc-version.h>
 #include <sys/mman.h>
 
 // Sampling may take half a second, and an eighth of the run beyond that.
@@ -22,8 +24,9 @@ static struct area {
 } areas[MOST_AREAS];
 static _Atomic size_t area_count;
 
-static int protection = ARMED;   // of all areas, but for the pages that are open
-static _Atomic unsigned changes; // counts the occasions on which a page may have been protected
+static int protection = ARMED; // of all areas, but for the pages that are open
+// It rises before and after pages are protected, so that no fault of ours finds it unchanged.
+static _Atomic unsigned changes;
 static unsigned pauses;
 static bool is_paused_for_operations, is_stopped;
 static bool has_run_unseen; // the program has, since the last MPI call
@@ -40,6 +43,7 @@ bool shmwin_sampling_covers(uintptr_t start, size_t bytes)
 
 static void protect_areas(int new_protection)
 {
+    changes++;
     for (const struct area *area = areas; area < areas + area_count; area++)
         if (area->bytes)
             mprotect((void *)area->start, area->bytes, new_protection);
@@ -51,6 +55,7 @@ static void close_pages(void)
     if (!shmwin_pages_are_open())
         return;
     uint64_t start_ns = shmwin_now_ns();
+    changes++;
     shmwin_pages_close();
     changes++;
     spent_ns += shmwin_now_ns() - start_ns;
@@ -81,6 +86,13 @@ static void run_unseen(void)
     protect(OPEN);
 }
 
+// The child may write any page at any time, so a changed byte no longer tells who wrote it.
+static void before_fork(void)
+{
+    if (area_count)
+        shmwin_pages_set_unguarded(true);
+}
+
 static void open_in_child(void)
 {
     protect_areas(OPEN);
@@ -91,7 +103,7 @@ bool shmwin_sampling_start(void)
     is_stopped = false;
     if (!has_ended_for_all) {
         has_ended_for_all = shmwin_journal_share("sampling", sizeof *has_ended_for_all);
-        pthread_atfork(NULL, NULL, open_in_child);
+        pthread_atfork(before_fork, NULL, open_in_child);
     }
     return has_ended_for_all && shmwin_pages_start();
 }
@@ -122,6 +134,7 @@ void shmwin_sampling_add(const struct shmwin_watched *watched)
     area_count += area == areas + area_count;
     shmwin_runtime->is_sampling = true;
     shmwin_runtime->is_armed = protection != OPEN;
+    changes++;
     mprotect((void *)area->start, area->bytes, protection);
 }
 
@@ -225,16 +238,25 @@ static void abandon(void)
 
 uint32_t shmwin_site_of_fault(const struct shmwin_fault *fault)
 {
-    uint32_t in_script = shmwin_python_caller();
+    uint32_t in_script = shmwin_python_caller_if_free();
     return in_script ? in_script : shmwin_caller_from(fault->instruction + 1);
 }
 
+static enum shmwin_instruction classify(const struct shmwin_fault *fault)
+{
+    enum shmwin_instruction kind = shmwin_instruction_at((const uint8_t *)fault->instruction);
+    bool may_load_more = kind != SHMWIN_ON_ATOMIC && !fault->writes && !fault->copy.size &&
+                         shmwin_object_at(fault->instruction).base ==
+                             shmwin_object_at((uintptr_t)gnu_get_libc_version).base;
+    return may_load_more ? SHMWIN_ON_SURROUNDINGS : kind;
+}
+
 // MPI's own accesses are not the program's. After an atomic, anything may be ordered.
-static void sample(const struct shmwin_fault *fault, bool may_sample_it, bool is_on_data,
-                   uint32_t site)
+static void sample(const struct shmwin_fault *fault, bool may_sample_it,
+                   enum shmwin_instruction instruction, uint32_t site)
 {
     if (protection != OPEN &&
-        !(may_sample_it && may_sample() && shmwin_pages_open(fault, is_on_data, site)))
+        !(may_sample_it && may_sample() && shmwin_pages_open(fault, instruction, site)))
         run_unseen();
 }
 
@@ -252,18 +274,15 @@ bool shmwin_sampling_take_fault(const struct shmwin_fault *fault)
         return false;
     if (thread->is_in_checker || fault->has_small_stack || is_abandoned) {
         abandon();
-        last.address = fault->address;
-        last.changes = changes;
         return true;
     }
     uint64_t start_ns = shmwin_now_ns();
-    enum shmwin_instruction instruction =
-        shmwin_instruction_at((const uint8_t *)fault->instruction);
+    enum shmwin_instruction instruction = classify(fault);
     bool is_of_program = !thread->mpi_calls && instruction != SHMWIN_ON_ATOMIC;
     uint32_t site = is_of_program ? shmwin_site_of_fault(fault) : 0;
     shmwin_runtime->lock();
     shmwin_assume_polled_operations();
-    sample(fault, is_of_program, instruction == SHMWIN_ON_DATA, site);
+    sample(fault, is_of_program, instruction, site);
     last.address = protection == OPEN ? fault->address : 0;
     last.changes = changes;
     spent_ns += 2 * (shmwin_now_ns() - start_ns); // Linux takes about as long to bring us here

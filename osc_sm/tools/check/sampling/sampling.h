@@ -24,11 +24,14 @@ bool shmwin_sampling_covers(uintptr_t start, size_t bytes);
 void shmwin_sampling_settle(void);
 void shmwin_sampling_go_on(void);
 
-// Pauses nest. The third lasts until no operation is pending, and the fourth is for all ranks and
-// for good.
+// Pauses nest.
 void shmwin_sampling_pause(void);
 void shmwin_sampling_resume(void);
+
+// This pause ends by itself when no operation is pending.
 void shmwin_sampling_pause_for_operations(void);
+
+// Ends sampling on all ranks, for the rest of the run.
 void shmwin_sampling_end(void);
 
 // Instrumented code shows its own accesses, which must not fault.

@@ -158,6 +158,22 @@ SETS_HANDLER(__sysv_signal, SA_RESETHAND) // what signal() is in strict C
 SETS_MASK(sigprocmask)
 SETS_MASK(pthread_sigmask)
 
+// A handler that interrupts one of these calls runs with the call's mask.
+#define WAITS_WITH_MASK(name, arguments, ...) \
+    INTERPOSE(int, name, __VA_ARGS__) \
+    { \
+        sigset_t copy; \
+        mask = without_faults(mask, &copy); \
+        return NEXT(name) arguments; \
+    }
+WAITS_WITH_MASK(sigsuspend, (mask), const sigset_t *mask)
+WAITS_WITH_MASK(ppoll, (files, count, time, mask), void *files, unsigned long count,
+                const void *time, const sigset_t *mask)
+WAITS_WITH_MASK(pselect, (count, reads, writes, errors, time, mask), int count, void *reads,
+                void *writes, void *errors, const void *time, const sigset_t *mask)
+WAITS_WITH_MASK(epoll_pwait, (file, events, count, time, mask), int file, void *events, int count,
+                int time, const sigset_t *mask)
+
 __attribute__((constructor)) static void offer_handler(void)
 {
     sigset_t faults;

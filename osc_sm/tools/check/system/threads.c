@@ -17,12 +17,14 @@ static void release_thread(void *unused)
     shmwin_check_runtime.signal((void *)pthread_self(), SHMWIN_RELEASE);
 }
 
-// Its address stands for the thread's creation.
+// The argument's address stands for the thread's creation. A thread that has an ended one's id also
+// has its stack, and so comes after it.
 static void *run_thread(void *argument)
 {
     struct start start = *(struct start *)argument;
     void *result;
     shmwin_check_runtime.signal(argument, SHMWIN_ACQUIRE);
+    shmwin_check_runtime.signal((void *)pthread_self(), SHMWIN_ACQUIRE);
     free(argument);
     shmwin_check_runtime.thread()->is_new = true;
     pthread_cleanup_push(release_thread, NULL);
