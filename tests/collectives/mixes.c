@@ -106,7 +106,7 @@ static void exchange(int turn, MPI_Win win, long *cells)
 static void random_turns(void)
 {
     MPI_Win win;
-    MPI_Aint bytes = world.rank ? 0 : 2 * world.size * (MPI_Aint)sizeof(long);
+    MPI_Aint bytes = world.rank ? 0 : (MPI_Aint)sizeof(long[2]) * world.size;
     long *cells;
     int unit;
     MPI_Comm_dup(MPI_COMM_WORLD, &comm);

@@ -11,7 +11,8 @@
 #include "tests/faults/support/exercise.h"
 #include "tests/mpi/support/suite.h"
 
-enum { BYTES = 64 << 10 };
+// The first window is too large to be kept, or the next one would need no new memory.
+enum { BYTES = 64 << 10, FIRST_BYTES = 2 << 20 };
 
 static bool others_may_serve;
 
@@ -53,7 +54,7 @@ int main(int argc, char **argv)
     others_may_serve = !components || strcmp(components, "shmwin") != 0;
 
     // This also has Open MPI connect the ranks while it still can.
-    exercise_new_window(kind_named("shared"), BYTES);
+    exercise_new_window(kind_named("shared"), FIRST_BYTES);
     if (on_any_rank(MPI_COMM_WORLD, !cut_off(argv[1]))) {
         MPI_Finalize();
         return EXIT_SKIPPED;

@@ -33,4 +33,4 @@ for mark in marks_in(SOURCE):
 lines = enumerate(SOURCE.read_text().splitlines(), 1)
 callers = {f"sharing.c:{number}" for number, line in lines if line.endswith(" caller")}
 of_helper = [each.callers & callers for each in found if each.sites == sites(SOURCE, "helper")]
-assert sorted(map(sorted, of_helper)) == [[caller] for caller in sorted(callers)], of_helper
+assert sorted(sorted(each) for each in of_helper) == [[each] for each in sorted(callers)], of_helper

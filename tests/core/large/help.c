@@ -120,7 +120,7 @@ static void help_until_over(const struct stage *stage, int rank)
     bool stops = stage->setting == STOPPED && rank == 1;
     if (stops) {
         assert_non_null(shmwin_segment_twin(segment));
-        signal(SIGSEGV, stop_for_a_while);
+        sigaction(SIGSEGV, &(struct sigaction){.sa_handler = stop_for_a_while}, NULL);
     }
     while (!stage->is_over) {
         if (stops)
