@@ -24,18 +24,20 @@ SHMWIN_COLD static void do_occasional_work(const struct shmwin_communicator *com
 
 // In Open MPI's own collectives, a rank that has received has also taken in what was sent to it
 // before. Programs count on that: for MPI_Iprobe, and for queued puts that they never flush.
-SHMWIN_INLINE int end(struct shmwin_communicator *communicator, bool has_received)
+SHMWIN_INLINE int end(struct shmwin_communicator *communicator, const struct shmwin_team *team,
+                      bool has_received)
 {
     if (has_received)
         shmwin_host_progress_in_passing();
     if (SHMWIN_UNLIKELY((++communicator->calls & communicator->pause_mask) == 0))
         do_occasional_work(communicator);
-    return communicator->failure;
+    return SHMWIN_UNLIKELY(team->is_abandoned) ? shmwin_communicator_refuse(communicator, team)
+                                               : MPI_SUCCESS;
 }
 
 SHMWIN_INLINE bool gets_result(const struct shmwin_communicator *communicator, int root)
 {
-    return root == SHMWIN_EVERY_RANK || root == communicator->team.rank;
+    return root == SHMWIN_EVERY_RANK || root == communicator->rank;
 }
 
 // The members are set one by one, because an initialiser would also clear the large typemap.
@@ -54,22 +56,24 @@ static int barrier(MPI_Comm comm, shmwin_coll_base *base)
 {
     (void)comm;
     struct shmwin_communicator *communicator = begin(base, "MPI_Barrier");
-    shmwin_team_meet(&communicator->team);
-    return end(communicator, true);
+    struct shmwin_team *team = &communicator->teams[SHMWIN_AMONG_ALL];
+    shmwin_team_meet(team);
+    return end(communicator, team, true);
 }
 
 SHMWIN_INLINE int bcast_buffer(struct shmwin_communicator *communicator,
                                const struct shmwin_buffer *buffer, int root)
 {
-    bool fits = shmwin_broadcast(&communicator->team, buffer, root);
-    int status = end(communicator, communicator->team.rank != root);
+    struct shmwin_team *team = &communicator->teams[SHMWIN_FROM_ROOT];
+    bool fits = shmwin_broadcast(team, buffer, root);
+    int status = end(communicator, team, communicator->rank != root);
     return fits ? status : MPI_ERR_TRUNCATE;
 }
 
 SHMWIN_NOINLINE static int bcast_staged(struct shmwin_communicator *communicator, void *data,
                                         size_t count, MPI_Datatype type, int root)
 {
-    bool is_root = communicator->team.rank == root;
+    bool is_root = communicator->rank == root;
     struct shmwin_stage stage;
     // A receiver's copy starts as its buffer, of which a shorter message must leave the rest alone.
     int status = open_stage(&stage, communicator, data, count, type, 1, 0);
@@ -90,6 +94,16 @@ static int bcast(void *data, shmwin_count count, MPI_Datatype type, int root, MP
     return bcast_buffer(communicator, &buffer, root);
 }
 
+SHMWIN_INLINE int reduce_buffers(struct shmwin_communicator *communicator,
+                                 const struct shmwin_reduction *reduction)
+{
+    struct shmwin_team *team =
+        &communicator
+             ->teams[reduction->root == SHMWIN_EVERY_RANK ? SHMWIN_AMONG_ALL : SHMWIN_TO_ROOT];
+    shmwin_reduce(team, reduction);
+    return end(communicator, team, gets_result(communicator, reduction->root));
+}
+
 SHMWIN_NOINLINE static int reduce_staged(struct shmwin_communicator *communicator,
                                          struct shmwin_reduction *reduction, size_t count,
                                          MPI_Datatype type)
@@ -104,8 +118,7 @@ SHMWIN_NOINLINE static int reduce_staged(struct shmwin_communicator *communicato
     if (status == MPI_SUCCESS) {
         reduction->input = (const char *)input.buffer.address;
         reduction->output = (char *)output.buffer.address;
-        shmwin_reduce(&communicator->team, reduction);
-        status = end(communicator, has_output);
+        status = reduce_buffers(communicator, reduction);
     }
     return shmwin_stage_close(&input, false, shmwin_stage_close(&output, true, status));
 }
@@ -123,8 +136,7 @@ SHMWIN_INLINE int reduce_by(struct shmwin_communicator *communicator,
                                          .keeps_order = rule.depends_on_order};
     if (communicator->may_meet_devices)
         return reduce_staged(communicator, &reduction, count, type);
-    shmwin_reduce(&communicator->team, &reduction);
-    return end(communicator, gets_result(communicator, root));
+    return reduce_buffers(communicator, &reduction);
 }
 
 static int reduce(const void *input, void *output, shmwin_count count, MPI_Datatype type, MPI_Op op,
@@ -152,13 +164,13 @@ static int allreduce(const void *input, void *output, shmwin_count count, MPI_Da
 static int gather_into(struct shmwin_communicator *communicator, const struct shmwin_buffer *input,
                        void *output, size_t count, MPI_Datatype type)
 {
-    struct shmwin_team *team = &communicator->team;
+    struct shmwin_team *team = &communicator->teams[SHMWIN_AMONG_ALL];
     struct shmwin_stage stage;
     int status = open_stage(&stage, communicator, output, count, type, team->ranks, team->rank);
     if (status != MPI_SUCCESS)
         return shmwin_stage_close(&stage, false, status);
     shmwin_allgather(team, &(struct shmwin_gathering){input, stage.buffer, stage.stride});
-    status = shmwin_stage_close(&stage, true, end(communicator, true));
+    status = shmwin_stage_close(&stage, true, end(communicator, team, true));
     return input && input->bytes > stage.buffer.bytes ? MPI_ERR_TRUNCATE : status;
 }
 
@@ -168,7 +180,7 @@ static int allgather(const void *input, shmwin_count input_count, MPI_Datatype i
 {
     struct shmwin_communicator *communicator = begin(base, "MPI_Allgather");
     // Open MPI swaps two long blocks with one copy each, and a mailbox would take two.
-    if (communicator->team.ranks == 2 &&
+    if (communicator->ranks == 2 &&
         (size_t)output_count * shmwin_datatype_size(output_type) >= SHMWIN_PIECE_BYTES) {
         shmwin_collectives_count_call(false);
         return shmwin_coll_forwarding.allgather(input, input_count, input_type, output,

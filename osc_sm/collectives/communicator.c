@@ -5,6 +5,7 @@
 #include "osc_sm/runtime/config/settings.h"
 #include "osc_sm/runtime/host/accelerator.h"
 #include "osc_sm/runtime/host/coll.h"
+#include "shmem/memory/layout.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -22,8 +23,11 @@ static struct shmwin_communicator *owner_of(const struct shmwin_circle *circle)
 
 static bool has(const struct shmwin_circle *circle, const struct shmwin_cause *cause)
 {
-    const struct shmwin_team *team = &owner_of(circle)->team;
-    return cause->object == team || cause->object == &team->barrier;
+    const struct shmwin_team *teams = owner_of(circle)->teams;
+    for (int traffic = 0; traffic < SHMWIN_TRAFFICS; traffic++)
+        if (cause->object == &teams[traffic])
+            return true;
+    return cause->object == &teams[SHMWIN_AMONG_ALL].barrier;
 }
 
 static bool awaits(const struct shmwin_circle *circle, const struct shmwin_cause *cause, int rank)
@@ -33,18 +37,36 @@ static bool awaits(const struct shmwin_circle *circle, const struct shmwin_cause
                : rank == cause->subject;
 }
 
+static const char *name_of(MPI_Comm comm, char name[MPI_MAX_OBJECT_NAME])
+{
+    int length = 0;
+    PMPI_Comm_get_name(comm, name, &length);
+    return length ? name : "(unnamed)";
+}
+
 static void complain(const struct shmwin_circle *circle, const struct shmwin_cause *cause,
                      const char *waited, const char *end)
 {
     const struct shmwin_communicator *communicator = owner_of(circle);
     char name[MPI_MAX_OBJECT_NAME];
-    int length = 0;
-    PMPI_Comm_get_name(communicator->comm, name, &length);
     shmwin_say("%s on communicator %s, rank %d: %s %s%s", communicator->call,
-               length ? name : "(unnamed)", circle->rank, waited,
+               name_of(communicator->comm, name), circle->rank, waited,
                cause->awaited == SHMWIN_AWAITS_READER ? "to catch up with the earlier collectives"
                                                       : "to arrive",
                end);
+}
+
+int shmwin_communicator_refuse(const struct shmwin_communicator *communicator,
+                               const struct shmwin_team *team)
+{
+    char name[MPI_MAX_OBJECT_NAME];
+    if (!team->dissent.bytes)
+        return communicator->failure;
+    shmwin_say("%s on communicator %s, rank %d: all ranks must pass the same amount of data, but "
+               "rank %d has passed another, %llu bytes, to this call or an earlier one",
+               communicator->call, name_of(communicator->comm, name), communicator->rank,
+               team->dissent.rank, (unsigned long long)team->dissent.bytes);
+    return MPI_ERR_TRUNCATE;
 }
 
 static bool is_cut_off(struct shmwin_circle *circle)
@@ -58,7 +80,7 @@ static bool is_cut_off(struct shmwin_circle *circle)
 static void explain_waits(struct shmwin_communicator *communicator)
 {
     static const struct shmwin_circle_class class = {has, awaits, complain, is_cut_off};
-    const struct shmwin_team *team = &communicator->team;
+    const struct shmwin_team *team = &communicator->teams[SHMWIN_AMONG_ALL];
     communicator->circle = (struct shmwin_circle){
         .class = &class,
         .group = shmwin_host_comm_group(communicator->comm),
@@ -67,6 +89,11 @@ static void explain_waits(struct shmwin_communicator *communicator)
         .presences = team->presences,
     };
     shmwin_circle_add(&communicator->circle);
+}
+
+static size_t bytes_of_team(int ranks)
+{
+    return shmwin_round_up(shmwin_team_bytes(ranks), shmwin_page_size());
 }
 
 static bool may_map(size_t bytes)
@@ -78,8 +105,8 @@ static bool may_map(size_t bytes)
 
 static void discard(struct shmwin_communicator *communicator, struct shmwin_segment *segment)
 {
-    if (communicator)
-        shmwin_team_free(&communicator->team);
+    for (int traffic = 0; communicator && traffic < SHMWIN_TRAFFICS; traffic++)
+        shmwin_team_free(&communicator->teams[traffic]);
     shmwin_segment_release(segment);
     free(communicator);
 }
@@ -87,20 +114,24 @@ static void discard(struct shmwin_communicator *communicator, struct shmwin_segm
 struct shmwin_communicator *shmwin_communicator_new(struct shmwin_agreement *agreement,
                                                     const struct shmwin_locality *localities)
 {
-    size_t bytes = shmwin_team_bytes(agreement->ranks);
+    size_t bytes = SHMWIN_TRAFFICS * bytes_of_team(agreement->ranks);
     struct shmwin_communicator *communicator =
         may_map(bytes) ? calloc(1, sizeof *communicator) : NULL;
     shmwin_agreement_note(agreement, communicator ? 0 : -ENOMEM);
     struct shmwin_segment *segment = shmwin_share_new_file(agreement, bytes);
-    if (communicator && segment)
+    for (size_t traffic = 0; communicator && segment && traffic < SHMWIN_TRAFFICS; traffic++) {
+        char *shared = (char *)segment->base + traffic * bytes_of_team(agreement->ranks);
         shmwin_agreement_note(agreement,
-                              shmwin_team_init(&communicator->team, segment->base, localities,
+                              shmwin_team_init(&communicator->teams[traffic], shared, localities,
                                                agreement->ranks, agreement->rank));
+    }
     if (shmwin_agreement_agree(agreement) != SHMWIN_READY || !communicator || !segment) {
         discard(communicator, segment);
         return NULL;
     }
     shmwin_segment_hide_from_core(segment);
+    communicator->rank = agreement->rank;
+    communicator->ranks = agreement->ranks;
     communicator->segment = segment;
     communicator->comm = agreement->comm;
     communicator->may_meet_devices = shmwin_host_has_devices();
@@ -114,7 +145,7 @@ struct shmwin_communicator *shmwin_communicator_new(struct shmwin_agreement *agr
 void shmwin_communicator_delete(struct shmwin_communicator *communicator)
 {
     communicators--;
-    mapped_bytes -= shmwin_team_bytes(communicator->team.ranks);
+    mapped_bytes -= SHMWIN_TRAFFICS * bytes_of_team(communicator->ranks);
     shmwin_circle_remove(&communicator->circle);
     discard(communicator, communicator->segment);
 }

@@ -32,8 +32,7 @@ struct shmwin_reduction_rule shmwin_rule_for(const struct shmwin_communicator *c
     if (code >= SHMWIN_REPLACE || !shmwin_operand_allows(operand, code) ||
         shmwin_type_size(operand.type) != shmwin_type_extent(operand.type))
         return (struct shmwin_reduction_rule){0};
-    bool exact =
-        is_exact(code, operand.type, communicator->team.ranks) && !has_other_sign(type, code);
+    bool exact = is_exact(code, operand.type, communicator->ranks) && !has_other_sign(type, code);
     return (struct shmwin_reduction_rule){exact || communicator->mode == SHMWIN_COLLECTIVES_ALL,
                                           !exact, code, operand.type};
 }

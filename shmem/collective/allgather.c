@@ -133,6 +133,7 @@ static void gather_by_tree(struct shmwin_team *team, const struct shmwin_gatheri
 static void gather(struct shmwin_team *team, const struct shmwin_gathering *gathering)
 {
     size_t bytes = gathering->output.bytes;
+    team->call_bytes = bytes;
     for (struct part part = {0}; part.at < bytes; part.at += part.bytes) {
         part.bytes = shmwin_min(bytes - part.at, SHMWIN_PIECE_BYTES);
         if (team->by_topology.is_flat)

@@ -22,17 +22,11 @@ static struct source find_source(const struct shmwin_neighbours *neighbours, int
     return (struct source){rank, neighbours->child_count > 0};
 }
 
-SHMWIN_INLINE void post_piece(struct shmwin_team *team, struct shmwin_round round, size_t total)
-{
-    if (!team->is_abandoned)
-        shmwin_slot_of(team->own, round.end.rounds)->broadcast_bytes = total;
-    shmwin_round_post(team, round);
-}
-
 // `cursor` is NULL for a buffer without gaps.
 SHMWIN_INLINE bool send_pieces(struct shmwin_team *team, const struct shmwin_buffer *buffer,
                                struct shmwin_cursor *cursor)
 {
+    team->call_bytes = buffer->bytes;
     for (size_t done = 0, bytes; done < buffer->bytes; done += bytes) {
         bytes = shmwin_min(buffer->bytes - done, SHMWIN_PIECE_BYTES);
         struct shmwin_round round = shmwin_round_begin(team, bytes);
@@ -42,7 +36,7 @@ SHMWIN_INLINE bool send_pieces(struct shmwin_team *team, const struct shmwin_buf
         else
             shmwin_stores_write(&team->stores, message, (const void *)(buffer->address + done),
                                 bytes);
-        post_piece(team, round, buffer->bytes);
+        shmwin_round_post(team, round);
         shmwin_round_finish(team, round);
     }
     return true;
@@ -55,7 +49,8 @@ SHMWIN_INLINE bool receive_pieces(struct shmwin_team *team, const struct shmwin_
 {
     const struct shmwin_round_slot *first =
         shmwin_round_await(team, team->begun.rounds + 1, source.rank);
-    size_t total = team->is_abandoned ? 0 : first->broadcast_bytes;
+    size_t total = team->is_abandoned ? 0 : first->call_bytes;
+    team->call_bytes = total;
     bool fits = total <= buffer->bytes;
     for (size_t done = 0, bytes; done < total; done += bytes) {
         bytes = shmwin_min(total - done, SHMWIN_PIECE_BYTES);
@@ -63,7 +58,7 @@ SHMWIN_INLINE bool receive_pieces(struct shmwin_team *team, const struct shmwin_
         const void *message = shmwin_round_read(team, round, source.rank);
         if (source.is_passed_on) {
             shmwin_stores_write(&team->stores, shmwin_round_draft(team, round), message, bytes);
-            post_piece(team, round, total);
+            shmwin_round_post(team, round);
         }
         if (fits && cursor)
             shmwin_piece_unpack(cursor, message, bytes);

@@ -201,6 +201,7 @@ void shmwin_reduce(struct shmwin_team *team, const struct shmwin_reduction *redu
 {
     struct context context = {team, reduction->keeps_order ? &team->by_rank : &team->by_topology,
                               reduction};
+    team->call_bytes = reduction->bytes;
     // Two ranks move as many bytes in the tree as on the ring, and in fewer rounds.
     if (team->ranks == 2 || reduction->bytes < (size_t)team->ranks * LEAST_RING_PIECE)
         reduce_by_tree(context);

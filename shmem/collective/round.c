@@ -47,3 +47,11 @@ void shmwin_round_await_message(struct shmwin_team *team, uint64_t number, int f
         team->is_abandoned = waiter.is_abandoned;
     }
 }
+
+// The two ranks no longer count the same rounds. An abandoned team reads slots that nobody posted.
+void shmwin_round_note_dissent(struct shmwin_team *team, int from, uint64_t bytes)
+{
+    if (!team->is_abandoned)
+        team->dissent = (struct shmwin_dissent){from, bytes};
+    team->is_abandoned = true;
+}

@@ -21,6 +21,7 @@ struct shmwin_round {
 // The slow halves of the functions below.
 void *shmwin_round_await_room(struct shmwin_team *team, struct shmwin_round round);
 void shmwin_round_await_message(struct shmwin_team *team, uint64_t number, int from);
+void shmwin_round_note_dissent(struct shmwin_team *team, int from, uint64_t bytes);
 
 SHMWIN_INLINE struct shmwin_round_slot *shmwin_slot_of(struct shmwin_mailbox *mailbox,
                                                        uint64_t number)
@@ -64,9 +65,10 @@ SHMWIN_INLINE void shmwin_round_post(struct shmwin_team *team, struct shmwin_rou
 {
     if (SHMWIN_UNLIKELY(team->is_abandoned))
         return;
+    struct shmwin_round_slot *slot = shmwin_slot_of(team->own, round.end.rounds);
+    slot->call_bytes = team->call_bytes;
     // This releases the message to the acquire in shmwin_round_is_posted.
-    atomic_store_explicit(&shmwin_slot_of(team->own, round.end.rounds)->round, round.end.rounds,
-                          memory_order_release);
+    atomic_store_explicit(&slot->round, round.end.rounds, memory_order_release);
     shmwin_bell_ring_relaxed(&team->own->bell);
 }
 
@@ -90,7 +92,9 @@ SHMWIN_INLINE const void *shmwin_round_read(struct shmwin_team *team, struct shm
                                             int from)
 {
     const char *message = (const char *)&team->mailboxes[from] + round.offset;
-    shmwin_round_await(team, round.end.rounds, from);
+    uint64_t call_bytes = shmwin_round_await(team, round.end.rounds, from)->call_bytes;
+    if (SHMWIN_UNLIKELY(call_bytes != team->call_bytes))
+        shmwin_round_note_dissent(team, from, call_bytes);
     // Such a message is too short for the CPU's own prefetcher to get going.
     if (round.bytes > SHMWIN_LINE && round.bytes <= SHMWIN_MOST_PREFETCHED)
         for (size_t at = 0; at < round.bytes; at += SHMWIN_LINE)

@@ -19,7 +19,7 @@ enum {
 // Announces the message of one round, and holds it if it is short.
 struct shmwin_round_slot {
     alignas(SHMWIN_LINE) char data[SHMWIN_SLOT_BYTES];
-    uint64_t broadcast_bytes; // the length of the whole broadcast, if the round is part of one
+    uint64_t call_bytes; // the length of the whole collective, as its writer has it
     _Atomic uint64_t round;
 };
 
@@ -45,6 +45,12 @@ struct shmwin_team {
     struct shmwin_mark begun; // the same on all ranks between two collectives
     struct shmwin_mark room;  // up to which this rank knows that it may post
     struct shmwin_stores stores;
+    uint64_t call_bytes; // the length of the current collective
+    // A neighbour that gave a collective another length. That abandons the team.
+    struct shmwin_dissent {
+        int rank;
+        uint64_t bytes; // 0 if there was none
+    } dissent;
 
     struct shmwin_barrier barrier;
     struct shmwin_presence *presences; // one per rank

@@ -1,6 +1,6 @@
 served_lib = static_library('served', 'served.c', c_args: strict_args, dependencies: mpi_support_dep)
 collective_programs = {}
-foreach name : ['communicators', 'copies', 'mishaps', 'mixes', 'reductions']
+foreach name : ['communicators', 'copies', 'mishaps', 'mixes', 'reductions', 'slips']
   collective_programs += {name: executable(name, name + '.c',
     c_args: strict_args,
     link_with: [served_lib, model_lib],
@@ -24,6 +24,8 @@ collective_runs = {
   'communicators behind a wrapper': ['3', 'OMPI_MCA_coll_sync_barrier_before=100000',
     'SHMWIN_TEST_CASE=!(*thousand*)', extra_settings['threads'], collective_programs['communicators']],
   'a rank without the component': ['3', mishaps, 'absent'],
+  'slips on 2': ['2', collective_programs['slips']],
+  'slips on 3': ['3', collective_programs['slips']],
   'a late rank': ['3', 'OMPI_MCA_osc_shmwin_stuck_after=1', mishaps, 'late'],
 }
 foreach name, args : collective_runs
