@@ -33,9 +33,9 @@ try:
     # The others go on where only one rank finds no room.
     ENVIRONMENT["TMPDIR"] = str(SCRATCH)
     for command, setting in (("profile", "profile_dir"), ("check", "races_dir")):
-        job = ["-n", "1", slow, "meetings", ":", "-n", "1", "env"]
-        job += [f"OMPI_MCA_osc_shmwin_{setting}={small}", slow, "meetings"]
-        output = run(command, *LAUNCH, *job)
+        script = f'[ "$OMPI_COMM_WORLD_RANK" = 0 ] || export OMPI_MCA_osc_shmwin_{setting}="$0"'
+        job = ["sh", "-c", f'{script}; exec "$@"', str(small), slow, "meetings"]
+        output = run(command, *LAUNCH, "-n", "2", *job)
         assert "left out, because the journal is missing: rank 1\n" in output, output
 finally:
     subprocess.run(["umount", "--lazy", small], check=True)

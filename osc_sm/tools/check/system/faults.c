@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -93,8 +94,22 @@ static void install(void)
     (SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = flags}, NULL);
 }
 
+// UCX and Python's faulthandler give a thread a stack for handlers that is too small for ours.
+static void enlarge_signal_stack(void)
+{
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) != 0 || stack.ss_flags != 0 || stack.ss_size >= ROOMY_STACK)
+        return;
+    stack.ss_size = ROOMY_STACK;
+    stack.ss_sp = mmap(NULL, ROOMY_STACK, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (stack.ss_sp != MAP_FAILED)
+        sigaltstack(&stack, NULL);
+}
+
 static void catch_faults(void)
 {
+    enlarge_signal_stack();
     if (installer)
         return;
     NEXT(sigaction)(SIGSEGV, NULL, &of_program);
