@@ -50,3 +50,6 @@ assert "PR_SET_THP_DISABLE" in advice["small_pages"]["remedy"], screen
 screen, pages, advice = look_at(TABLE, "each_allocates")
 if mmap.PAGESIZE <= 16 << 10:
     assert list(advice) == ["untouched_pieces"] and "64 KiB in all" in screen, screen
+
+screen, pages, advice = look_at(TABLE, "unused")
+assert "untouched_pieces" not in advice, screen

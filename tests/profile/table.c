@@ -20,6 +20,7 @@ int main(int argc, char **argv)
     MPI_Aint own = rank == 0 || bytes < BYTES ? bytes : 0;
     MPI_Win_allocate_shared(own, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &table, &win); // @table
     MPI_Win_shared_query(win, 0, &bytes, &unit, &table);
+    bytes = strcmp(way, "unused") == 0 ? 0 : bytes;
 
     bool all_fill = strcmp(way, "no_huge_pages") == 0;
     MPI_Aint begin = all_fill ? rank * bytes / 2 : 0,

@@ -75,7 +75,7 @@ bool shmwin_find_idle_pieces(const struct shmwin_totals *totals,
 {
     const struct shmwin_page_record *pages = &window->sum.pages;
     (void)totals;
-    if (!pages->is_shared || !pages->idle_ranks ||
+    if (!pages->is_shared || !pages->idle_ranks || pages->idle_bytes == pages->bytes ||
         pages->ranks - pages->idle_ranks != pages->windows)
         return false;
     *advice = (struct shmwin_advice){

@@ -116,17 +116,25 @@ static void show_finding(const struct shmwin_reported *reported)
         SHOW("  %s\n", remedies[verdict]);
 }
 
-// The ranks that wait at one call site share a line.
+static bool wait_alike(const struct shmwin_reported *a, const struct shmwin_reported *b)
+{
+    return a->stacks[0] == b->stacks[0] &&
+           strncmp(a->finding->text, b->finding->text, sizeof a->finding->text) == 0;
+}
+
+// The ranks that wait in the same call at one call site share a line.
 static void show_deadlock(const struct shmwin_reported *first, const struct shmwin_reported *end)
 {
     SHOW("shmwin: deadlock: every rank waits for another\n");
     for (const struct shmwin_reported *waiter = first; waiter < end; waiter++) {
         size_t before = 0, after = 0;
         for (const struct shmwin_reported *other = first; other < end; other++)
-            if (other->stacks[0] == waiter->stacks[0] && other != waiter)
+            if (wait_alike(other, waiter) && other != waiter)
                 ++*(other < waiter ? &before : &after);
         if (!before)
-            show_party(waiter, 0, after ? shmwin_text("; so do %zu more", after) : "");
+            show_party(waiter, 0,
+                       after ? shmwin_text("; so %s %zu more", after > 1 ? "do" : "does", after)
+                             : "");
     }
 }
 
