@@ -21,13 +21,16 @@ endforeach
 mishaps = collective_programs['mishaps']
 collective_runs = {
   'communicators': ['2', extra_settings['threads'], collective_programs['communicators']],
-  'communicators behind a wrapper': ['3', 'OMPI_MCA_coll_sync_barrier_before=100000',
-    'SHMWIN_TEST_CASE=!(*thousand*)', extra_settings['threads'], collective_programs['communicators']],
   'a rank without the component': ['3', mishaps, 'absent'],
   'slips on 2': ['2', collective_programs['slips']],
   'slips on 3': ['3', collective_programs['slips']],
   'a late rank': ['3', 'OMPI_MCA_osc_shmwin_stuck_after=1', mishaps, 'late'],
 }
+# With coll/sync, Open MPI 6.0 crashes in any MPI_Comm_free, also without shmwin.
+if ompi_version.version_compare('<6')
+  collective_runs += {'communicators behind a wrapper': ['3', 'OMPI_MCA_coll_sync_barrier_before=100000',
+    'SHMWIN_TEST_CASE=!(*thousand*)', extra_settings['threads'], collective_programs['communicators']]}
+endif
 foreach name, args : collective_runs
   test(name, launch, args: args, env: launch_env, depends: plugins, suite: 'collectives',
        is_parallel: false, timeout: 120)

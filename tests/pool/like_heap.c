@@ -74,7 +74,8 @@ static void freed_windows_leave_no_address_space(void)
 
 static void peers_memory_stays_within_an_address_space_limit(void)
 {
-    const size_t bytes = 600 * MIB;
+    // Peers' memory may take a part of the limit, and Open MPI 6.0 alone reserves gigabytes.
+    const size_t bytes = (size_t)(600 + address_space_mib() / 4) * MIB;
     struct rlimit usual;
     getrlimit(RLIMIT_AS, &usual);
     rlim_t limit = (size_t)address_space_mib() * MIB + 2 * bytes + 200 * MIB;
