@@ -197,9 +197,9 @@ static size_t share_task(const struct sharing *sharing, enum shmwin_pace pace)
     bool is_slow = pace == SHMWIN_PACE_SLOW;
     uint16_t kept = (uint16_t)(all - all / (is_slow ? SLOW_HELPERS_PARTS : 2));
     // The origin's first piece is taken already when the helper sees the task.
-    uint16_t own = is_slow ? (uint16_t)((all + SHMWIN_SLOWNESS - 1) / SHMWIN_SLOWNESS) : kept;
+    uint16_t own = (uint16_t)(is_slow ? (all + SHMWIN_SLOWNESS - 1) / SHMWIN_SLOWNESS : kept);
     if (kept < all)
-        touch_first(sharing, shmwin_task_piece(task, kept, all - kept));
+        touch_first(sharing, shmwin_task_piece(task, kept, (size_t)(all - kept)));
     // Releases the description and the program's buffers to the helper's compare-and-swap.
     atomic_store_explicit(&task->units,
                           ((struct shmwin_units){own, all, kept, (uint8_t)pace, false}),

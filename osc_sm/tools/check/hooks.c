@@ -18,8 +18,9 @@ static void check_run(const struct shmwin_run *run)
 {
     struct shmwin_access access = shmwin_access_by_us(run->kind, run->site);
     shmwin_signals_catch_up();
-    access.traits |=
-        shmwin_polls_note_run(run) | (run->kind >= SHMWIN_CPU_READ ? SHMWIN_MAY_BE_FLAG : 0);
+    access.traits |= shmwin_polls_note_run(run);
+    if (run->kind >= SHMWIN_CPU_READ)
+        access.traits |= SHMWIN_MAY_BE_FLAG;
     shmwin_plain_access(run->strip, access);
 }
 

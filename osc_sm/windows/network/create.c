@@ -155,7 +155,8 @@ static void install(const struct shmwin_request *request, struct shmwin_spanning
 {
     spanning->local->whole = request->win;
     spanning->hints = spanning->local->hints;
-    spanning->hints.of[SHMWIN_HINT_ROUTE] += SHMWIN_AND_NETWORK;
+    spanning->hints.of[SHMWIN_HINT_ROUTE] =
+        (uint8_t)(spanning->hints.of[SHMWIN_HINT_ROUTE] + SHMWIN_AND_NETWORK);
     spanning->hints.of[SHMWIN_HINT_NO_LOCKS] =
         shmwin_hint_given(request->info, SHMWIN_HINT_NO_LOCKS) > 0;
     spanning->module.SHMWIN_SLOT(free) = free_window;

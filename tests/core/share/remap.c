@@ -290,7 +290,10 @@ static void a_forked_child_has_its_own_copy(void)
     assert_nothing_left();
 }
 
-// Reads memory that `free` has taken back, which a sanitizer would not let a load do.
+#if !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__
+#define HAS_LIBC_HEAP
+
+// Reads memory that `free` has taken back, which the compiler would not let a load do.
 static void peek(char *to, const struct shmwin_file_range *range)
 {
     int memory = open("/proc/self/mem", O_RDONLY);
@@ -327,6 +330,8 @@ static void a_forked_child_leaves_the_parents_heap_alone(void)
         free(held[i]);
 }
 
+#endif
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -342,7 +347,9 @@ int main(void)
         IN_NEW_PROCESS(memory_freed_before_its_place_is_left_alone),
         IN_NEW_PROCESS(a_reader_never_sees_a_move),
         IN_NEW_PROCESS(a_forked_child_has_its_own_copy),
+#ifdef HAS_LIBC_HEAP
         IN_NEW_PROCESS(a_forked_child_leaves_the_parents_heap_alone),
+#endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

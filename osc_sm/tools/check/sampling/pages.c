@@ -175,7 +175,9 @@ bool shmwin_pages_open(const struct shmwin_fault *fault, enum shmwin_instruction
     page->instruction = fault->instruction;
     bool is_on_data = instruction == SHMWIN_ON_DATA || fault->copy.size ||
                       (fault->writes && continues_loop(page));
-    access.traits |= SHMWIN_SAMPLED | (is_on_data ? 0 : SHMWIN_MAY_BE_FLAG);
+    access.traits |= SHMWIN_SAMPLED;
+    if (!is_on_data)
+        access.traits |= SHMWIN_MAY_BE_FLAG;
     page->access = access;
     if (instruction != SHMWIN_ON_SURROUNDINGS)
         enter(page->address, page->bytes, access);
