@@ -5,7 +5,7 @@
 
 #include "tests/bench/fail.h"
 
-enum { WORD = sizeof(double), MOST_SCATTERED = 4096, LARGEST_NUMBER = 1 << 27 };
+enum { WORD = sizeof(double), MOST_SCATTERED = 4096, LARGEST_NUMBER = 1 << 28 };
 
 // Whether name is form followed by exactly count positive numbers, each after a colon.
 static bool matches(const char *name, const char *form, int count, int numbers[])
@@ -33,11 +33,12 @@ struct shape shape_named(const char *name)
         return (struct shape){BYTES, 1, n[0], n[0]};
     if (matches(name, "vector", 3, n) && n[1] <= n[2])
         return (struct shape){VECTOR, n[0], n[1], n[2]};
-    if (matches(name, "patch", 2, n) && n[0] <= n[1])
+    if (matches(name, "patch", 2, n) && n[0] <= n[1] && n[1] < LARGEST_NUMBER)
         return (struct shape){PATCH, n[0], n[0] * WORD, n[1] * WORD};
     if (matches(name, "face", 2, n) && n[0] <= n[1] && n[1] <= LARGEST_NUMBER / n[1])
         return (struct shape){FACE, n[1] * n[1], n[0] * WORD, n[1] * WORD};
-    if (matches(name, "scatter", 2, n) && n[0] <= n[1] && n[0] <= MOST_SCATTERED)
+    if (matches(name, "scatter", 2, n) && n[0] <= n[1] && n[0] <= MOST_SCATTERED &&
+        n[1] < LARGEST_NUMBER)
         return (struct shape){SCATTER, n[0], WORD, n[1] * WORD};
     fail("not a shape", name);
 }
