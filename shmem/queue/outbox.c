@@ -17,9 +17,9 @@ enum {
     SLOTS_AHEAD = 8,
     LIGHT_RING = 2 * SHMWIN_LANE_CHUNK,
     LONG_RING_FROM = 2048, // bytes of a payload; the lines of a shorter one all move at once
-    // Between near cores the lane's two copies would still win here, but between distant ones they
-    // take three times as long as one system call.
-    ONE_COPY_FROM = SHMWIN_LANE_CHUNK,
+    // Between the nearest cores the lane's two copies win up to 16 KiB, but between any others they
+    // soon take twice as long as one system call.
+    ONE_COPY_FROM = 1536,
     ONE_COPY_UP_TO = 1 << 30, // as shmwin_vm_copy_run allows
     MOST_SENDERS = SHMWIN_LANES + SHMWIN_MOST_CLIENTS,
     RETRY_NS = 1000 * 1000, // before draining again, after process_vm_* has failed on a page
