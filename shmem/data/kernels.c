@@ -12,6 +12,7 @@ const struct shmwin_kernels *const shmwin_kernel_sets[] = {
 };
 
 const struct shmwin_kernels *shmwin_kernels = &shmwin_kernels_portable;
+bool shmwin_paces_crowded_copies;
 
 __attribute__((constructor)) static void choose_kernels(void)
 {
@@ -19,4 +20,8 @@ __attribute__((constructor)) static void choose_kernels(void)
     while (set[1] && !set[0]->usable())
         set++;
     shmwin_kernels = *set;
+#if defined(__x86_64__)
+    __builtin_cpu_init();
+    shmwin_paces_crowded_copies = __builtin_cpu_is("amd");
+#endif
 }

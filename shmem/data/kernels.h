@@ -36,3 +36,7 @@ extern const struct shmwin_kernels *const shmwin_kernel_sets[];
 
 // The first usable set, chosen when the library is loaded.
 extern const struct shmwin_kernels *shmwin_kernels;
+
+// Whether blocks that compete for a few sets of the cache are copied with few misses in flight.
+// That is faster on AMD's cores, and takes half as long again on Intel's.
+extern bool shmwin_paces_crowded_copies;

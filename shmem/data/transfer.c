@@ -64,7 +64,8 @@ SHMWIN_INLINE void copy_class(struct shmwin_blocks to, struct shmwin_blocks from
 {
     struct shmwin_blocks strided_to = {to.at, to.stride, NULL};
     struct shmwin_blocks strided_from = {from.at, from.stride, NULL};
-    if (!to.list && !from.list && (is_crowded(to) || is_crowded(from)))
+    if (!to.list && !from.list && (is_crowded(to) || is_crowded(from)) &&
+        shmwin_paces_crowded_copies)
         copy_paced(strided_to, strided_from, size, count, class);
     else if (!to.list && !from.list)
         copy_each(strided_to, strided_from, size, count, class);

@@ -21,11 +21,10 @@ TARGET SHMWIN_INLINE void copy_lines(vector_store *put, uintptr_t to, uintptr_t 
 }
 
 // The ragged ends are copied as whole lines that overlap their neighbours.
-TARGET SHMWIN_INLINE void copy_block(vector_store *put, uintptr_t to, uintptr_t from, size_t size,
-                                     bool align)
+TARGET SHMWIN_INLINE void copy_block(vector_store *put, uintptr_t to, uintptr_t from, size_t size)
 {
     const size_t line = SHMWIN_LINE;
-    size_t at = align ? -to % line : 0;
+    size_t at = -to % line;
     if (at)
         copy_lines(store, to, from, 1);
     for (; at + LINES_AT_ONCE * line <= size; at += LINES_AT_ONCE * line)
@@ -49,19 +48,18 @@ TARGET SHMWIN_INLINE void copy_short_block(uintptr_t to, uintptr_t from, size_t 
 TARGET static void copy_cached(uintptr_t to, ptrdiff_t to_stride, uintptr_t from,
                                ptrdiff_t from_stride, size_t size, size_t count)
 {
-    bool align = size > (size_t)LINES_AT_ONCE * SHMWIN_LINE;
     if (size <= (size_t)2 * SHMWIN_LINE)
         for (; count; count--, to += (size_t)to_stride, from += (size_t)from_stride)
             copy_short_block(to, from, size);
     else
         for (; count; count--, to += (size_t)to_stride, from += (size_t)from_stride)
-            copy_block(store, to, from, size, align);
+            copy_block(store, to, from, size);
 }
 
 TARGET static void copy_streaming(uintptr_t to, ptrdiff_t to_stride, uintptr_t from,
                                   ptrdiff_t from_stride, size_t size, size_t count)
 {
     for (; count; count--, to += (size_t)to_stride, from += (size_t)from_stride)
-        copy_block(stream_store, to, from, size, true);
+        copy_block(stream_store, to, from, size);
     stream_fence();
 }

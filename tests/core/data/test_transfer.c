@@ -238,6 +238,13 @@ static void transfers_to_and_from_a_run(void **state)
     }
 }
 
+static void blocks_at_crowded_strides_as_on_other_cpus(void **state)
+{
+    shmwin_paces_crowded_copies = !shmwin_paces_crowded_copies;
+    blocks_at_crowded_strides(state);
+    shmwin_paces_crowded_copies = !shmwin_paces_crowded_copies;
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -247,6 +254,7 @@ int main(void)
         cmocka_unit_test(a_copy_larger_than_the_caches),
         cmocka_unit_test(blocks_of_every_size),
         cmocka_unit_test(blocks_at_crowded_strides),
+        cmocka_unit_test(blocks_at_crowded_strides_as_on_other_cpus),
         cmocka_unit_test(blocks_in_the_same_cache_sets_on_both_sides),
         cmocka_unit_test(transfers_between_random_layouts),
         cmocka_unit_test(transfers_to_the_same_layout),
