@@ -58,9 +58,11 @@ static bool read_line(struct reader *reader)
                 return false;
         }
         char letter = reader->chunk[reader->at++];
-        reader->line[length] = letter == '\n' ? '\0' : letter;
-        if (letter == '\n')
+        if (letter == '\n') {
+            reader->line[length] = '\0';
             return true;
+        }
+        reader->line[length] = letter;
         length += length < LINE_BYTES - 1;
     }
 }
