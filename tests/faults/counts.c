@@ -4,9 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "tests/faults/support/census.h"
+#include "tests/faults/support/imports.h"
 #include "tests/faults/support/interposer.h"
 #include "tests/mpi/support/suite.h"
 
@@ -116,6 +118,23 @@ static long count_system_calls(struct tally tally)
     return calls;
 }
 
+// shmwin reads the memory's limits again whenever the coarse clock has moved on. So that chance
+// does not decide how often, that clock moves once in each step.
+static time_t steps_taken;
+
+static int read_stepped_clock(clockid_t clock, struct timespec *now)
+{
+    if (clock != CLOCK_MONOTONIC_COARSE)
+        return clock_gettime(clock, now);
+    *now = (struct timespec){.tv_sec = steps_taken};
+    return 0;
+}
+
+static uintptr_t replace_clock(const char *name)
+{
+    return strcmp(name, "clock_gettime") == 0 ? (uintptr_t)read_stepped_clock : 0;
+}
+
 // The most that any rank spends of those for which `counts`.
 static struct costs measure(const struct step *step, MPI_Comm comm, bool counts)
 {
@@ -124,6 +143,7 @@ static struct costs measure(const struct step *step, MPI_Comm comm, bool counts)
     MPI_Comm_size(comm, &ranks);
     struct costs before = take_stock(rank == 0);
     MPI_Barrier(comm);
+    steps_taken++;
     interposer_arm((struct fault){0});
     step->take(comm);
     long calls = count_system_calls(interposer_disarm());
@@ -157,6 +177,7 @@ void costs_grow_no_faster_than_they_must(void)
     const int teams[] = {8, 32, 128};
     CHECK_EQUAL(world.size, 128);
     interposer_install();
+    CHECK(imports_redirect(replace_clock) > 0);
     struct costs costs[COUNT_OF(teams)][COUNT_OF(steps)] = {0};
     for (int team = 0, first_fresh = 0; team < COUNT_OF(teams); first_fresh += teams[team++])
         measure_team(first_fresh, teams[team], costs[team]);
