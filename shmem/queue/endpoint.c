@@ -1,5 +1,7 @@
 #include "shmem/queue/endpoint.h"
 
+#include "shmem/sync/mutex.h"
+
 #include "shmem/memory/layout.h"
 
 #include <errno.h>
@@ -34,6 +36,7 @@ static int create_endpoint(void)
     struct shmwin_endpoint *endpoint = (void *)own_segment->base;
     shmwin_own_endpoint_id = identity = own_handle.id;
     endpoint->identity_address = (uintptr_t)&identity;
+    endpoint->has_threads = *shmwin_threads_in_use;
     shmwin_own_endpoint = endpoint; // publishes the id to threads that are polling
     return 0;
 }
@@ -101,6 +104,8 @@ static int map_endpoint(struct shmwin_connection *connection, int fd)
         {connection->handle.pid, endpoint->identity_address, connection->handle.id},
         &endpoint->vm_gate,
         may_use_vm ? SHMWIN_VM_UNTRIED : SHMWIN_VM_DENIED};
+    if (endpoint->has_threads && !shmwin_vm_is_allowed(&connection->process))
+        endpoint->orders_threads = true;
     return 0;
 }
 

@@ -25,7 +25,10 @@ struct shmwin_client {
 
 struct shmwin_endpoint {
     alignas(SHMWIN_LINE) _Atomic uint64_t doorbell; // bit i: a client whose index is i modulo 64
+    alignas(SHMWIN_LINE) _Atomic int threads_in_progress; // counted only with `orders_threads`
     alignas(SHMWIN_LINE) _Atomic uint32_t client_count;
+    bool has_threads;           // several threads of its owner may be in MPI at once
+    atomic_bool orders_threads; // a client needs ordering.h
     struct shmwin_vm_gate vm_gate;
     atomic_bool is_closed;
     uintptr_t identity_address; // of a private word of the owner that holds the endpoint's id

@@ -190,16 +190,25 @@ static int serve_watched(void)
     return served;
 }
 
-int shmwin_inbox_serve(void)
+static int serve_and_unlock(void)
 {
-    if (!shmwin_inbox_may_have_work() || !shmwin_mutex_try(&mutex))
-        return 0;
     struct shmwin_endpoint *endpoint = shmwin_own_endpoint;
     if (atomic_load_explicit(&endpoint->doorbell, memory_order_relaxed))
         answer_doorbell(endpoint);
     int served = serve_watched();
     shmwin_mutex_unlock(&mutex);
     return served;
+}
+
+int shmwin_inbox_serve(void)
+{
+    return shmwin_inbox_may_have_work() && shmwin_mutex_try(&mutex) ? serve_and_unlock() : 0;
+}
+
+int shmwin_inbox_serve_in_turn(void)
+{
+    shmwin_mutex_lock(&mutex);
+    return serve_and_unlock();
 }
 
 void shmwin_inbox_hold(void)

@@ -17,6 +17,9 @@ SHMWIN_INLINE bool shmwin_inbox_may_have_work(void)
 // time; it waits for nothing but stripes.
 int shmwin_inbox_serve(void);
 
+// The same, but it waits for a thread that is serving, so none of those messages is left undone.
+int shmwin_inbox_serve_in_turn(void);
+
 // These take and release the inbox's mutex, so that no message is carried out between them.
 void shmwin_inbox_hold(void);
 void shmwin_inbox_let_go(void);

@@ -22,7 +22,7 @@ void shmwin_queue_copy(const struct shmwin_queue *queue, bool puts, uintptr_t he
 bool shmwin_queue_try_vm_copy(const struct shmwin_queue *queue, bool puts, uintptr_t here,
                               uintptr_t there, size_t bytes);
 
-// The same between cursors, which it uses up.
+// A put or get between cursors, which it uses up.
 void shmwin_queue_transfer(const struct shmwin_queue *queue, bool puts, struct shmwin_cursor *here,
                            struct shmwin_cursor *there, size_t bytes);
 
@@ -34,7 +34,8 @@ void shmwin_queue_flush(const struct shmwin_stripes *stripes, const struct shmwi
 // Whether operations finish while the peer is outside MPI.
 bool shmwin_queue_is_independent(const struct shmwin_queue *queue);
 
-// Makes the peer carry out all earlier operations in its very next progress. It does not wait.
+// Makes the peer carry out all earlier operations before any of its calls returns with a later
+// message. It waits only while the peer is in the host's progress.
 void shmwin_queue_urge(const struct shmwin_queue *queue);
 
 // As shmwin_endpoint_connect. It first drops what is left of peers that have ended.

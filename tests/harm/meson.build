@@ -1,7 +1,7 @@
 # Programs that run on stock Open MPI, valid or not, and must run with shmwin's defaults too.
 harm = {}
 foreach name : ['bent_epochs', 'defer', 'many_targets', 'protected_pages', 'revoked', 'spawned',
-                'strict', 'type_callbacks', 'waiting']
+                'strict', 'threaded_target', 'type_callbacks', 'waiting']
   harm += {name: executable(name, name + '.c', census_sources, c_args: strict_args,
                             dependencies: faults_support_dep)}
 endforeach
@@ -13,6 +13,8 @@ jobs = {
   'deferred operations, queue only': ['2', variants['queue only'], harm['defer']],
   'more targets than lanes': ['36', queue_only, harm['many_targets']],
   'protected pages': ['2', harm['protected_pages']],
+  'a target with threads, queue only': ['2', variants['queue only'], extra_settings['threads'],
+                                        harm['threaded_target']],
   'type callbacks': ['2', harm['type_callbacks']],
   'waiting beside a thread': ['2', harm['waiting']],
   'spawned ranks': ['1', variants['over TCP'], harm['spawned']],

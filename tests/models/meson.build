@@ -12,6 +12,8 @@ searches = {
              'READ_BEFORE_TAKING': wrong, 'LET_GO_BEFORE_RETURN': wrong, 'TOUCH_AFTER_POST': wrong},
     'lock': {'NO_SECOND_LOOK': wrong, 'UNCOUNTED_SCAN': wrong, 'TAKE_BY_STORE': wrong,
              'WAIT_WITH_WRITER_BIT': stuck},
+    'ordering': {'ALWAYS_WAIT': stuck, 'NEVER_WAIT': wrong, 'SERVE_IF_FREE': wrong,
+                 'SERVE_BEFORE_ENTERING': wrong, 'SERVE_BEFORE_LEAVING': stuck},
     'queue': {'NO_SECOND_LOOK': wrong, 'DRAIN_WITHOUT_FLAG': wrong, 'RING_FIRST': stuck},
     'regions': {'NO_SECOND_STAMP': wrong, 'FREE_SLOT_COUNTS': wrong, 'MISS_DURING_EDIT': wrong,
                 'VERSION_FIRST': wrong},

@@ -1,13 +1,14 @@
 #include "osc_sm/windows/sync/progress.h"
 
 #include "shmem/large/helper.h"
+#include "shmem/queue/ordering.h"
 #include "shmem/queue/queue.h"
 #include "shmem/sync/mutex.h"
 
 #include <errno.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static bool queues_are_polled, boards_are_polled;
+static bool queues_are_polled, boards_are_polled, entries_are_seen, exits_are_seen;
 static _Atomic unsigned busy_polls;
 
 static int count_work(int work)
@@ -23,6 +24,16 @@ static int count_work(int work)
 static int poll_queues(void)
 {
     return shmwin_queue_may_have_work() ? count_work(shmwin_queue_progress()) : 0;
+}
+
+static int enter_transports(void)
+{
+    return count_work(shmwin_ordering_enter());
+}
+
+static int leave_transports(void)
+{
+    return count_work(shmwin_ordering_leave());
 }
 
 static int poll_boards(void)
@@ -48,6 +59,8 @@ void shmwin_progress_start(void)
 {
     shmwin_threads_in_use = shmwin_host_threads_flag();
     shmwin_wait_set_progress(progress, SHMWIN_HOST_PROGRESS_TELLS);
+    // Callbacks run in the order of adding, and the host adds its transports' after this.
+    entries_are_seen = *shmwin_threads_in_use && shmwin_host_add_progress(enter_transports);
 }
 
 static int start_polling(bool (*add)(int (*)(void)), int (*poll)(void), bool *is_polled)
@@ -62,6 +75,9 @@ static int start_polling(bool (*add)(int (*)(void)), int (*poll)(void), bool *is
 
 int shmwin_progress_start_queues(void)
 {
+    if (entries_are_seen &&
+        start_polling(shmwin_host_add_progress, leave_transports, &exits_are_seen))
+        return -ENOMEM;
     return start_polling(shmwin_host_add_progress, poll_queues, &queues_are_polled);
 }
 
@@ -78,6 +94,10 @@ void shmwin_progress_stop(void)
         shmwin_host_remove_progress(poll_queues);
     if (boards_are_polled)
         shmwin_host_remove_progress(poll_boards);
-    queues_are_polled = boards_are_polled = false;
+    if (entries_are_seen)
+        shmwin_host_remove_progress(enter_transports);
+    if (exits_are_seen)
+        shmwin_host_remove_progress(leave_transports);
+    queues_are_polled = boards_are_polled = entries_are_seen = exits_are_seen = false;
     shmwin_queue_stop();
 }
