@@ -4,8 +4,13 @@
 #include "osc_sm/collectives/rule.h"
 #include "osc_sm/collectives/stage.h"
 #include "shmem/collective/allgather.h"
-#include "shmem/collective/broadcast.h"
 #include "shmem/collective/reduction.h"
+
+// In place of an MPI class: all ranks leave this call to Open MPI.
+enum { DECLINED = -1 };
+
+// Open MPI lets a rank leave a shorter MPI_Reduce at once, which a roll call cannot beat.
+enum { LEAST_REDUCE_WITH_ROLL_CALL = 4096 };
 
 SHMWIN_INLINE struct shmwin_communicator *begin(shmwin_coll_base *base, const char *call)
 {
@@ -22,17 +27,23 @@ SHMWIN_COLD static void do_occasional_work(const struct shmwin_communicator *com
         shmwin_host_progress_in_passing();
 }
 
+SHMWIN_COLD static int end_unserved(struct shmwin_communicator *communicator)
+{
+    shmwin_communicator_name_dissenter(communicator);
+    return communicator->failure != MPI_SUCCESS ? communicator->failure : DECLINED;
+}
+
 // In Open MPI's own collectives, a rank that has received has also taken in what was sent to it
 // before. Programs count on that: for MPI_Iprobe, and for queued puts that they never flush.
-SHMWIN_INLINE int end(struct shmwin_communicator *communicator, const struct shmwin_team *team,
-                      bool has_received)
+SHMWIN_INLINE int end(struct shmwin_communicator *communicator, bool is_served, bool has_received)
 {
+    if (SHMWIN_UNLIKELY(!is_served))
+        return end_unserved(communicator);
     if (has_received)
         shmwin_host_progress_in_passing();
     if (SHMWIN_UNLIKELY((++communicator->calls & communicator->pause_mask) == 0))
         do_occasional_work(communicator);
-    return SHMWIN_UNLIKELY(team->is_abandoned) ? shmwin_communicator_refuse(communicator, team)
-                                               : MPI_SUCCESS;
+    return MPI_SUCCESS;
 }
 
 SHMWIN_INLINE bool gets_result(const struct shmwin_communicator *communicator, int root)
@@ -56,18 +67,17 @@ static int barrier(MPI_Comm comm, shmwin_coll_base *base)
 {
     (void)comm;
     struct shmwin_communicator *communicator = begin(base, "MPI_Barrier");
-    struct shmwin_team *team = &communicator->teams[SHMWIN_AMONG_ALL];
-    shmwin_team_meet(team);
-    return end(communicator, team, true);
+    if (communicator->failure != MPI_SUCCESS || !shmwin_team_meet(&communicator->team))
+        return communicator->failure;
+    return end(communicator, true, true);
 }
 
 SHMWIN_INLINE int bcast_buffer(struct shmwin_communicator *communicator,
                                const struct shmwin_buffer *buffer, int root)
 {
-    struct shmwin_team *team = &communicator->teams[SHMWIN_FROM_ROOT];
-    bool fits = shmwin_broadcast(team, buffer, root);
-    int status = end(communicator, team, communicator->rank != root);
-    return fits ? status : MPI_ERR_TRUNCATE;
+    enum shmwin_delivery delivery = shmwin_broadcast(&communicator->broadcasts, buffer, root);
+    int status = end(communicator, delivery != SHMWIN_DECLINED, communicator->rank != root);
+    return delivery == SHMWIN_TRUNCATED ? MPI_ERR_TRUNCATE : status;
 }
 
 SHMWIN_NOINLINE static int bcast_staged(struct shmwin_communicator *communicator, void *data,
@@ -85,23 +95,23 @@ SHMWIN_NOINLINE static int bcast_staged(struct shmwin_communicator *communicator
 static int bcast(void *data, shmwin_count count, MPI_Datatype type, int root, MPI_Comm comm,
                  shmwin_coll_base *base)
 {
-    (void)comm;
     struct shmwin_communicator *communicator = begin(base, "MPI_Bcast");
     struct shmwin_buffer buffer = {.address = (uintptr_t)data};
-    if (!shmwin_datatype_is_basic(type) || communicator->may_meet_devices ||
-        !shmwin_basic_bytes(type, count, &buffer.bytes))
-        return bcast_staged(communicator, data, (size_t)count, type, root);
-    return bcast_buffer(communicator, &buffer, root);
+    bool is_plain = shmwin_datatype_is_basic(type) && !communicator->may_meet_devices &&
+                    shmwin_basic_bytes(type, count, &buffer.bytes);
+    int status = is_plain ? bcast_buffer(communicator, &buffer, root)
+                          : bcast_staged(communicator, data, (size_t)count, type, root);
+    if (SHMWIN_LIKELY(status != DECLINED))
+        return status;
+    shmwin_collectives_count_call(false);
+    return shmwin_coll_forwarding.bcast(data, count, type, root, comm, base);
 }
 
 SHMWIN_INLINE int reduce_buffers(struct shmwin_communicator *communicator,
                                  const struct shmwin_reduction *reduction)
 {
-    struct shmwin_team *team =
-        &communicator
-             ->teams[reduction->root == SHMWIN_EVERY_RANK ? SHMWIN_AMONG_ALL : SHMWIN_TO_ROOT];
-    shmwin_reduce(team, reduction);
-    return end(communicator, team, gets_result(communicator, reduction->root));
+    return end(communicator, shmwin_reduce(&communicator->team, reduction),
+               gets_result(communicator, reduction->root));
 }
 
 SHMWIN_NOINLINE static int reduce_staged(struct shmwin_communicator *communicator,
@@ -123,31 +133,56 @@ SHMWIN_NOINLINE static int reduce_staged(struct shmwin_communicator *communicato
     return shmwin_stage_close(&input, false, shmwin_stage_close(&output, true, status));
 }
 
-SHMWIN_INLINE int reduce_by(struct shmwin_communicator *communicator,
-                            struct shmwin_reduction_rule rule, const void *input, void *output,
-                            size_t count, MPI_Datatype type, int root)
+SHMWIN_INLINE struct shmwin_reduction describe(struct shmwin_reduction_rule rule, const void *input,
+                                               void *output, size_t bytes, int root)
 {
-    struct shmwin_reduction reduction = {.input = input == MPI_IN_PLACE ? output : input,
-                                         .output = output,
-                                         .bytes = count * shmwin_datatype_size(type),
-                                         .op = rule.op,
-                                         .type = rule.type,
-                                         .root = root,
-                                         .keeps_order = rule.depends_on_order};
-    if (communicator->may_meet_devices)
-        return reduce_staged(communicator, &reduction, count, type);
-    return reduce_buffers(communicator, &reduction);
+    return (struct shmwin_reduction){.input = input == MPI_IN_PLACE ? output : input,
+                                     .output = output,
+                                     .bytes = bytes,
+                                     .op = rule.op,
+                                     .type = rule.type,
+                                     .root = root,
+                                     .keeps_order = rule.depends_on_order};
 }
 
+SHMWIN_INLINE int serve_reduction(struct shmwin_communicator *communicator,
+                                  struct shmwin_reduction *reduction, size_t count,
+                                  MPI_Datatype type)
+{
+    return communicator->may_meet_devices ? reduce_staged(communicator, reduction, count, type)
+                                          : reduce_buffers(communicator, reduction);
+}
+
+// A rank may leave an MPI_Reduce at once, and could then not follow the others to Open MPI. So by
+// default a roll call comes first. `all` takes the program's word that the calls match.
 static int reduce(const void *input, void *output, shmwin_count count, MPI_Datatype type, MPI_Op op,
                   int root, MPI_Comm comm, shmwin_coll_base *base)
 {
     struct shmwin_communicator *communicator = begin(base, "MPI_Reduce");
     struct shmwin_reduction_rule rule = shmwin_rule_for(communicator, type, op);
-    if (rule.is_served)
-        return reduce_by(communicator, rule, input, output, (size_t)count, type, root);
+    size_t bytes = (size_t)count * shmwin_datatype_size(type);
+    bool trusts = communicator->mode == SHMWIN_COLLECTIVES_ALL;
+    if (rule.is_served && !communicator->team.is_abandoned &&
+        (trusts || bytes >= LEAST_REDUCE_WITH_ROLL_CALL)) {
+        struct shmwin_reduction reduction = describe(rule, input, output, bytes, root);
+        reduction.roll_call = trusts ? NULL : &communicator->roll_call;
+        int status = serve_reduction(communicator, &reduction, (size_t)count, type);
+        if (status != DECLINED)
+            return status;
+        if (trusts)
+            return MPI_ERR_TRUNCATE;
+    } else {
+        shmwin_roll_call_skip(&communicator->roll_call, root);
+    }
     shmwin_collectives_count_call(false);
     return shmwin_coll_forwarding.reduce(input, output, count, type, op, root, comm, base);
+}
+
+// For a call that all ranks must enter before any can leave it.
+SHMWIN_INLINE void decline(struct shmwin_communicator *communicator)
+{
+    shmwin_team_decline(&communicator->team);
+    shmwin_collectives_count_call(false);
 }
 
 static int allreduce(const void *input, void *output, shmwin_count count, MPI_Datatype type,
@@ -155,23 +190,45 @@ static int allreduce(const void *input, void *output, shmwin_count count, MPI_Da
 {
     struct shmwin_communicator *communicator = begin(base, "MPI_Allreduce");
     struct shmwin_reduction_rule rule = shmwin_rule_for(communicator, type, op);
-    if (rule.is_served)
-        return reduce_by(communicator, rule, input, output, (size_t)count, type, SHMWIN_EVERY_RANK);
-    shmwin_collectives_count_call(false);
+    if (rule.is_served && !communicator->team.is_abandoned) {
+        struct shmwin_reduction reduction = describe(
+            rule, input, output, (size_t)count * shmwin_datatype_size(type), SHMWIN_EVERY_RANK);
+        int status = serve_reduction(communicator, &reduction, (size_t)count, type);
+        if (SHMWIN_LIKELY(status != DECLINED))
+            return status;
+    }
+    decline(communicator);
     return shmwin_coll_forwarding.allreduce(input, output, count, type, op, comm, base);
 }
 
 static int gather_into(struct shmwin_communicator *communicator, const struct shmwin_buffer *input,
                        void *output, size_t count, MPI_Datatype type)
 {
-    struct shmwin_team *team = &communicator->teams[SHMWIN_AMONG_ALL];
+    struct shmwin_team *team = &communicator->team;
     struct shmwin_stage stage;
     int status = open_stage(&stage, communicator, output, count, type, team->ranks, team->rank);
     if (status != MPI_SUCCESS)
         return shmwin_stage_close(&stage, false, status);
-    shmwin_allgather(team, &(struct shmwin_gathering){input, stage.buffer, stage.stride});
-    status = shmwin_stage_close(&stage, true, end(communicator, team, true));
-    return input && input->bytes > stage.buffer.bytes ? MPI_ERR_TRUNCATE : status;
+    bool is_served =
+        shmwin_allgather(team, &(struct shmwin_gathering){input, stage.buffer, stage.stride});
+    status = shmwin_stage_close(&stage, true, end(communicator, is_served, true));
+    return is_served && input && input->bytes > stage.buffer.bytes ? MPI_ERR_TRUNCATE : status;
+}
+
+static int gather(struct shmwin_communicator *communicator, const void *input, size_t input_count,
+                  MPI_Datatype input_type, void *output, size_t count, MPI_Datatype type)
+{
+    // Open MPI swaps two long blocks with one copy each, and a mailbox would take two.
+    if (communicator->team.is_abandoned ||
+        (communicator->ranks == 2 && count * shmwin_datatype_size(type) >= SHMWIN_PIECE_BYTES))
+        return DECLINED;
+    if (input == MPI_IN_PLACE)
+        return gather_into(communicator, NULL, output, count, type);
+    struct shmwin_stage stage;
+    int status = open_stage(&stage, communicator, input, input_count, input_type, 1, 0);
+    if (status == MPI_SUCCESS)
+        status = gather_into(communicator, &stage.buffer, output, count, type);
+    return shmwin_stage_close(&stage, false, status);
 }
 
 static int allgather(const void *input, shmwin_count input_count, MPI_Datatype input_type,
@@ -179,21 +236,13 @@ static int allgather(const void *input, shmwin_count input_count, MPI_Datatype i
                      MPI_Comm comm, shmwin_coll_base *base)
 {
     struct shmwin_communicator *communicator = begin(base, "MPI_Allgather");
-    // Open MPI swaps two long blocks with one copy each, and a mailbox would take two.
-    if (communicator->ranks == 2 &&
-        (size_t)output_count * shmwin_datatype_size(output_type) >= SHMWIN_PIECE_BYTES) {
-        shmwin_collectives_count_call(false);
-        return shmwin_coll_forwarding.allgather(input, input_count, input_type, output,
-                                                output_count, output_type, comm, base);
-    }
-    if (input == MPI_IN_PLACE)
-        return gather_into(communicator, NULL, output, (size_t)output_count, output_type);
-    struct shmwin_stage stage;
-    int status = open_stage(&stage, communicator, input, (size_t)input_count, input_type, 1, 0);
-    if (status == MPI_SUCCESS)
-        status =
-            gather_into(communicator, &stage.buffer, output, (size_t)output_count, output_type);
-    return shmwin_stage_close(&stage, false, status);
+    int status = gather(communicator, input, (size_t)input_count, input_type, output,
+                        (size_t)output_count, output_type);
+    if (status != DECLINED)
+        return status;
+    decline(communicator);
+    return shmwin_coll_forwarding.allgather(input, input_count, input_type, output, output_count,
+                                            output_type, comm, base);
 }
 
 const struct shmwin_coll_calls shmwin_coll_serving = {barrier, bcast, reduce, allreduce, allgather};

@@ -23,11 +23,9 @@ static struct shmwin_communicator *owner_of(const struct shmwin_circle *circle)
 
 static bool has(const struct shmwin_circle *circle, const struct shmwin_cause *cause)
 {
-    const struct shmwin_team *teams = owner_of(circle)->teams;
-    for (int traffic = 0; traffic < SHMWIN_TRAFFICS; traffic++)
-        if (cause->object == &teams[traffic])
-            return true;
-    return cause->object == &teams[SHMWIN_AMONG_ALL].barrier;
+    const struct shmwin_communicator *own = owner_of(circle);
+    return cause->object == &own->team || cause->object == &own->team.barrier ||
+           cause->object == &own->broadcasts || cause->object == &own->roll_call;
 }
 
 static bool awaits(const struct shmwin_circle *circle, const struct shmwin_cause *cause, int rank)
@@ -56,17 +54,18 @@ static void complain(const struct shmwin_circle *circle, const struct shmwin_cau
                end);
 }
 
-int shmwin_communicator_refuse(const struct shmwin_communicator *communicator,
-                               const struct shmwin_team *team)
+void shmwin_communicator_name_dissenter(struct shmwin_communicator *communicator)
 {
     char name[MPI_MAX_OBJECT_NAME];
-    if (!team->dissent.bytes)
-        return communicator->failure;
-    shmwin_say("%s on communicator %s, rank %d: all ranks must pass the same amount of data, but "
-               "rank %d has passed another, %llu bytes, to this call or an earlier one",
-               communicator->call, name_of(communicator->comm, name), communicator->rank,
-               team->dissent.rank, (unsigned long long)team->dissent.bytes);
-    return MPI_ERR_TRUNCATE;
+    if (communicator->team.dissenter == SHMWIN_NO_RANK)
+        return;
+    shmwin_say(
+        "%s on communicator %s, rank %d: rank %d has passed another count, type or op, or is "
+        "in another call; Open MPI takes this communicator's reductions and allgathers from "
+        "now on",
+        communicator->call, name_of(communicator->comm, name), communicator->rank,
+        communicator->team.dissenter);
+    communicator->team.dissenter = SHMWIN_NO_RANK;
 }
 
 static bool is_cut_off(struct shmwin_circle *circle)
@@ -80,7 +79,7 @@ static bool is_cut_off(struct shmwin_circle *circle)
 static void explain_waits(struct shmwin_communicator *communicator)
 {
     static const struct shmwin_circle_class class = {has, awaits, complain, is_cut_off};
-    const struct shmwin_team *team = &communicator->teams[SHMWIN_AMONG_ALL];
+    const struct shmwin_team *team = &communicator->team;
     communicator->circle = (struct shmwin_circle){
         .class = &class,
         .group = shmwin_host_comm_group(communicator->comm),
@@ -91,9 +90,32 @@ static void explain_waits(struct shmwin_communicator *communicator)
     shmwin_circle_add(&communicator->circle);
 }
 
-static size_t bytes_of_team(int ranks)
+// Where the parts after the team start in the shared file, and where the file ends.
+struct offsets {
+    size_t broadcasts, roll_call, end;
+};
+
+static struct offsets lay_out(int ranks)
 {
-    return shmwin_round_up(shmwin_team_bytes(ranks), shmwin_page_size());
+    size_t page = shmwin_page_size();
+    struct offsets at = {.broadcasts = shmwin_round_up(shmwin_team_bytes(ranks), page)};
+    at.roll_call = at.broadcasts + shmwin_round_up(shmwin_broadcasts_bytes(ranks), page);
+    at.end = at.roll_call + shmwin_round_up(shmwin_roll_call_bytes(ranks), page);
+    return at;
+}
+
+// Returns 0 or -ENOMEM.
+static int init_parts(struct shmwin_communicator *communicator, char *shared,
+                      const struct shmwin_locality *localities, int ranks, int rank)
+{
+    struct offsets at = lay_out(ranks);
+    uint64_t patience_ns = (uint64_t)shmwin_settings[SHMWIN_SETTING_PATIENCE] * 1000;
+    if (shmwin_team_init(&communicator->team, shared, localities, ranks, rank) ||
+        shmwin_broadcasts_init(&communicator->broadcasts, shared + at.broadcasts, ranks, rank,
+                               patience_ns))
+        return -ENOMEM;
+    return shmwin_roll_call_init(&communicator->roll_call, shared + at.roll_call, ranks, rank,
+                                 patience_ns);
 }
 
 static bool may_map(size_t bytes)
@@ -105,8 +127,11 @@ static bool may_map(size_t bytes)
 
 static void discard(struct shmwin_communicator *communicator, struct shmwin_segment *segment)
 {
-    for (int traffic = 0; communicator && traffic < SHMWIN_TRAFFICS; traffic++)
-        shmwin_team_free(&communicator->teams[traffic]);
+    if (communicator) {
+        shmwin_team_free(&communicator->team);
+        shmwin_broadcasts_free(&communicator->broadcasts);
+        shmwin_roll_call_free(&communicator->roll_call);
+    }
     shmwin_segment_release(segment);
     free(communicator);
 }
@@ -114,17 +139,14 @@ static void discard(struct shmwin_communicator *communicator, struct shmwin_segm
 struct shmwin_communicator *shmwin_communicator_new(struct shmwin_agreement *agreement,
                                                     const struct shmwin_locality *localities)
 {
-    size_t bytes = SHMWIN_TRAFFICS * bytes_of_team(agreement->ranks);
+    size_t bytes = lay_out(agreement->ranks).end;
     struct shmwin_communicator *communicator =
         may_map(bytes) ? calloc(1, sizeof *communicator) : NULL;
     shmwin_agreement_note(agreement, communicator ? 0 : -ENOMEM);
     struct shmwin_segment *segment = shmwin_share_new_file(agreement, bytes);
-    for (size_t traffic = 0; communicator && segment && traffic < SHMWIN_TRAFFICS; traffic++) {
-        char *shared = (char *)segment->base + traffic * bytes_of_team(agreement->ranks);
-        shmwin_agreement_note(agreement,
-                              shmwin_team_init(&communicator->teams[traffic], shared, localities,
-                                               agreement->ranks, agreement->rank));
-    }
+    if (communicator && segment)
+        shmwin_agreement_note(agreement, init_parts(communicator, segment->base, localities,
+                                                    agreement->ranks, agreement->rank));
     if (shmwin_agreement_agree(agreement) != SHMWIN_READY || !communicator || !segment) {
         discard(communicator, segment);
         return NULL;
@@ -145,7 +167,7 @@ struct shmwin_communicator *shmwin_communicator_new(struct shmwin_agreement *agr
 void shmwin_communicator_delete(struct shmwin_communicator *communicator)
 {
     communicators--;
-    mapped_bytes -= SHMWIN_TRAFFICS * bytes_of_team(communicator->ranks);
+    mapped_bytes -= lay_out(communicator->ranks).end;
     shmwin_circle_remove(&communicator->circle);
     discard(communicator, communicator->segment);
 }

@@ -39,7 +39,7 @@ SHMWIN_INLINE void unpack(const struct shmwin_team *team, const struct shmwin_ga
 {
     struct shmwin_buffer block = block_of(gathering, rank);
     struct shmwin_cursor cursor;
-    if (rank == team->rank && !gathering->input)
+    if (team->is_abandoned || (rank == team->rank && !gathering->input))
         return;
     if (block.plan)
         shmwin_piece_unpack(seek(&cursor, &block, part.at), message, part.bytes);
@@ -130,11 +130,11 @@ static void gather_by_tree(struct shmwin_team *team, const struct shmwin_gatheri
     shmwin_round_finish(team, down);
 }
 
-static void gather(struct shmwin_team *team, const struct shmwin_gathering *gathering)
+static bool gather(struct shmwin_team *team, const struct shmwin_gathering *gathering)
 {
     size_t bytes = gathering->output.bytes;
-    team->call_bytes = bytes;
-    for (struct part part = {0}; part.at < bytes; part.at += part.bytes) {
+    shmwin_call_begin(team, shmwin_digest(bytes, 0)); // no reduction has that second number
+    for (struct part part = {0}; part.at < bytes && !team->is_abandoned; part.at += part.bytes) {
         part.bytes = shmwin_min(bytes - part.at, SHMWIN_PIECE_BYTES);
         if (team->by_topology.is_flat)
             gather_directly(team, gathering, part);
@@ -143,17 +143,16 @@ static void gather(struct shmwin_team *team, const struct shmwin_gathering *gath
         else
             gather_round_ring(team, gathering, part);
     }
+    return !team->is_abandoned;
 }
 
-void shmwin_allgather(struct shmwin_team *team, const struct shmwin_gathering *gathering)
+bool shmwin_allgather(struct shmwin_team *team, const struct shmwin_gathering *gathering)
 {
     const struct shmwin_buffer *input = gathering->input;
-    if (!input || input->bytes >= gathering->output.bytes) {
-        gather(team, gathering);
-        return;
-    }
+    if (!input || input->bytes >= gathering->output.bytes)
+        return gather(team, gathering);
     struct shmwin_buffer own = block_of(gathering, team->rank);
     if (input->bytes)
         shmwin_transfer_buffers(&own, input, input->bytes);
-    gather(team, &(struct shmwin_gathering){NULL, gathering->output, gathering->stride});
+    return gather(team, &(struct shmwin_gathering){NULL, gathering->output, gathering->stride});
 }

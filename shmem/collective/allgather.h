@@ -13,5 +13,6 @@ struct shmwin_gathering {
 };
 
 // MPI wants an input to be as long as a block, but Open MPI lets it be shorter. The block then ends
-// with the bytes that it had on its own rank. A longer input is cut.
-void shmwin_allgather(struct shmwin_team *team, const struct shmwin_gathering *gathering);
+// with the bytes that it had on its own rank. A longer input is cut. Returns false if the team is
+// abandoned; this rank's input is then as it was.
+bool shmwin_allgather(struct shmwin_team *team, const struct shmwin_gathering *gathering);

@@ -1,94 +1,177 @@
 #include "shmem/collective/broadcast.h"
 
 #include "shmem/collective/piece.h"
-#include "shmem/collective/round.h"
 
-struct source {
-    int rank;
-    bool is_passed_on; // this rank has neighbours that lie further from the root
-};
+#include <errno.h>
+#include <stdlib.h>
 
-// The neighbour that lies nearer to the root, which is another rank.
-static struct source find_source(const struct shmwin_neighbours *neighbours, int root)
+// No two readers write the same pair of cache lines.
+static size_t count_row_bytes(int ranks)
 {
-    int position = neighbours->position_of[root];
-    for (int i = 0; i < neighbours->child_count; i++)
-        if (shmwin_subtree_holds(neighbours->children[i], position))
-            return (struct source){neighbours->children[i].leader, true};
-    int rank = neighbours->parent;
-    for (int i = 0; rank == SHMWIN_NO_RANK; i++)
-        if (shmwin_subtree_holds(neighbours->top.members[i], position))
-            rank = neighbours->top.members[i].leader;
-    return (struct source){rank, neighbours->child_count > 0};
+    return shmwin_round_up((size_t)ranks * sizeof(struct shmwin_bookmark),
+                           alignof(struct shmwin_mailbox));
+}
+
+size_t shmwin_broadcasts_bytes(int ranks)
+{
+    return (size_t)ranks * (count_row_bytes(ranks) + sizeof(struct shmwin_mailbox));
+}
+
+int shmwin_broadcasts_init(struct shmwin_broadcasts *broadcasts, void *shared, int ranks, int rank,
+                           uint64_t patience_ns)
+{
+    *broadcasts = (struct shmwin_broadcasts){
+        .rank = rank,
+        .ranks = ranks,
+        .mailboxes = (void *)((char *)shared + (size_t)ranks * count_row_bytes(ranks)),
+        .bookmarks = shared,
+        .row_length = count_row_bytes(ranks) / sizeof(struct shmwin_bookmark),
+        .streams = calloc((size_t)ranks, sizeof(struct shmwin_stream)),
+        .room = {SHMWIN_SLOTS, SHMWIN_BUFFER_BYTES},
+        .patience = {.ns = patience_ns},
+    };
+    return broadcasts->streams ? 0 : -ENOMEM;
+}
+
+void shmwin_broadcasts_free(struct shmwin_broadcasts *broadcasts)
+{
+    free(broadcasts->streams);
+}
+
+SHMWIN_INLINE struct shmwin_bookmark *bookmark_of(const struct shmwin_broadcasts *broadcasts,
+                                                  int reader, int root)
+{
+    return &broadcasts->bookmarks[(size_t)reader * broadcasts->row_length + (size_t)root];
+}
+
+SHMWIN_NOINLINE static bool await_room(struct shmwin_broadcasts *broadcasts,
+                                       struct shmwin_round round, size_t total)
+{
+    // Every poll takes the cache line from the reader, so this wait polls less often.
+    struct shmwin_patient_waiter patient = {
+        .waiter = {.cause = {SHMWIN_AWAITS_READER, 0, broadcasts}, .competing = true},
+        .patience = &broadcasts->patience,
+        .bytes = total};
+    struct shmwin_mark least = {UINT64_MAX, UINT64_MAX}, room;
+    for (int reader = 0; reader < broadcasts->ranks; reader++) {
+        if (reader == broadcasts->rank)
+            continue;
+        struct shmwin_bookmark *bookmark = bookmark_of(broadcasts, reader, broadcasts->rank);
+        patient.waiter.cause.subject = reader;
+        while (!shmwin_round_fits(round, room = shmwin_bookmark_room(bookmark)))
+            if (!shmwin_wait_patiently(&patient, &broadcasts->mailboxes[reader].bell))
+                return false;
+        least = shmwin_mark_least(least, room);
+    }
+    broadcasts->room = least;
+    return true;
+}
+
+static enum shmwin_delivery decline(struct shmwin_broadcasts *broadcasts)
+{
+    int rank = broadcasts->rank;
+    shmwin_mailbox_decline(&broadcasts->mailboxes[rank], ++broadcasts->streams[rank].number);
+    return SHMWIN_DECLINED;
 }
 
 // `cursor` is NULL for a buffer without gaps.
-SHMWIN_INLINE bool send_pieces(struct shmwin_team *team, const struct shmwin_buffer *buffer,
-                               struct shmwin_cursor *cursor)
+SHMWIN_INLINE enum shmwin_delivery send_pieces(struct shmwin_broadcasts *broadcasts,
+                                               const struct shmwin_buffer *buffer,
+                                               struct shmwin_cursor *cursor)
 {
-    team->call_bytes = buffer->bytes;
-    for (size_t done = 0, bytes; done < buffer->bytes; done += bytes) {
-        bytes = shmwin_min(buffer->bytes - done, SHMWIN_PIECE_BYTES);
-        struct shmwin_round round = shmwin_round_begin(team, bytes);
-        void *message = shmwin_round_draft(team, round);
+    struct shmwin_mailbox *own = &broadcasts->mailboxes[broadcasts->rank];
+    struct shmwin_stream *stream = &broadcasts->streams[broadcasts->rank];
+    size_t total = buffer->bytes;
+    // Such a call is sure to need a wait, so its first pieces would be copied in vain.
+    if (total > SHMWIN_BUFFER_BYTES && shmwin_patience_is_spent(&broadcasts->patience))
+        return decline(broadcasts);
+    for (size_t done = 0, bytes; done < total; done += bytes) {
+        bytes = shmwin_min(total - done, SHMWIN_PIECE_BYTES);
+        struct shmwin_round round = shmwin_round_after(stream->mark, bytes);
+        if (SHMWIN_UNLIKELY(!shmwin_round_fits(round, broadcasts->room)) &&
+            !await_room(broadcasts, round, total))
+            return decline(broadcasts);
+        char *message = (char *)own + round.offset;
         if (cursor)
             shmwin_piece_pack(message, cursor, bytes);
         else
-            shmwin_stores_write(&team->stores, message, (const void *)(buffer->address + done),
-                                bytes);
-        shmwin_round_post(team, round);
-        shmwin_round_finish(team, round);
+            shmwin_stores_write(&broadcasts->stores, message,
+                                (const void *)(buffer->address + done), bytes);
+        stream->mark = round.end;
+        shmwin_mailbox_post(own, round, ++stream->number, total);
     }
-    return true;
+    return SHMWIN_DELIVERED;
+}
+
+// Returns false if the root has declined in place of this piece. That uses up a number but no slot.
+SHMWIN_NOINLINE static bool await_piece(struct shmwin_broadcasts *broadcasts, int root,
+                                        const struct shmwin_round_slot *slot, uint64_t number)
+{
+    struct shmwin_mailbox *mailbox = &broadcasts->mailboxes[root];
+    struct shmwin_waiter waiter = {.cause = {SHMWIN_AWAITS_MESSAGE, root, broadcasts}};
+    for (;;) {
+        bool has_passed = shmwin_mailbox_declined(mailbox) >= number;
+        if (shmwin_slot_holds(slot, number))
+            return true;
+        if (has_passed || waiter.is_abandoned)
+            return false;
+        shmwin_wait(&waiter, &mailbox->bell);
+    }
 }
 
 // Receivers go by the root's length, so that all ranks begin the same rounds even if their buffers
 // differ in size.
-SHMWIN_INLINE bool receive_pieces(struct shmwin_team *team, const struct shmwin_buffer *buffer,
-                                  struct shmwin_cursor *cursor, struct source source)
+SHMWIN_INLINE enum shmwin_delivery receive_pieces(struct shmwin_broadcasts *broadcasts,
+                                                  const struct shmwin_buffer *buffer,
+                                                  struct shmwin_cursor *cursor, int root)
 {
-    const struct shmwin_round_slot *first =
-        shmwin_round_await(team, team->begun.rounds + 1, source.rank);
-    size_t total = team->is_abandoned ? 0 : first->call_bytes;
-    team->call_bytes = total;
-    bool fits = total <= buffer->bytes;
-    for (size_t done = 0, bytes; done < total; done += bytes) {
-        bytes = shmwin_min(total - done, SHMWIN_PIECE_BYTES);
-        struct shmwin_round round = shmwin_round_begin(team, bytes);
-        const void *message = shmwin_round_read(team, round, source.rank);
-        if (source.is_passed_on) {
-            shmwin_stores_write(&team->stores, shmwin_round_draft(team, round), message, bytes);
-            shmwin_round_post(team, round);
-        }
-        if (fits && cursor)
-            shmwin_piece_unpack(cursor, message, bytes);
-        else if (fits)
-            shmwin_copy((void *)(buffer->address + done), message, bytes);
-        shmwin_round_finish(team, round);
-    }
-    return fits;
+    struct shmwin_mailbox *mailbox = &broadcasts->mailboxes[root];
+    struct shmwin_stream *stream = &broadcasts->streams[root];
+    size_t done = 0, total;
+    do {
+        const struct shmwin_round_slot *slot = shmwin_slot_of(mailbox, stream->mark.rounds + 1);
+        uint64_t number = ++stream->number;
+        if (!shmwin_slot_holds(slot, number) && !await_piece(broadcasts, root, slot, number))
+            return SHMWIN_DECLINED;
+        total = slot->call;
+        struct shmwin_round round =
+            shmwin_round_after(stream->mark, shmwin_min(total - done, SHMWIN_PIECE_BYTES));
+        const void *message = shmwin_mailbox_message(mailbox, round);
+        size_t fitting = done < buffer->bytes ? shmwin_min(buffer->bytes - done, round.bytes) : 0;
+        if (fitting && cursor)
+            shmwin_piece_unpack(cursor, message, fitting);
+        else if (fitting)
+            shmwin_copy((void *)(buffer->address + done), message, fitting);
+        done += round.bytes;
+        stream->mark = round.end;
+        shmwin_bookmark_set(bookmark_of(broadcasts, broadcasts->rank, root), round.end);
+        shmwin_bell_ring_relaxed(&broadcasts->mailboxes[broadcasts->rank].bell);
+    } while (done < total);
+    return total <= buffer->bytes ? SHMWIN_DELIVERED : SHMWIN_TRUNCATED;
 }
 
-SHMWIN_INLINE bool broadcast(struct shmwin_team *team, const struct shmwin_buffer *buffer,
-                             struct shmwin_cursor *cursor, int root)
+SHMWIN_INLINE enum shmwin_delivery broadcast(struct shmwin_broadcasts *broadcasts,
+                                             const struct shmwin_buffer *buffer,
+                                             struct shmwin_cursor *cursor, int root)
 {
-    return team->rank == root
-               ? send_pieces(team, buffer, cursor)
-               : receive_pieces(team, buffer, cursor, find_source(&team->by_topology, root));
+    return broadcasts->rank == root ? send_pieces(broadcasts, buffer, cursor)
+                                    : receive_pieces(broadcasts, buffer, cursor, root);
 }
 
-SHMWIN_NOINLINE static bool broadcast_with_gaps(struct shmwin_team *team,
-                                                const struct shmwin_buffer *buffer, int root)
+SHMWIN_NOINLINE static enum shmwin_delivery
+broadcast_with_gaps(struct shmwin_broadcasts *broadcasts, const struct shmwin_buffer *buffer,
+                    int root)
 {
     struct shmwin_cursor cursor;
     shmwin_buffer_cursor(buffer, 0, &cursor);
-    return broadcast(team, buffer, &cursor, root);
+    return broadcast(broadcasts, buffer, &cursor, root);
 }
 
-bool shmwin_broadcast(struct shmwin_team *team, const struct shmwin_buffer *buffer, int root)
+enum shmwin_delivery shmwin_broadcast(struct shmwin_broadcasts *broadcasts,
+                                      const struct shmwin_buffer *buffer, int root)
 {
     if (buffer->bytes == 0)
-        return true;
-    return buffer->plan ? broadcast_with_gaps(team, buffer, root)
-                        : broadcast(team, buffer, NULL, root);
+        return SHMWIN_DELIVERED;
+    return buffer->plan ? broadcast_with_gaps(broadcasts, buffer, root)
+                        : broadcast(broadcasts, buffer, NULL, root);
 }

@@ -1,1 +1,2 @@
-shmem_sources += files('allgather.c', 'broadcast.c', 'neighbours.c', 'reduction.c', 'round.c', 'stores.c', 'team.c')
+shmem_sources += files('allgather.c', 'broadcast.c', 'neighbours.c', 'patience.c', 'reduction.c',
+                       'roll_call.c', 'round.c', 'stores.c', 'team.c')

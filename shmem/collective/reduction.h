@@ -5,6 +5,7 @@
 // same steps on every rank. So all ranks get the same bits.
 #pragma once
 
+#include "shmem/collective/roll_call.h"
 #include "shmem/collective/team.h"
 #include "shmem/data/element.h"
 
@@ -19,6 +20,10 @@ struct shmwin_reduction {
     int root; // or SHMWIN_EVERY_RANK
     // Makes the order of combining depend on the ranks' numbers alone, not on where they run.
     bool keeps_order;
+    // For a reduction to one root. Without it, a rank may leave before the others have come.
+    struct shmwin_roll_call *roll_call;
 };
 
-void shmwin_reduce(struct shmwin_team *team, const struct shmwin_reduction *reduction);
+// Returns false if the roll call fails or the team is abandoned. If that is because the ranks'
+// calls differ, the output is as it was.
+bool shmwin_reduce(struct shmwin_team *team, const struct shmwin_reduction *reduction);

@@ -10,12 +10,13 @@ static size_t count_head_bytes(int ranks)
 {
     return shmwin_round_up(shmwin_barrier_bytes(ranks) +
                                (size_t)ranks * sizeof(struct shmwin_presence),
-                           alignof(struct shmwin_mailbox));
+                           alignof(struct shmwin_reader));
 }
 
 size_t shmwin_team_bytes(int ranks)
 {
-    return count_head_bytes(ranks) + (size_t)ranks * sizeof(struct shmwin_mailbox);
+    return count_head_bytes(ranks) +
+           (size_t)ranks * (sizeof(struct shmwin_reader) + sizeof(struct shmwin_mailbox));
 }
 
 static int list_readers(struct shmwin_team *team)
@@ -33,12 +34,15 @@ static int list_readers(struct shmwin_team *team)
 int shmwin_team_init(struct shmwin_team *team, void *shared,
                      const struct shmwin_locality *localities, int ranks, int rank)
 {
-    struct shmwin_mailbox *mailboxes = (void *)((char *)shared + count_head_bytes(ranks));
+    struct shmwin_reader *progress = (void *)((char *)shared + count_head_bytes(ranks));
+    struct shmwin_mailbox *mailboxes = (void *)&progress[ranks];
     *team = (struct shmwin_team){
         .rank = rank,
         .ranks = ranks,
         .mailboxes = mailboxes,
         .own = &mailboxes[rank],
+        .progress = progress,
+        .dissenter = SHMWIN_NO_RANK,
         .room = {SHMWIN_SLOTS, SHMWIN_BUFFER_BYTES},
         .presences = (void *)((char *)shared + shmwin_barrier_bytes(ranks)),
     };
@@ -56,9 +60,10 @@ void shmwin_team_free(struct shmwin_team *team)
     shmwin_neighbours_free(&team->by_topology);
 }
 
-void shmwin_team_meet(struct shmwin_team *team)
+bool shmwin_team_meet(struct shmwin_team *team)
 {
     shmwin_presence_count_fence(&team->presences[team->rank]);
-    team->is_abandoned = team->is_abandoned || !shmwin_barrier_pass(&team->barrier);
+    bool has_passed = shmwin_barrier_pass(&team->barrier);
     shmwin_fence_after_update(); // of the barrier's counter; pairs with the same fence of the peers
+    return has_passed;
 }

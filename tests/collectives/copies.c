@@ -146,8 +146,11 @@ static void a_receiver_may_offer_more_room(void)
     CHECK_SERVED_CALLS(world.size > 1,
                        MPI_Bcast(text, world.rank ? (int)sizeof text : 6, MPI_CHAR, 0, comm));
     CHECK_BYTES(text, "short\0..", 8);
+    if (world.rank == 0)
+        memcpy(text, "too long", 9);
     CHECK_CLASS(MPI_Bcast(text, world.rank ? 6 : (int)sizeof text, MPI_CHAR, 0, comm),
                 world.rank ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
+    CHECK_BYTES(text, world.rank ? "too lo.." : "too long", 8);
     int value = world.rank;
     MPI_Bcast(&value, 1, MPI_INT, world.size - 1, comm);
     CHECK_EQUAL(value, world.size - 1);

@@ -55,7 +55,8 @@ static void sum(int turn)
     int count = draw_count(), root = draw_root();
     bool to_all = turn & 1;
     fill(input, count, turn + world.rank);
-    CHECK_SERVED_CALLS(world.size > 1,
+    bool is_served = to_all || count * (int)sizeof(long) >= LEAST_SERVED_REDUCE;
+    CHECK_SERVED_CALLS(world.size > 1 && is_served,
                        to_all ? MPI_Allreduce(input, output, count, MPI_LONG, MPI_SUM, comm)
                               : MPI_Reduce(input, output, count, MPI_LONG, MPI_SUM, root, comm));
     if (to_all || root == world.rank)

@@ -200,10 +200,15 @@ static void by_default_only_exact_reductions_are_served(void)
     };
     MPI_Comm comm = served_communicator("exact");
     for (int i = 0; i < COUNT_OF(cases); i++) {
-        double input[2] = {0}, output[2];
+        static double input[2 * LEAST_SERVED_REDUCE], output[2 * LEAST_SERVED_REDUCE];
+        MPI_Datatype type = cases[i].type;
+        MPI_Op op = cases[i].op;
+        bool is_served = cases[i].is_served && world.size > 1;
         check_detail("case %d", i);
-        CHECK_SERVED_CALLS(cases[i].is_served && world.size > 1,
-                           MPI_Reduce(input, output, 1, cases[i].type, cases[i].op, 0, comm));
+        CHECK_SERVED_CALLS(is_served, MPI_Allreduce(input, output, 1, type, op, comm));
+        CHECK_SERVED_CALLS(0, MPI_Reduce(input, output, 1, type, op, 0, comm));
+        CHECK_SERVED_CALLS(is_served,
+                           MPI_Reduce(input, output, LEAST_SERVED_REDUCE, type, op, 0, comm));
     }
     MPI_Comm_free(&comm);
 }

@@ -9,6 +9,8 @@ static struct variable calls;
 void served_start(int thread_level)
 {
     CHECK(setenv("OMPI_MCA_osc_shmwin_report", "1", true) == 0);
+    // Who serves a call must not depend on how busy the machine is, unless a test wants that.
+    CHECK(setenv("OMPI_MCA_osc_shmwin_patience", "1000000000", false) == 0);
     suite_start(thread_level);
     calls = variable_start("osc_shmwin_served_collectives", MPI_T_PVAR_CLASS_COUNTER);
 }

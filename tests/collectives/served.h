@@ -11,6 +11,9 @@
         CHECK_EQUAL(served_calls() - served_before, count); \
     } while (0)
 
+// By default a shorter MPI_Reduce is Open MPI's.
+enum { LEAST_SERVED_REDUCE = 4096 };
+
 // In place of suite_start and suite_finish.
 void served_start(int thread_level);
 int served_finish(void);

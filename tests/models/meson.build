@@ -6,6 +6,7 @@ searches = {
   'safety': {
     'barrier': {'ARRIVAL_RELEASES': wrong, 'PLAIN_COMPARISON': stuck, 'EXACT_COUNT': stuck},
     'bell': {'SLEEP_WITHOUT_CHECK': stuck, 'CLEAR_WITHOUT_COUNT': stuck, 'NO_TIMEOUT': stuck},
+    'broadcast': {'DECLINE_UNSAID': stuck, 'SLOT_FIRST': wrong},
     'drain': {'NO_RESTORE': wrong, 'RESTORE_WITHOUT_STRIPE': wrong, 'DONE_OVERWRITTEN': wrong,
               'TARGET_IGNORES_DONE': wrong, 'OPERAND_FROM_START': wrong},
     'help': {'FRONT_BY_ADDITION': wrong, 'NO_WAIT': wrong, 'NO_CLAIM': wrong,
@@ -17,6 +18,7 @@ searches = {
     'queue': {'NO_SECOND_LOOK': wrong, 'DRAIN_WITHOUT_FLAG': wrong, 'RING_FIRST': stuck},
     'regions': {'NO_SECOND_STAMP': wrong, 'FREE_SLOT_COUNTS': wrong, 'MISS_DURING_EDIT': wrong,
                 'VERSION_FIRST': wrong},
+    'roll_call': {'GRANT_BY_STORE': wrong, 'GRANTED_FIRST': wrong, 'VERDICT_ALONE': wrong},
     'rounds': {'SLOTS_UNCHECKED': stuck, 'BUFFER_UNCHECKED': wrong, 'ONE_READER_FORGOTTEN': wrong,
                'STAMP_FIRST': wrong, 'FINISH_FIRST': wrong, 'ROOT_NEVER_FINISHES': stuck},
     'signal': {'FLIP_BY_STORE': wrong, 'PARITY_KEPT': wrong, 'ORDERED_COMPARISON': wrong},

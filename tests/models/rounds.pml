@@ -1,4 +1,4 @@
-// shmem/collective/round.h: three ranks in a line make any three short or long broadcasts.
+// shmem/collective/round.h: three ranks in a line spread any three short or long messages.
 // Rank 1 is the neighbour of both others, and passes on what comes from either.
 //
 // A mailbox has 2 slots, and a buffer of 3 lines. A short message lies in its slot, and a long one

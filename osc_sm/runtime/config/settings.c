@@ -68,6 +68,9 @@ static const struct setting {
     [SHMWIN_SETTING_STUCK_AFTER] =
         {"stuck_after", "300", &shmwin_seconds_syntax, 2,
          "Seconds after which a waiting rank says for whom it waits; 0 for never"},
+    [SHMWIN_SETTING_PATIENCE] = {"patience", "10000", &shmwin_microseconds_syntax, 6,
+                                 "Microseconds after which a broadcast or MPI_Reduce that waits "
+                                 "for a late rank is left to Open MPI"},
     [SHMWIN_SETTING_PROFILE_DIR] =
         {"profile_dir", "", NULL, 9,
          "Where the ranks leave their figures; \"shmwin profile\" sets it"},

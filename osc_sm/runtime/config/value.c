@@ -117,6 +117,8 @@ const struct shmwin_syntax
     shmwin_alignment_syntax = {parse_exponent, NULL, INT64_MAX, "a power of two"},
     shmwin_seconds_syntax = {parse_number, NULL, 1000000000,
                              "a whole number of seconds, or 0 for never"},
+    shmwin_microseconds_syntax = {parse_number, NULL, 1000000000,
+                                  "a whole number of microseconds, up to 1000000000"},
     shmwin_priority_syntax = {parse_number, NULL, 1000000, "a number from 0 to 1000000"},
     shmwin_region_count_syntax = {parse_number, NULL, SHMWIN_REGIONS_MOST,
                                   "a number from 0 to 16777216"};

@@ -34,7 +34,8 @@ extern const struct shmwin_syntax shmwin_truth_syntax, shmwin_zero_size_syntax,
     shmwin_placement_syntax, shmwin_auto_syntax, shmwin_route_syntax, shmwin_version_syntax,
     shmwin_ordering_syntax, shmwin_accumulate_ops_syntax, shmwin_alignment_syntax,
     shmwin_priority_syntax, shmwin_region_count_syntax, shmwin_check_syntax, shmwin_defer_syntax,
-    shmwin_help_syntax, shmwin_seconds_syntax, shmwin_main_memory_syntax, shmwin_collectives_syntax;
+    shmwin_help_syntax, shmwin_seconds_syntax, shmwin_microseconds_syntax,
+    shmwin_main_memory_syntax, shmwin_collectives_syntax;
 
 // Returns -1 if `text` is none of the allowed values.
 long shmwin_value_parse(const struct shmwin_syntax *syntax, const char *text);
