@@ -104,7 +104,7 @@ static int bcast(void *data, shmwin_count count, MPI_Datatype type, int root, MP
     if (SHMWIN_LIKELY(status != DECLINED))
         return status;
     shmwin_collectives_count_call(false);
-    return shmwin_coll_forwarding.bcast(data, count, type, root, comm, base);
+    return shmwin_host_forward_whole_bcast(data, count, type, root, comm, base);
 }
 
 SHMWIN_INLINE int reduce_buffers(struct shmwin_communicator *communicator,

@@ -36,6 +36,19 @@ static void free_state(void *state)
         shmwin_communicator_delete(state);
 }
 
+// A call that some ranks have made before the window, and others make after it, can end only in
+// Open MPI. The communicator then stays there, and this returns NULL.
+static struct shmwin_communicator *take_over(const struct shmwin_coll_module *module,
+                                             const struct shmwin_locality *localities)
+{
+    struct shmwin_agreement agreement = shmwin_agreement_begin(module->comm);
+    uint64_t tally = module->tally, first_ranks_tally = tally;
+    shmwin_agreement_announce(&agreement, &first_ranks_tally, sizeof first_ranks_tally);
+    if (tally != first_ranks_tally)
+        shmwin_agreement_object(&agreement, SHMWIN_NOT_FOR_US, NULL);
+    return shmwin_communicator_new(&agreement, localities);
+}
+
 enum shmwin_collectives shmwin_collectives_serve(MPI_Comm comm, enum shmwin_collectives mode,
                                                  const struct shmwin_locality *localities)
 {
@@ -43,10 +56,8 @@ enum shmwin_collectives shmwin_collectives_serve(MPI_Comm comm, enum shmwin_coll
     if (!module)
         return SHMWIN_COLLECTIVES_NONE;
     struct shmwin_communicator *communicator = module->state == &unserved ? NULL : module->state;
-    if (!communicator && mode != SHMWIN_COLLECTIVES_NONE) {
-        struct shmwin_agreement agreement = shmwin_agreement_begin(comm);
-        communicator = shmwin_communicator_new(&agreement, localities);
-    }
+    if (!communicator && mode != SHMWIN_COLLECTIVES_NONE)
+        communicator = take_over(module, localities);
     if (communicator)
         communicator->mode = mode;
     else

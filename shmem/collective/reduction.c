@@ -234,8 +234,8 @@ bool shmwin_reduce(struct shmwin_team *team, const struct shmwin_reduction *redu
 {
     struct context context = {team, reduction->keeps_order ? &team->by_rank : &team->by_topology,
                               reduction, false};
-    uint64_t kind =
-        (uint64_t)(reduction->root + 2) << 16 | (uint64_t)reduction->op << 8 | reduction->type;
+    uint64_t kind = (uint64_t)(reduction->root + 2) << 17 | (uint64_t)reduction->keeps_order << 16 |
+                    (uint64_t)reduction->op << 8 | reduction->type;
     shmwin_call_begin(team, shmwin_digest(reduction->bytes, kind));
     if (reduction->roll_call) {
         context.has_drafted = takes_tree(context) && only_sends(context);

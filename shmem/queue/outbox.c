@@ -4,6 +4,7 @@
 #include "shmem/data/transfer.h"
 #include "shmem/queue/drain.h"
 #include "shmem/queue/inbox.h"
+#include "shmem/queue/ordering.h"
 #include "shmem/queue/vm_update.h"
 #include "shmem/sync/fence.h"
 #include "shmem/sync/mutex.h"
@@ -435,15 +436,6 @@ bool shmwin_outbox_can_drain(const struct shmwin_queue *queue)
     return allowed;
 }
 
-// Without a call, the peer may be skipping the lane after a burst, or just about to drop it.
-void shmwin_outbox_urge(const struct shmwin_queue *queue)
-{
-    shmwin_mutex_lock(&mutex);
-    if (queue->connection->sender)
-        call(queue->connection->sender);
-    shmwin_mutex_unlock(&mutex);
-}
-
 size_t shmwin_outbox_skip_lane(const struct shmwin_queue *queue,
                                const struct shmwin_queue_work *work)
 {
@@ -484,6 +476,20 @@ void shmwin_outbox_flush(const struct shmwin_stripes *stripes, const struct shmw
             flush_sender(sender, stripes, results_only);
     } else if (queue->connection->sender) {
         flush_sender(queue->connection->sender, stripes, results_only);
+    }
+    shmwin_mutex_unlock(&mutex);
+}
+
+// Without a call, the peer may be skipping the lane after a burst, or just about to drop it. The
+// mutex keeps this from waiting for a later message, which the peer's thread might not see.
+void shmwin_outbox_urge(const struct shmwin_queue *queue)
+{
+    shmwin_mutex_lock(&mutex);
+    struct shmwin_sender *sender = queue->connection->sender;
+    if (sender) {
+        call(sender);
+        if (shmwin_ordering_needs_wait(queue->connection->endpoint))
+            flush_sender(sender, queue->stripes, false);
     }
     shmwin_mutex_unlock(&mutex);
 }

@@ -35,7 +35,8 @@ bool shmwin_outbox_try_vm_copy(const struct shmwin_queue *queue, bool puts, uint
 
 bool shmwin_outbox_can_drain(const struct shmwin_queue *queue);
 
-// Makes the peer carry out all earlier operations in its very next progress. It does not wait.
+// Makes the peer carry out all earlier operations in its very next progress. It waits only for a
+// thread of the peer that is in the middle of one; see ordering.h.
 void shmwin_outbox_urge(const struct shmwin_queue *queue);
 
 // A put, a get or an update as vm_update.h allows, with process_vm_*, behind all that is pending.

@@ -3,7 +3,6 @@
 
 #include "shmem/data/copy.h"
 #include "shmem/data/transfer.h"
-#include "shmem/queue/ordering.h"
 #include "shmem/queue/vm_update.h"
 
 enum {
@@ -191,8 +190,6 @@ bool shmwin_queue_is_independent(const struct shmwin_queue *queue)
 void shmwin_queue_urge(const struct shmwin_queue *queue)
 {
     shmwin_outbox_urge(queue);
-    if (shmwin_ordering_needs_wait(queue->connection->endpoint))
-        shmwin_outbox_flush(queue->stripes, queue, false);
 }
 
 static void forget(struct shmwin_connection *connection)

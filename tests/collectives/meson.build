@@ -24,7 +24,7 @@ collective_runs = {
   'a rank without the component': ['3', mishaps, 'absent'],
   'slips on 2': ['2', collective_programs['slips']],
   'slips on 3': ['3', collective_programs['slips']],
-  'slips on 9': ['9', collective_programs['slips']],
+  'slips on 16': ['16', collective_programs['slips']],
   'little patience on 2': ['2', collective_programs['slips'], '5'],
   'little patience on 4': ['4', collective_programs['slips'], '50'],
   'a late rank': ['3', 'OMPI_MCA_osc_shmwin_stuck_after=1', mishaps, 'late'],

@@ -156,6 +156,57 @@ static void a_late_rank_leaves_a_long_call_to_open_mpi(void)
     MPI_Comm_free(&comm);
 }
 
+// This call is valid. Open MPI would split it by each rank's own count.
+static void a_late_rank_gets_a_broadcast_of_another_type(void)
+{
+    enum { WORDS = 200001 };
+    static long data[WORDS];
+    MPI_Datatype whole;
+    MPI_Comm comm = served_communicator("exact");
+    MPI_Type_contiguous(WORDS, MPI_LONG, &whole);
+    MPI_Type_commit(&whole);
+    fill(data, WORDS, world.rank == 0 ? 0 : -WORDS);
+    MPI_Barrier(comm);
+    if (world.rank == world.size - 1)
+        usleep(1000 * 1000);
+    CHECK_SERVED_CALLS(
+        0, MPI_Bcast(data, world.rank ? WORDS : 1, world.rank ? MPI_LONG : whole, 0, comm));
+    check_values(data, WORDS, 0, 1);
+    MPI_Type_free(&whole);
+    MPI_Comm_free(&comm);
+}
+
+static void a_root_may_broadcast_an_empty_type(void)
+{
+    long word = WORD + world.rank;
+    MPI_Datatype empty;
+    MPI_Comm comm = served_communicator("exact");
+    MPI_Type_contiguous(0, MPI_LONG, &empty);
+    MPI_Type_commit(&empty);
+    CHECK_SERVED_CALLS(1, MPI_Bcast(&word, 1, world.rank ? MPI_LONG : empty, 0, comm));
+    CHECK_EQUAL(word, WORD + world.rank);
+    check_still_served(comm);
+    MPI_Type_free(&empty);
+    MPI_Comm_free(&comm);
+}
+
+static void a_call_may_cross_the_first_window(void)
+{
+    for (int kind = BROADCAST; kind <= REDUCTION; kind++) {
+        MPI_Comm comm;
+        MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+        check_detail("kind %d", kind);
+        if (world.rank == 0)
+            short_call(kind, comm);
+        served_open_window(comm, "shmwin_collectives=exact", "none");
+        if (world.rank != 0)
+            short_call(kind, comm);
+        for (int turn = 0; turn < 3; turn++)
+            call(kind, LONG, root_after_rank_0(kind), turn, comm);
+        MPI_Comm_free(&comm);
+    }
+}
+
 // One rank names a type whose maximum is Open MPI's, or one that is served but is not the others'.
 // The call is in place, so whatever shmwin began must have left the input alone.
 static void ranks_may_name_unlike_types(void)
@@ -258,8 +309,11 @@ int main(int argc, char **argv)
     RUN(broadcasts_of_different_roots_may_cross);
     RUN(a_sender_may_run_ahead_without_limit);
     RUN(a_late_rank_leaves_a_long_call_to_open_mpi);
+    RUN(a_late_rank_gets_a_broadcast_of_another_type);
+    RUN(a_root_may_broadcast_an_empty_type);
     RUN(ranks_may_name_unlike_types);
     if (world.size == 2) {
+        RUN(a_call_may_cross_the_first_window);
         RUN(calls_of_unlike_kinds_may_cross);
         RUN(reductions_to_different_roots_may_cross);
         RUN(a_root_may_pass_a_larger_count);

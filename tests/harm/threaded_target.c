@@ -88,9 +88,42 @@ static void another_thread_comes_after_both(void)
     check_order(false);
 }
 
+// The host's callback for the duplication stands before ours. When it removes itself, the host
+// skips the next one.
+static void a_target_that_has_left_mpi_holds_up_no_put(void)
+{
+    MPI_Comm spare, duplicate;
+    MPI_Request request;
+    MPI_Win win;
+    struct window signal;
+    _Atomic int *counter = counter_open(&signal);
+    MPI_Comm_dup(MPI_COMM_WORLD, &spare);
+    if (world.rank == 1)
+        MPI_Comm_idup(spare, &duplicate, &request);
+    MPI_Win_create((void *)words, PAGE, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    CHECK_SERVED(win);
+    MPI_Win_lock_all(MPI_MODE_NOCHECK, win);
+    if (world.rank == 0)
+        MPI_Comm_idup(spare, &duplicate, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    if (world.rank == 0) {
+        counter_await(counter, TARGET_IS_READY);
+        MPI_Put(&(int64_t){VALUE}, 1, MPI_INT64_T, 1, 0, 1, MPI_INT64_T, win);
+    }
+    ++*counter;
+    counter_await(counter, ORIGIN_HAS_SENT);
+    MPI_Win_unlock_all(win);
+    MPI_Win_free(&win);
+    CHECK_EQUAL(words[0], world.rank == 1 ? VALUE : 0);
+    MPI_Comm_free(&duplicate);
+    MPI_Comm_free(&spare);
+    window_close(&signal);
+}
+
 int main(void)
 {
     suite_start(MPI_THREAD_MULTIPLE);
+    RUN(a_target_that_has_left_mpi_holds_up_no_put); // needs the job's first created window
     RUN(another_thread_polls_all_along);
     RUN(another_thread_comes_after_both);
     return suite_finish();

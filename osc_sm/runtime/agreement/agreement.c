@@ -4,6 +4,7 @@
 #include "shmem/memory/failure.h"
 
 #include <errno.h>
+#include <string.h>
 
 struct shmwin_agreement shmwin_agreement_begin(MPI_Comm comm)
 {
@@ -61,10 +62,14 @@ void shmwin_agreement_share(struct shmwin_agreement *agreement, const void *own,
                PMPI_Allgather(own, bytes, MPI_BYTE, all, bytes, MPI_BYTE, agreement->comm));
 }
 
+// A broadcast could match one of the program's, which its root may have left already.
 void shmwin_agreement_announce(struct shmwin_agreement *agreement, void *data, int bytes)
 {
+    if (agreement->rank != 0)
+        memset(data, 0, (size_t)bytes);
     if (!agreement->failure)
-        insist(agreement, PMPI_Bcast(data, bytes, MPI_BYTE, 0, agreement->comm));
+        insist(agreement,
+               PMPI_Allreduce(MPI_IN_PLACE, data, bytes, MPI_BYTE, MPI_BOR, agreement->comm));
 }
 
 int shmwin_agreement_most(struct shmwin_agreement *agreement, int own)

@@ -20,6 +20,11 @@ struct shmwin_coll_calls {
 // They pass each call to the module beneath.
 extern const struct shmwin_coll_calls shmwin_coll_forwarding;
 
+// Forwards a broadcast as one item, which the host cannot split. It splits others by their count,
+// and then fails if the ranks have named unlike datatypes.
+int shmwin_host_forward_whole_bcast(void *data, shmwin_count count, MPI_Datatype type, int root,
+                                    MPI_Comm comm, shmwin_coll_base *base);
+
 struct shmwin_coll_module {
     union {
         shmwin_coll_base base;
@@ -29,6 +34,8 @@ struct shmwin_coll_module {
     void *state;
     void (*free_state)(void *state); // called when the communicator is freed; no MPI calls
 
+    // Sums up the broadcasts and the MPI_Reduce calls that were handed down, each with its root.
+    uint64_t tally;
     uint64_t notes[2]; // free for the use of `front` (see below); 0 at first
 
     MPI_Comm comm;

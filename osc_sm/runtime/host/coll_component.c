@@ -4,6 +4,7 @@
 #include "osc_sm/runtime/host/fit.h"
 
 #include <ompi/communicator/communicator.h>
+#include <ompi/datatype/ompi_datatype.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
@@ -37,31 +38,38 @@ static struct shmwin_coll_module *ours(shmwin_coll_base *base)
     return (struct shmwin_coll_module *)(void *)base;
 }
 
+// The square keeps the calls of two roots from adding up to those of two others.
+static uint64_t weigh(int root)
+{
+    return ((uint64_t)root + 1) * ((uint64_t)root + 1);
+}
+
 // Defines the function that the host calls, and the one that hands the call down.
-#define DEFINE(call, parameters, ...) \
+#define DEFINE(call, weight, parameters, ...) \
     static int enter_##call parameters \
     { \
         return ours(base)->calls->call(__VA_ARGS__, base); \
     } \
     static int forward_##call parameters \
     { \
+        ours(base)->tally += (weight); \
         return ours(base)->beneath.call(__VA_ARGS__, ours(base)->modules_beneath.call); \
     }
 
-DEFINE(barrier, (MPI_Comm comm, shmwin_coll_base *base), comm)
-DEFINE(bcast,
+DEFINE(barrier, 0, (MPI_Comm comm, shmwin_coll_base *base), comm)
+DEFINE(bcast, weigh(root),
        (void *data, shmwin_count count, MPI_Datatype type, int root, MPI_Comm comm,
         shmwin_coll_base *base),
        data, count, type, root, comm)
-DEFINE(reduce,
+DEFINE(reduce, weigh(root) << 32,
        (const void *input, void *output, shmwin_count count, MPI_Datatype type, MPI_Op op, int root,
         MPI_Comm comm, shmwin_coll_base *base),
        input, output, count, type, op, root, comm)
-DEFINE(allreduce,
+DEFINE(allreduce, 0,
        (const void *input, void *output, shmwin_count count, MPI_Datatype type, MPI_Op op,
         MPI_Comm comm, shmwin_coll_base *base),
        input, output, count, type, op, comm)
-DEFINE(allgather,
+DEFINE(allgather, 0,
        (const void *input, shmwin_count input_count, MPI_Datatype input_type, void *output,
         shmwin_count output_count, MPI_Datatype output_type, MPI_Comm comm, shmwin_coll_base *base),
        input, input_count, input_type, output, output_count, output_type, comm)
@@ -69,6 +77,22 @@ DEFINE(allgather,
 #define ENTRY(call) (in_front ? in_front->call : enter_##call)
 #define FORWARD(call) .call = forward_##call,
 const struct shmwin_coll_calls shmwin_coll_forwarding = {EACH_CALL(FORWARD)};
+
+int shmwin_host_forward_whole_bcast(void *data, shmwin_count count, MPI_Datatype type, int root,
+                                    MPI_Comm comm, shmwin_coll_base *base)
+{
+    if (count == 1)
+        return forward_bcast(data, count, type, root, comm, base);
+    MPI_Datatype whole;
+    int status = ompi_datatype_create_contiguous(count, type, &whole);
+    if (status != OMPI_SUCCESS)
+        return status;
+    status = ompi_datatype_commit(&whole);
+    if (status == OMPI_SUCCESS)
+        status = forward_bcast(data, 1, whole, root, comm, base);
+    ompi_datatype_destroy(&whole);
+    return status;
+}
 
 // The communicator's table of collectives. Releases within a series add members in front of c_coll,
 // so its offset is counted from the end of the struct.

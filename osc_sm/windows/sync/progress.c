@@ -36,6 +36,18 @@ static int leave_transports(void)
     return count_work(shmwin_ordering_leave());
 }
 
+// When a callback removes itself, the host skips the next one. A thread that stayed counted would
+// hold up the origins, so this one, which comes right after, leaves too.
+static int leave_and_poll_queues(void)
+{
+    return leave_transports() + poll_queues();
+}
+
+static int (*queue_poller(void))(void)
+{
+    return entries_are_seen ? leave_and_poll_queues : poll_queues;
+}
+
 static int poll_boards(void)
 {
     return count_work(shmwin_help_poll());
@@ -78,7 +90,7 @@ int shmwin_progress_start_queues(void)
     if (entries_are_seen &&
         start_polling(shmwin_host_add_progress, leave_transports, &exits_are_seen))
         return -ENOMEM;
-    return start_polling(shmwin_host_add_progress, poll_queues, &queues_are_polled);
+    return start_polling(shmwin_host_add_progress, queue_poller(), &queues_are_polled);
 }
 
 // Nobody depends on help, so it need not be looked for in every turn.
@@ -91,7 +103,7 @@ void shmwin_progress_start_helping(struct shmwin_board *board)
 void shmwin_progress_stop(void)
 {
     if (queues_are_polled)
-        shmwin_host_remove_progress(poll_queues);
+        shmwin_host_remove_progress(queue_poller());
     if (boards_are_polled)
         shmwin_host_remove_progress(poll_boards);
     if (entries_are_seen)
