@@ -3,6 +3,7 @@
 #include "osc_sm/collectives/counts.h"
 #include "osc_sm/collectives/rule.h"
 #include "osc_sm/collectives/stage.h"
+#include "osc_sm/runtime/host/intake.h"
 #include "shmem/collective/allgather.h"
 #include "shmem/collective/reduction.h"
 
@@ -24,7 +25,7 @@ SHMWIN_COLD static void do_occasional_work(const struct shmwin_communicator *com
 {
     shmwin_collectives_count_call(true);
     if (communicator->calls == 0)
-        shmwin_host_progress_in_passing();
+        shmwin_host_take_in_messages();
 }
 
 SHMWIN_COLD static int end_unserved(struct shmwin_communicator *communicator)
@@ -33,14 +34,12 @@ SHMWIN_COLD static int end_unserved(struct shmwin_communicator *communicator)
     return communicator->failure != MPI_SUCCESS ? communicator->failure : DECLINED;
 }
 
-// In Open MPI's own collectives, a rank that has received has also taken in what was sent to it
-// before. Programs count on that: for MPI_Iprobe, and for queued puts that they never flush.
 SHMWIN_INLINE int end(struct shmwin_communicator *communicator, bool is_served, bool has_received)
 {
     if (SHMWIN_UNLIKELY(!is_served))
         return end_unserved(communicator);
     if (has_received)
-        shmwin_host_progress_in_passing();
+        shmwin_host_take_in_messages();
     if (SHMWIN_UNLIKELY((++communicator->calls & communicator->pause_mask) == 0))
         do_occasional_work(communicator);
     return MPI_SUCCESS;

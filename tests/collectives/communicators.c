@@ -111,24 +111,46 @@ static void waits_keep_messages_moving(void)
     MPI_Comm_free(&comm);
 }
 
-// Rank 1 comes last, so it has no wait in which to take the message in.
-static void a_probe_finds_what_was_sent_before(void)
+enum { BY_BARRIER, BY_SUM, BY_FENCE, BY_FREEING, WAYS_TO_MEET };
+
+static void meet(int way, MPI_Comm comm, MPI_Win *win)
 {
+    if (way == BY_BARRIER)
+        CHECK_SERVED_CALLS(1, MPI_Barrier(comm));
+    else if (way == BY_SUM)
+        CHECK_SERVED_CALLS(1, MPI_Allreduce(MPI_IN_PLACE, &way, 1, MPI_INT, MPI_SUM, comm));
+    else if (way == BY_FENCE)
+        MPI_Win_fence(0, *win);
+    else
+        MPI_Win_free(win);
+}
+
+// Rank 1 comes last, so it has no wait in which to take the messages in. They are more than one
+// turn of Open MPI's progress takes.
+static void what_was_sent_before_has_arrived(void)
+{
+    enum { MESSAGES = 100 };
     MPI_Comm comm = served_communicator("exact");
-    for (int turn = 0; turn < 20; turn++) {
-        int value = turn, is_there = true;
-        if (world.rank == 0)
-            MPI_Send(&value, 1, MPI_INT, 1, 0, comm);
-        if (world.rank == 1)
-            usleep(1000);
-        CHECK_SERVED_CALLS(1, turn & 1
-                                  ? MPI_Barrier(comm)
-                                  : MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, comm));
+    MPI_Win win = MPI_WIN_NULL;
+    for (int turn = 0; turn < 5 * WAYS_TO_MEET; turn++) {
+        int values[MESSAGES] = {0};
+        MPI_Request requests[MESSAGES];
+        void *base;
+        check_detail("turn %d", turn);
+        if (win == MPI_WIN_NULL)
+            MPI_Win_allocate_shared(8, 1, MPI_INFO_NULL, comm, &base, &win);
+        CHECK_SERVED(win);
+        for (int i = 0; i < MESSAGES && world.rank == 1; i++)
+            MPI_Irecv(&values[i], 1, MPI_INT, 0, 0, comm, &requests[i]);
+        MPI_Barrier(comm);
+        usleep(world.rank == 1 ? 5000 : 1000);
+        for (int i = 1; i <= MESSAGES && world.rank == 0; i++)
+            MPI_Send(&i, 1, MPI_INT, 1, 0, comm);
+        meet(turn % WAYS_TO_MEET, comm, &win);
         if (world.rank == 1) {
-            MPI_Iprobe(0, 0, comm, &is_there, MPI_STATUS_IGNORE);
-            MPI_Recv(&value, 1, MPI_INT, 0, 0, comm, MPI_STATUS_IGNORE);
+            CHECK_EQUAL(values[MESSAGES - 1], MESSAGES);
+            MPI_Waitall(MESSAGES, requests, MPI_STATUSES_IGNORE);
         }
-        CHECK(is_there);
     }
     MPI_Comm_free(&comm);
 }
@@ -172,7 +194,7 @@ int main(void)
     RUN(a_thousand_communicators_take_few_mappings);
     RUN(a_root_runs_ahead);
     RUN(waits_keep_messages_moving);
-    RUN(a_probe_finds_what_was_sent_before);
+    RUN(what_was_sent_before_has_arrived);
     RUN(threads_use_different_communicators);
     return served_finish();
 }

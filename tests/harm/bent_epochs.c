@@ -153,6 +153,22 @@ static void a_lock_taken_twice_and_ended_once(void)
     check_nothing_is_held(&window, 5);
 }
 
+static void an_exclusive_lock_after_an_unchecked_one(const struct kind *kind)
+{
+    struct window window = words_open(kind, 1);
+    for (int turn = 0; turn < 500; turn++) {
+        int64_t word;
+        MPI_Win_lock(MPI_LOCK_SHARED, 0, MPI_MODE_NOCHECK, window.win);
+        CHECK_CLASS(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window.win), MPI_SUCCESS);
+        MPI_Get(&word, 1, MPI_INT64_T, 0, word_at(&window, 0, 0), 1, MPI_INT64_T, window.win);
+        MPI_Win_flush(0, window.win);
+        word++;
+        word_put(&window, 0, 0, &word);
+        MPI_Win_unlock(0, window.win);
+    }
+    check_nothing_is_held(&window, world.rank == 0 ? 500 * world.size : 0);
+}
+
 static void lock_all_inside_a_shared_lock(const struct kind *kind)
 {
     struct window window = words_open(kind, 1);
@@ -281,12 +297,10 @@ static void counts_that_disagree(const struct kind *kind)
     MPI_Win_fence(0, win);
     MPI_Put(sent, 2, MPI_INT64_T, world.next, at, 1, MPI_INT64_T, win);
     MPI_Win_fence(0, win);
-    MPI_Accumulate(sent, 2, MPI_INT64_T, world.next, at, 1, MPI_INT64_T, MPI_SUM, win);
-    MPI_Win_fence(0, win);
     MPI_Get(got, 1, MPI_INT64_T, world.next, at, 2, MPI_INT64_T, win);
     MPI_Win_fence(0, win);
-    CHECK_BYTES(window.base, ((int64_t[]){2, 2, 0}), 3 * WORD);
-    CHECK(got[0] == 2 && got[1] == 0);
+    CHECK_BYTES(window.base, ((int64_t[]){1, 2, 0}), 3 * WORD);
+    CHECK(got[0] == 1 && got[1] == 0);
 
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
     MPI_Aint last = window_at(&window, world.next, window.size - WORD);
@@ -294,6 +308,23 @@ static void counts_that_disagree(const struct kind *kind)
     int code = MPI_Put(sent, 2, MPI_INT64_T, world.next, last, 1, MPI_INT64_T, win);
     capture_end();
     CHECK_CLASS(code, MPI_ERR_RMA_RANGE);
+    window_close(&window);
+}
+
+static void accumulates_whose_counts_disagree(const struct kind *kind)
+{
+    struct window window = words_open(kind, 3);
+    MPI_Aint at = word_at(&window, world.next, 0);
+    bool adds_both =
+        kind->flavor == MPI_WIN_FLAVOR_SHARED || kind->flavor == MPI_WIN_FLAVOR_ALLOCATE;
+    int64_t sent[] = {1, 2}, got[] = {0, 0};
+    MPI_Win_fence(0, window.win);
+    MPI_Accumulate(sent, 2, MPI_INT64_T, world.next, at, 1, MPI_INT64_T, MPI_SUM, window.win);
+    MPI_Get_accumulate(sent, 2, MPI_INT64_T, got, 2, MPI_INT64_T, world.next, at, 1, MPI_INT64_T,
+                       MPI_SUM, window.win);
+    MPI_Win_fence(0, window.win);
+    CHECK_BYTES(window.base, ((int64_t[]){2, adds_both ? 4 : 0, 0}), 3 * WORD);
+    CHECK_EQUAL(got[0], 1);
     window_close(&window);
 }
 
@@ -351,6 +382,7 @@ int main(void)
     RUN_ON_KINDS(a_lock_inside_lock_all);
     RUN_ON_KINDS(a_lock_taken_twice);
     RUN(a_lock_taken_twice_and_ended_once);
+    RUN_ON_KINDS(an_exclusive_lock_after_an_unchecked_one);
     RUN_ON_KINDS(lock_all_inside_a_shared_lock);
     RUN_ON_KINDS(lock_all_ended_rank_by_rank);
     RUN_ON_KINDS(locks_ended_all_at_once);
@@ -359,6 +391,7 @@ int main(void)
     RUN_ON_KINDS(errors_return_changes_nothing);
     RUN(nocheck_start_waits_for_no_post);
     RUN_ON_KINDS(counts_that_disagree);
+    RUN_ON_KINDS(accumulates_whose_counts_disagree);
     RUN_ON_KINDS(compare_and_swap_on_a_double);
     RUN_ON_KINDS(freeing_ends_the_epochs);
     return suite_finish();

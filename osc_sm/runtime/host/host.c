@@ -52,17 +52,6 @@ bool shmwin_host_is_survivable(int status)
 
 #endif
 
-// An idle engine yields if its flag says so. With threads, others may be reading that flag.
-void shmwin_host_progress_in_passing(void)
-{
-    bool would_yield = opal_progress_yield_when_idle && !opal_uses_threads;
-    if (would_yield)
-        opal_progress_set_yield_when_idle(false);
-    opal_progress();
-    if (would_yield)
-        opal_progress_set_yield_when_idle(true);
-}
-
 bool shmwin_host_add_progress(int (*poll)(void))
 {
     return opal_progress_register(poll) == OPAL_SUCCESS;

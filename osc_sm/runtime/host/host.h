@@ -22,9 +22,6 @@ typedef int shmwin_disp_unit;
 #define SHMWIN_HOST_PROGRESS_TELLS (OMPI_MAJOR_VERSION >= 5)
 bool shmwin_host_progress(void);
 
-// The same for a caller that is not waiting, and so should keep its core on a crowded node.
-void shmwin_host_progress_in_passing(void);
-
 // Has the engine call `poll`, which returns how much it has done.
 bool shmwin_host_add_progress(int (*poll)(void));
 bool shmwin_host_add_rare_progress(int (*poll)(void)); // for one progress call in eight

@@ -93,4 +93,4 @@ elif component_dir == ''
 endif
 
 osc_sources += files('alloc_mem.c', 'announcement.c', 'coll_component.c', 'datatype.c', 'description.c', 'accelerator.c', 'mpool_component.c',
-                     'fit.c', 'host.c', 'info.c', 'job.c', 'launcher.c', 'osc_component.c', 'verify.c', 'watch.c', 'window.c')
+                     'fit.c', 'host.c', 'info.c', 'intake.c', 'job.c', 'launcher.c', 'osc_component.c', 'verify.c', 'watch.c', 'window.c')

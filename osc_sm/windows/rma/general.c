@@ -68,9 +68,17 @@ SHMWIN_COLD static int refuse_overflow(const struct shmwin_call *call, size_t by
                          call->window->parts[call->rank].bytes);
 }
 
-// For origin and target buffers of different sizes. If both are contiguous, stock Open MPI's puts
-// and gets use the origin's size and its accumulates the target's, except in a shared window.
-// Programs rely on that, so we do the same and warn.
+// Stock's accumulates go by the target's size only in memory that the program has brought.
+static bool goes_by_origin(const struct shmwin_operation *operation)
+{
+    const struct shmwin_call *call = operation->call;
+    return shmwin_action_copies(call->action) ||
+           (shmwin_flavor_allocates(call->window->flavor) &&
+            (call->action == SHMWIN_UPDATE || operation->result.bytes >= operation->origin.bytes));
+}
+
+// For data that is longer than the buffer that it goes to. If both are contiguous, stock Open MPI
+// refuses only puts and gets in a shared window. Programs rely on that, so we do the same and warn.
 SHMWIN_COLD static int refuse_or_do_as_stock(struct shmwin_operation *operation,
                                              struct shmwin_span *span)
 {
@@ -80,12 +88,13 @@ SHMWIN_COLD static int refuse_or_do_as_stock(struct shmwin_operation *operation,
     const struct shmwin_buffer *own = gets ? &operation->result : &operation->origin;
     struct shmwin_buffer *target = &operation->target;
     if (call->window->hints.of[SHMWIN_HINT_CHECK] == SHMWIN_CHECK_STRICT ||
-        call->window->flavor == MPI_WIN_FLAVOR_SHARED || own->plan || target->plan)
+        (call->window->flavor == MPI_WIN_FLAVOR_SHARED && shmwin_action_copies(call->action)) ||
+        own->plan || target->plan)
         return gets ? refuse_truncation(call, "target", target->bytes, "origin", own->bytes,
                                         SHMWIN_UNLESS_UNCHECKED)
                     : refuse_truncation(call, "origin", own->bytes, "target", target->bytes,
                                         SHMWIN_UNLESS_UNCHECKED);
-    size_t moved = shmwin_action_copies(call->action) ? own->bytes : target->bytes;
+    size_t moved = goes_by_origin(operation) ? own->bytes : target->bytes;
     if (!atomic_flag_test_and_set(&has_warned))
         shmwin_refuse(call->window, call->name, MPI_SUCCESS,
                       "warning: target %d: the origin buffer has %zu bytes and the target buffer "

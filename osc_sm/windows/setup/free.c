@@ -1,5 +1,6 @@
 #include "osc_sm/windows/setup/free.h"
 
+#include "osc_sm/runtime/host/intake.h"
 #include "osc_sm/windows/layers/stack.h"
 #include "osc_sm/windows/setup/expose.h"
 #include "osc_sm/windows/setup/spare.h"
@@ -41,6 +42,7 @@ int shmwin_free(MPI_Win win)
         window->freeing_since_ns = shmwin_now_ns();
         shmwin_presence_count_fence(&window->presences[window->rank]);
         shmwin_barrier_pass(&window->barrier);
+        shmwin_host_take_in_local_messages();
     } else {
         shmwin_host_keep_usable(win, &window->fortran_handle);
         return MPI_ERR_RMA_SYNC;

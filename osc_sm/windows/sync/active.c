@@ -1,6 +1,7 @@
 // Active-target synchronisation. Operations take effect at once, so even a fence that only opens an
 // epoch waits for all ranks, and a start waits for its posts. Of the assertions only
 // MPI_MODE_NOCHECK saves a step: the signal from post to start.
+#include "osc_sm/runtime/host/intake.h"
 #include "osc_sm/windows/sync/epoch.h"
 #include "osc_sm/windows/sync/progress.h"
 #include "osc_sm/windows/sync/sync.h"
@@ -24,6 +25,7 @@ int shmwin_win_fence(int asserts, MPI_Win win)
                                                                     : SHMWIN_EPOCH_AFTER_FENCE);
     shmwin_presence_count_fence(&window->presences[window->rank]);
     shmwin_barrier_pass(&window->barrier);
+    shmwin_host_take_in_local_messages();
     return shmwin_progress_sometimes(&window->hot);
 }
 

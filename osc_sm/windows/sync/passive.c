@@ -124,11 +124,25 @@ static int relock(struct shmwin_window *window, int rank, int lock_type, int ass
     return unless_refused(status);
 }
 
+// A lock with MPI_MODE_NOCHECK holds nothing, so an exclusive one can take its place.
+static int replace_unchecked_lock(struct shmwin_window *window, int rank)
+{
+    int status = shmwin_overlap_epochs(window, "MPI_Win_lock", SHMWIN_RULE_IGNORED_RELOCK, rank);
+    if (status == MPI_SUCCESS) {
+        window->targets[rank].relocks = 0;
+        shmwin_set_access(&window->targets[rank], 0);
+    }
+    return status;
+}
+
 // `asserts` gets MPI_MODE_NOCHECK if MPI_Win_lock_all holds the lock already.
 static int open_lock(struct shmwin_window *window, int rank, int lock_type, int *asserts)
 {
     static const char call[] = "MPI_Win_lock";
     struct shmwin_target *target = &window->targets[rank];
+    if (shmwin_access_of(target) == SHMWIN_ACCESS_UNCHECKED && !window->hot.all_access &&
+        lock_type == MPI_LOCK_EXCLUSIVE && !(*asserts & MPI_MODE_NOCHECK))
+        return replace_unchecked_lock(window, rank);
     if (target->locked)
         return relock(window, rank, lock_type, *asserts);
     if (window->hot.all_access && lock_type == MPI_LOCK_EXCLUSIVE)

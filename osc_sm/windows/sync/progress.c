@@ -1,5 +1,6 @@
 #include "osc_sm/windows/sync/progress.h"
 
+#include "osc_sm/runtime/host/intake.h"
 #include "shmem/large/helper.h"
 #include "shmem/queue/ordering.h"
 #include "shmem/queue/queue.h"
@@ -70,6 +71,7 @@ int shmwin_progress_now(void)
 void shmwin_progress_start(void)
 {
     shmwin_threads_in_use = shmwin_host_threads_flag();
+    shmwin_host_start_intake();
     shmwin_wait_set_progress(progress, SHMWIN_HOST_PROGRESS_TELLS);
     // Callbacks run in the order of adding, and the host adds its transports' after this.
     entries_are_seen = *shmwin_threads_in_use && shmwin_host_add_progress(enter_transports);

@@ -43,9 +43,8 @@ static const struct rule {
     [SHMWIN_RULE_IGNORED_RELOCK] = {"a lock must not be taken twice", "the first unlock ends it"},
     [SHMWIN_RULE_OVERLAP] = {"epochs must not overlap", "both take effect"},
     [SHMWIN_RULE_FREE] = {"all epochs must be closed first", "they are closed now"},
-    [SHMWIN_RULE_REOPEN] = {"an epoch that is open must be ended before its like is opened", NULL},
-    [SHMWIN_RULE_CLOSE] = {"an epoch can be ended only by the call that matches its beginning",
-                           NULL},
+    [SHMWIN_RULE_REOPEN] = {"an open epoch conflicts with this one, and must be ended first", NULL},
+    [SHMWIN_RULE_CLOSE] = {"there is no MPI_Win_post for it to end", NULL},
 };
 
 // A rule is warned of at most once per process, and at most once by all the ranks of a window
