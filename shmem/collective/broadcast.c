@@ -85,9 +85,8 @@ SHMWIN_INLINE enum shmwin_delivery send_pieces(struct shmwin_broadcasts *broadca
     // Such a call is sure to need a wait, so its first pieces would be copied in vain.
     if (total > SHMWIN_BUFFER_BYTES && shmwin_patience_is_spent(&broadcasts->patience))
         return decline(broadcasts);
-    size_t done = 0;
-    do { // an empty call has a piece too, since a receiver with a longer buffer waits for one
-        size_t bytes = shmwin_min(total - done, SHMWIN_PIECE_BYTES);
+    for (size_t done = 0, bytes; done < total; done += bytes) {
+        bytes = shmwin_min(total - done, SHMWIN_PIECE_BYTES);
         struct shmwin_round round = shmwin_round_after(stream->mark, bytes);
         if (SHMWIN_UNLIKELY(!shmwin_round_fits(round, broadcasts->room)) &&
             !await_room(broadcasts, round, total))
@@ -95,13 +94,12 @@ SHMWIN_INLINE enum shmwin_delivery send_pieces(struct shmwin_broadcasts *broadca
         char *message = (char *)own + round.offset;
         if (cursor)
             shmwin_piece_pack(message, cursor, bytes);
-        else if (bytes)
+        else
             shmwin_stores_write(&broadcasts->stores, message,
                                 (const void *)(buffer->address + done), bytes);
         stream->mark = round.end;
         shmwin_mailbox_post(own, round, ++stream->number, total);
-        done += bytes;
-    } while (done < total);
+    }
     return SHMWIN_DELIVERED;
 }
 
@@ -172,6 +170,8 @@ broadcast_with_gaps(struct shmwin_broadcasts *broadcasts, const struct shmwin_bu
 enum shmwin_delivery shmwin_broadcast(struct shmwin_broadcasts *broadcasts,
                                       const struct shmwin_buffer *buffer, int root)
 {
-    return buffer->plan && buffer->bytes ? broadcast_with_gaps(broadcasts, buffer, root)
-                                         : broadcast(broadcasts, buffer, NULL, root);
+    if (buffer->bytes == 0) // a rank whose count is 0 may not come here at all
+        return SHMWIN_DELIVERED;
+    return buffer->plan ? broadcast_with_gaps(broadcasts, buffer, root)
+                        : broadcast(broadcasts, buffer, NULL, root);
 }

@@ -176,20 +176,6 @@ static void a_late_rank_gets_a_broadcast_of_another_type(void)
     MPI_Comm_free(&comm);
 }
 
-static void a_root_may_broadcast_an_empty_type(void)
-{
-    long word = WORD + world.rank;
-    MPI_Datatype empty;
-    MPI_Comm comm = served_communicator("exact");
-    MPI_Type_contiguous(0, MPI_LONG, &empty);
-    MPI_Type_commit(&empty);
-    CHECK_SERVED_CALLS(1, MPI_Bcast(&word, 1, world.rank ? MPI_LONG : empty, 0, comm));
-    CHECK_EQUAL(word, WORD + world.rank);
-    check_still_served(comm);
-    MPI_Type_free(&empty);
-    MPI_Comm_free(&comm);
-}
-
 static void a_call_may_cross_the_first_window(void)
 {
     for (int kind = BROADCAST; kind <= REDUCTION; kind++) {
@@ -310,7 +296,6 @@ int main(int argc, char **argv)
     RUN(a_sender_may_run_ahead_without_limit);
     RUN(a_late_rank_leaves_a_long_call_to_open_mpi);
     RUN(a_late_rank_gets_a_broadcast_of_another_type);
-    RUN(a_root_may_broadcast_an_empty_type);
     RUN(ranks_may_name_unlike_types);
     if (world.size == 2) {
         RUN(a_call_may_cross_the_first_window);

@@ -44,7 +44,9 @@ static const struct rule {
     [SHMWIN_RULE_OVERLAP] = {"epochs must not overlap", "both take effect"},
     [SHMWIN_RULE_FREE] = {"all epochs must be closed first", "they are closed now"},
     [SHMWIN_RULE_REOPEN] = {"an open epoch conflicts with this one, and must be ended first", NULL},
-    [SHMWIN_RULE_CLOSE] = {"there is no MPI_Win_post for it to end", NULL},
+    [SHMWIN_RULE_CLOSE] = {"an epoch can be ended only by the call that matches its beginning, and "
+                           "no MPI_Win_post is open",
+                           NULL},
 };
 
 // A rule is warned of at most once per process, and at most once by all the ranks of a window
