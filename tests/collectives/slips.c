@@ -107,7 +107,7 @@ static void reductions_to_different_roots_may_cross(void)
 {
     MPI_Comm comm = served_communicator("exact");
     for (int root = 1 - world.rank, i = 0; i < 2; i++, root = 1 - root)
-        call(REDUCTION, 3, root, WORD * root, comm);
+        call(REDUCTION, 3, root, WORD + root, comm);
     call(REDUCTION, LONG, 0, WORD, comm);
     MPI_Comm_free(&comm);
 }

@@ -315,16 +315,19 @@ static void accumulates_whose_counts_disagree(const struct kind *kind)
 {
     struct window window = words_open(kind, 3);
     MPI_Aint at = word_at(&window, world.next, 0);
-    bool adds_both =
-        kind->flavor == MPI_WIN_FLAVOR_SHARED || kind->flavor == MPI_WIN_FLAVOR_ALLOCATE;
-    int64_t sent[] = {1, 2}, got[] = {0, 0};
+    bool is_shared = kind->flavor == MPI_WIN_FLAVOR_SHARED;
+    bool adds_all = is_shared || kind->flavor == MPI_WIN_FLAVOR_ALLOCATE;
+    bool adds_all_for_a_word = is_shared || (adds_all && OMPI_MAJOR_VERSION >= 5);
+    int64_t sent[] = {1, 2, 3}, got[3] = {0};
     MPI_Win_fence(0, window.win);
     MPI_Accumulate(sent, 2, MPI_INT64_T, world.next, at, 1, MPI_INT64_T, MPI_SUM, window.win);
-    MPI_Get_accumulate(sent, 2, MPI_INT64_T, got, 2, MPI_INT64_T, world.next, at, 1, MPI_INT64_T,
+    MPI_Accumulate(sent, 3, MPI_INT64_T, world.next, at, 2, MPI_INT64_T, MPI_SUM, window.win);
+    MPI_Get_accumulate(sent, 3, MPI_INT64_T, got, 3, MPI_INT64_T, world.next, at, 2, MPI_INT64_T,
                        MPI_SUM, window.win);
     MPI_Win_fence(0, window.win);
-    CHECK_BYTES(window.base, ((int64_t[]){2, adds_both ? 4 : 0, 0}), 3 * WORD);
-    CHECK_EQUAL(got[0], 1);
+    CHECK_BYTES(window.base, ((int64_t[]){3, adds_all_for_a_word ? 6 : 4, adds_all ? 6 : 0}),
+                3 * WORD);
+    CHECK_EQUAL(got[0], 2);
     window_close(&window);
 }
 

@@ -6,6 +6,7 @@ foreach name : ['bent_epochs', 'defer', 'many_targets', 'protected_pages', 'revo
                             dependencies: faults_support_dep)}
 endforeach
 
+shared_memory_transport = ompi_version.version_compare('>=5') ? 'sm' : 'vader'
 jobs = {
   'bent epochs': ['2', harm['bent_epochs']],
   'bent epochs, queue only': ['2', variants['queue only'], harm['bent_epochs']],
@@ -18,6 +19,8 @@ jobs = {
   'type callbacks': ['2', harm['type_callbacks']],
   'waiting beside a thread': ['2', harm['waiting']],
   'spawned ranks': ['1', variants['over TCP'], harm['spawned']],
+  'spawned ranks beside shared memory': ['2', 'OMPI_MCA_btl=self,tcp,' + shared_memory_transport,
+                                         'OMPI_MCA_btl_tcp_if_include=lo', harm['spawned']],
 }
 foreach name, arguments : jobs
   test(name, launch, args: arguments, env: launch_env, depends: plugins,

@@ -38,10 +38,31 @@ static void use_window(MPI_Comm comm, const char *kind)
     window_close(&window);
 }
 
+// Jobs talk over another transport than their own ranks do. The parent comes last to the fence.
+static void check_fence_takes_in_messages(MPI_Comm all, bool is_new)
+{
+    struct window window = window_open_on(all, kind_named("shared"), 8);
+    bool receives = !is_new && world.rank == 0;
+    int value = !receives;
+    MPI_Request request;
+    if (receives)
+        MPI_Irecv(&value, 1, MPI_INT, world.size, 0, all, &request);
+    MPI_Win_fence(0, window.win);
+    usleep(receives ? 20000 : 2000);
+    if (is_new)
+        MPI_Send(&value, 1, MPI_INT, 0, 0, all);
+    MPI_Win_fence(0, window.win);
+    CHECK_EQUAL(value, 1);
+    if (receives)
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    window_close(&window);
+}
+
 static void work_once(MPI_Comm bridge, bool is_new)
 {
     MPI_Comm all = merge(bridge, is_new);
     use_window(all, "create_alloc_mem");
+    check_fence_takes_in_messages(all, is_new);
     MPI_Comm_free(&all);
     MPI_Comm_disconnect(&bridge);
 }

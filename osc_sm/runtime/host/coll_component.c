@@ -38,10 +38,11 @@ static struct shmwin_coll_module *ours(shmwin_coll_base *base)
     return (struct shmwin_coll_module *)(void *)base;
 }
 
-// The square keeps the calls of two roots from adding up to those of two others.
-static uint64_t weigh(int root)
+// A hash, so that the calls of some roots do not add up to those of others.
+static uint64_t weigh(int root, bool is_bcast)
 {
-    return ((uint64_t)root + 1) * ((uint64_t)root + 1);
+    uint64_t mixed = (2 * (uint64_t)root + is_bcast + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    return mixed ^ mixed >> 32;
 }
 
 // Defines the function that the host calls, and the one that hands the call down.
@@ -57,11 +58,11 @@ static uint64_t weigh(int root)
     }
 
 DEFINE(barrier, 0, (MPI_Comm comm, shmwin_coll_base *base), comm)
-DEFINE(bcast, weigh(root),
+DEFINE(bcast, weigh(root, true),
        (void *data, shmwin_count count, MPI_Datatype type, int root, MPI_Comm comm,
         shmwin_coll_base *base),
        data, count, type, root, comm)
-DEFINE(reduce, weigh(root) << 32,
+DEFINE(reduce, weigh(root, false),
        (const void *input, void *output, shmwin_count count, MPI_Datatype type, MPI_Op op, int root,
         MPI_Comm comm, shmwin_coll_base *base),
        input, output, count, type, op, root, comm)

@@ -18,6 +18,9 @@ typedef int shmwin_count;
 typedef int shmwin_disp_unit;
 #endif
 
+// Whether stock serves allocated windows with the component that it has for shared ones.
+#define SHMWIN_HOST_ALLOCATES_AS_SHARED (OMPI_MAJOR_VERSION >= 5)
+
 // Runs the host's progress engine once. From 5.0 on, it tells whether that had work.
 #define SHMWIN_HOST_PROGRESS_TELLS (OMPI_MAJOR_VERSION >= 5)
 bool shmwin_host_progress(void);

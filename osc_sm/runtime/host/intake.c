@@ -1,6 +1,6 @@
 #include "osc_sm/runtime/host/intake.h"
 
-#include "osc_sm/runtime/host/host.h"
+#include "osc_sm/runtime/host/job.h"
 #include "shmem/queue/ordering.h"
 #include "shmem/queue/queue.h"
 
@@ -15,6 +15,9 @@ enum { MOST_POLLS = 1 << 14 };
 // Of the transport that carries messages within the node, or NULL if that is not known. Asking it
 // is much cheaper than a turn of the engine, and on 4.1 only it tells whether anything came.
 static mca_btl_base_component_progress_fn_t poll_transport;
+
+// Processes of different jobs use another transport, even on one node.
+static atomic_bool has_met_other_jobs;
 
 static bool is_for_shared_memory(const char *transport)
 {
@@ -35,6 +38,15 @@ void shmwin_host_start_intake(void)
             poll_transport = each->btl_component->btl_progress;
         }
     }
+}
+
+void shmwin_host_expect_messages(MPI_Group from)
+{
+    int size;
+    PMPI_Group_size(from, &size);
+    for (int rank = 0; rank < size; rank++)
+        if (shmwin_host_job_rank(from, rank) < 0)
+            has_met_other_jobs = true;
 }
 
 // Returns whether anything had come.
@@ -72,6 +84,6 @@ void shmwin_host_take_in_messages(void)
 
 void shmwin_host_take_in_local_messages(void)
 {
-    if (!poll_transport || empty_transport() || shmwin_queue_may_have_work())
+    if (!poll_transport || empty_transport() || has_met_other_jobs || shmwin_queue_may_have_work())
         run_engine();
 }

@@ -68,13 +68,20 @@ SHMWIN_COLD static int refuse_overflow(const struct shmwin_call *call, size_t by
                          call->window->parts[call->rank].bytes);
 }
 
-// Stock's accumulates go by the target's size only in memory that the program has brought.
+// Stock's accumulates go by the target's size in memory that the program has brought, and where its
+// network component updates a single word.
 static bool goes_by_origin(const struct shmwin_operation *operation)
 {
     const struct shmwin_call *call = operation->call;
-    return shmwin_action_copies(call->action) ||
-           (shmwin_flavor_allocates(call->window->flavor) &&
-            (call->action == SHMWIN_UPDATE || operation->result.bytes >= operation->origin.bytes));
+    int flavor = call->window->flavor;
+    if (shmwin_action_copies(call->action))
+        return true;
+    if (!shmwin_flavor_allocates(flavor))
+        return false;
+    if (call->action != SHMWIN_UPDATE)
+        return operation->result.bytes >= operation->origin.bytes;
+    return flavor == MPI_WIN_FLAVOR_SHARED || SHMWIN_HOST_ALLOCATES_AS_SHARED ||
+           call->target.count > 1 || operation->target.bytes > sizeof(uint64_t);
 }
 
 // For data that is longer than the buffer that it goes to. If both are contiguous, stock Open MPI

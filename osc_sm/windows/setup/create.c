@@ -4,6 +4,8 @@
 
 #include "osc_sm/collectives/serve.h"
 #include "osc_sm/runtime/config/message.h"
+#include "osc_sm/runtime/host/coll.h"
+#include "osc_sm/runtime/host/intake.h"
 #include "osc_sm/windows/layers/stack.h"
 #include "osc_sm/windows/route/device_memory.h"
 #include "osc_sm/windows/route/large.h"
@@ -225,6 +227,7 @@ static struct shmwin_rival build(struct creation *creation)
         shmwin_agreement_agree(&roster->agreement);
     if (roster->agreement.verdict == SHMWIN_READY)
         serve_collectives(creation);
+    shmwin_host_expect_messages(shmwin_host_comm_group(creation->request->comm));
     return roster->agreement.verdict == SHMWIN_NOT_FOR_US
                ? shmwin_agree_on_rival(creation->request, &roster->agreement)
                : rival;

@@ -41,7 +41,8 @@ static int leave_transports(void)
 // hold up the origins, so this one, which comes right after, leaves too.
 static int leave_and_poll_queues(void)
 {
-    return leave_transports() + poll_queues();
+    int work = leave_transports();
+    return work + poll_queues();
 }
 
 static int (*queue_poller(void))(void)
