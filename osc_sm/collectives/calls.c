@@ -158,11 +158,12 @@ static int reduce(const void *input, void *output, shmwin_count count, MPI_Datat
                   int root, MPI_Comm comm, shmwin_coll_base *base)
 {
     struct shmwin_communicator *communicator = begin(base, "MPI_Reduce");
-    struct shmwin_reduction_rule rule = shmwin_rule_for(communicator, type, op);
     size_t bytes = (size_t)count * shmwin_datatype_size(type);
     bool trusts = communicator->mode == SHMWIN_COLLECTIVES_ALL;
-    if (rule.is_served && !communicator->team.is_abandoned &&
-        (trusts || bytes >= LEAST_REDUCE_WITH_ROLL_CALL)) {
+    struct shmwin_reduction_rule rule = {.is_served = false};
+    if (trusts || bytes >= LEAST_REDUCE_WITH_ROLL_CALL)
+        rule = shmwin_rule_for(communicator, type, op);
+    if (rule.is_served && !communicator->team.is_abandoned) {
         struct shmwin_reduction reduction = describe(rule, input, output, bytes, root);
         reduction.roll_call = trusts ? NULL : &communicator->roll_call;
         int status = serve_reduction(communicator, &reduction, (size_t)count, type);

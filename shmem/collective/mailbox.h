@@ -14,7 +14,8 @@ enum {
     SHMWIN_SLOT_BYTES = SHMWIN_LINE - 2 * sizeof(uint64_t),
     SHMWIN_SLOTS = 1024,
     SHMWIN_PIECE_BYTES = 32 << 10, // the longest message; long collectives take several
-    SHMWIN_BUFFER_BYTES = 8 * SHMWIN_PIECE_BYTES,
+    // A line is quicker to write once its reader's core has dropped it, which takes a long cycle.
+    SHMWIN_BUFFER_BYTES = 32 * SHMWIN_PIECE_BYTES,
     SHMWIN_MOST_PREFETCHED = SHMWIN_PIECE_BYTES / 2,
 };
 

@@ -117,7 +117,7 @@ static void a_sender_may_run_ahead_without_limit(void)
 {
     static const struct {
         int count, calls;
-    } runs[] = {{1, 5000}, {250, 400}};
+    } runs[] = {{1, 5000}, {250, 1000}};
     for (int kind = BROADCAST; kind <= (world.size == 2 ? REDUCTION : BROADCAST); kind++)
         for (int i = 0; i < COUNT_OF(runs); i++) {
             MPI_Comm comm = served_communicator("exact");

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_RANKS = 19, MOST = 12000, TURNS = 150, SUMMED = 7000 };
+enum { MOST_RANKS = 19, MOST = 36000, TURNS = 150, SUMMED = 7000 };
 
 #define ENDLESS_NS UINT64_C(1000000000000)
 
@@ -181,7 +181,7 @@ static void *broadcast_often(void *argument)
 {
     struct member *self = argument;
     for (uint64_t turn = 1; turn < UINT64_C(5) * SHMWIN_SLOTS; turn++)
-        self->mistakes += !broadcast(self, turn % 64 ? 1 : 900, 1, turn);
+        self->mistakes += !broadcast(self, turn % 64 ? 1 : 9000, 1, turn);
     return NULL;
 }
 

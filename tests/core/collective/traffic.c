@@ -72,7 +72,7 @@ static void memory_is_linear_in_the_ranks(void **state)
 {
     (void)state;
     assert_true(shmwin_team_bytes(MOST_RANKS) <= MOST_RANKS / 2 * shmwin_team_bytes(2));
-    assert_true(shmwin_team_bytes(MOST_RANKS) <= (size_t)MOST_RANKS * 321 * 1024);
+    assert_true(shmwin_team_bytes(MOST_RANKS) <= (size_t)MOST_RANKS * 1089 * 1024);
 }
 
 int main(void)
