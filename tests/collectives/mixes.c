@@ -1,5 +1,6 @@
 // Served collectives in random turns with nonblocking ones, messages, RMA and plain stores.
 #include "tests/collectives/served.h"
+#include "tests/collectives/values.h"
 #include "tests/core/support/random.h"
 
 enum { MOST = 20000 };
@@ -28,18 +29,6 @@ static int draw_count(void)
 static int draw_root(void)
 {
     return (int)rng_below(&rng, (size_t)world.size);
-}
-
-static void fill(long *values, int count, long first)
-{
-    for (int i = 0; i < count; i++)
-        values[i] = first + i;
-}
-
-static void check_values(const long *values, int count, long first, long step)
-{
-    for (int i = 0; i < count; i++)
-        CHECK_EQUAL(values[i], first + step * i);
 }
 
 static void broadcast(int turn)

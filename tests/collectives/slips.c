@@ -1,6 +1,7 @@
 // Calls that break the standard's rules, and that Open MPI lets pass. They give the data that the
 // program meant. The cases whose success on Open MPI depends on its trees run on two ranks only.
 #include "tests/collectives/served.h"
+#include "tests/collectives/values.h"
 #include "tests/core/support/random.h"
 #include "tests/mpi/support/capture.h"
 
@@ -10,18 +11,6 @@
 enum { BROADCAST, REDUCTION, SUM_FOR_ALL, KINDS, WORD = 777, LONG = 8000 };
 
 static long input[LONG], output[2 * LONG];
-
-static void fill(long *values, int count, long first)
-{
-    for (int i = 0; i < count; i++)
-        values[i] = first + i;
-}
-
-static void check_values(const long *values, int count, long first, long step)
-{
-    for (int i = 0; i < count; i++)
-        CHECK_EQUAL(values[i], first + step * i);
-}
 
 static void check_sums(int count, long first)
 {
