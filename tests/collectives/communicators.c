@@ -111,6 +111,28 @@ static void waits_keep_messages_moving(void)
     MPI_Comm_free(&comm);
 }
 
+// Rank 1 comes last, so it has no wait in which to take the message in.
+static void a_probe_finds_what_was_sent_before(void)
+{
+    MPI_Comm comm = served_communicator("exact");
+    for (int turn = 0; turn < 20; turn++) {
+        int value = turn, is_there = true;
+        if (world.rank == 0)
+            MPI_Send(&value, 1, MPI_INT, 1, 0, comm);
+        if (world.rank == 1)
+            usleep(1000);
+        CHECK_SERVED_CALLS(1, turn & 1
+                                  ? MPI_Barrier(comm)
+                                  : MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, comm));
+        if (world.rank == 1) {
+            MPI_Iprobe(0, 0, comm, &is_there, MPI_STATUS_IGNORE);
+            MPI_Recv(&value, 1, MPI_INT, 0, 0, comm, MPI_STATUS_IGNORE);
+        }
+        CHECK(is_there);
+    }
+    MPI_Comm_free(&comm);
+}
+
 enum { BY_BARRIER, BY_SUM, BY_FENCE, BY_FREEING, WAYS_TO_MEET };
 
 static void meet(int way, MPI_Comm comm, MPI_Win *win)
@@ -194,6 +216,7 @@ int main(void)
     RUN(a_thousand_communicators_take_few_mappings);
     RUN(a_root_runs_ahead);
     RUN(waits_keep_messages_moving);
+    RUN(a_probe_finds_what_was_sent_before);
     RUN(what_was_sent_before_has_arrived);
     RUN(threads_use_different_communicators);
     return served_finish();

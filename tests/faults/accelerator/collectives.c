@@ -12,7 +12,7 @@ enum { MOST_RANKS = 4, MOST_WORDS = 20000, ROOM = 2 * MOST_RANKS * MOST_WORDS, G
 static const int counts[] = {1, 600, MOST_WORDS};
 static long seen[ROOM];
 static long *input, *output;
-static MPI_Comm comm;
+static MPI_Comm comm, comm_with_all;
 
 static long *allocate(void)
 {
@@ -87,12 +87,11 @@ static void sums(void)
         check_detail("%d words", words);
         fill(input, words, 1);
         fill(output, 0, 1);
-        // Open MPI's own reductions do not know the mock.
-        if (words * (int)sizeof(long) >= LEAST_SERVED_REDUCE) {
-            CHECK_SERVED_CALLS(1, MPI_Reduce(input, output, words, MPI_LONG, MPI_SUM, 0, comm));
-            if (world.rank == 0)
-                check_sums(words);
-        }
+        // Open MPI's own reductions do not know the mock, and only `all` serves a short one.
+        MPI_Comm serving = words * (int)sizeof(long) < LEAST_SERVED_REDUCE ? comm_with_all : comm;
+        CHECK_SERVED_CALLS(1, MPI_Reduce(input, output, words, MPI_LONG, MPI_SUM, 0, serving));
+        if (world.rank == 0)
+            check_sums(words);
         fill(output, words, 1);
         CHECK_SERVED_CALLS(1, MPI_Allreduce(MPI_IN_PLACE, output, words, MPI_LONG, MPI_SUM, comm));
         check_sums(words);
@@ -118,11 +117,13 @@ int main(void)
     served_start(MPI_THREAD_SINGLE);
     CHECK(world.size <= MOST_RANKS);
     comm = served_communicator("exact");
+    comm_with_all = served_communicator("all");
     input = allocate();
     output = allocate();
     RUN(broadcasts);
     RUN(sums);
     RUN(gathers);
+    MPI_Comm_free(&comm_with_all);
     MPI_Comm_free(&comm);
     return served_finish();
 }
