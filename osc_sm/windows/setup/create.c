@@ -225,9 +225,10 @@ static struct shmwin_rival build(struct creation *creation)
         set_up_everywhere(creation);
     else
         shmwin_agreement_agree(&roster->agreement);
-    if (roster->agreement.verdict == SHMWIN_READY)
+    if (roster->agreement.verdict == SHMWIN_READY) {
         serve_collectives(creation);
-    shmwin_host_expect_messages(shmwin_host_comm_group(creation->request->comm));
+        shmwin_host_expect_messages(shmwin_host_comm_group(creation->request->comm));
+    }
     return roster->agreement.verdict == SHMWIN_NOT_FOR_US
                ? shmwin_agree_on_rival(creation->request, &roster->agreement)
                : rival;
