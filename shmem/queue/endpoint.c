@@ -1,8 +1,7 @@
 #include "shmem/queue/endpoint.h"
 
-#include "shmem/sync/mutex.h"
-
 #include "shmem/memory/layout.h"
+#include "shmem/sync/mutex.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -35,8 +35,7 @@ bool shmwin_outbox_try_vm_copy(const struct shmwin_queue *queue, bool puts, uint
 
 bool shmwin_outbox_can_drain(const struct shmwin_queue *queue);
 
-// Makes the peer carry out all earlier operations in its very next progress. It waits only for a
-// thread of the peer that is in the middle of one; see ordering.h.
+// As shmwin_queue_urge.
 void shmwin_outbox_urge(const struct shmwin_queue *queue);
 
 // A put, a get or an update as vm_update.h allows, with process_vm_*, behind all that is pending.

@@ -4,6 +4,7 @@
 #include "osc_sm/runtime/host/host.h"
 #include "osc_sm/windows/window/hot.h"
 
+// With threads, this adds a callback at once, since it must stand before the host's transports.
 void shmwin_progress_start(void);
 
 // Only a process that has had a window on private memory, or a large one, pays for polling. The
