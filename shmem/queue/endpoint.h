@@ -8,6 +8,7 @@
 #pragma once
 
 #include "shmem/memory/segment.h"
+#include "shmem/queue/choice.h"
 #include "shmem/queue/lane.h"
 #include "shmem/queue/vm.h"
 
@@ -48,6 +49,7 @@ struct shmwin_connection {
     uint32_t client_index;                  // ours, in that endpoint
     struct shmwin_lane *pair_out, *pair_in; // in its file, and in ours; NULL if not mapped
     size_t holders;
+    struct shmwin_choice choices[2][SHMWIN_CHOICE_CLASSES]; // for gets, and for puts
 
     // These belong to the outbox.
     struct shmwin_sender *sender;

@@ -17,10 +17,7 @@ enum {
     STEPS_PER_CLOCK = 8,
     SLOTS_AHEAD = 8,
     LIGHT_RING = 2 * SHMWIN_LANE_CHUNK,
-    LONG_RING_FROM = 2048, // bytes of a payload; the lines of a shorter one all move at once
-    // Between the nearest cores the lane's two copies win up to 16 KiB, but between any others they
-    // soon take twice as long as one system call.
-    ONE_COPY_FROM = 1536,
+    LONG_RING_FROM = 2048,    // bytes of a payload; the lines of a shorter one all move at once
     ONE_COPY_UP_TO = 1 << 30, // as shmwin_vm_copy_run allows
     MOST_SENDERS = SHMWIN_LANES + SHMWIN_MOST_CLIENTS,
     RETRY_NS = 1000 * 1000, // before draining again, after process_vm_* has failed on a page
@@ -420,8 +417,7 @@ bool shmwin_outbox_try_vm_copy(const struct shmwin_queue *queue, bool puts, uint
     struct shmwin_connection *connection = queue->connection;
     shmwin_mutex_lock(&mutex);
     const struct shmwin_sender *sender = connection->sender;
-    bool is_done = (bytes >= ONE_COPY_FROM || is_away(sender)) && bytes <= ONE_COPY_UP_TO &&
-                   (!sender || sender->posted == sender->reaped) &&
+    bool is_done = bytes <= ONE_COPY_UP_TO && (!sender || sender->posted == sender->reaped) &&
                    shmwin_vm_is_allowed(&connection->process) &&
                    shmwin_vm_copy_run(&connection->process, puts, here, there, bytes) == bytes;
     shmwin_mutex_unlock(&mutex);

@@ -29,7 +29,7 @@ void shmwin_outbox_put(const struct shmwin_queue *queue, uintptr_t target, const
 // Whether the peer has ignored our last call, and we have been draining the lane for it.
 bool shmwin_outbox_finds_away(const struct shmwin_queue *queue);
 
-// As shmwin_queue_try_vm_copy.
+// Copies one run with process_vm_*, if nothing is pending. False if the copy is still to be made.
 bool shmwin_outbox_try_vm_copy(const struct shmwin_queue *queue, bool puts, uintptr_t here,
                                uintptr_t there, size_t bytes);
 

@@ -4,6 +4,7 @@
 #include "shmem/data/copy.h"
 #include "shmem/data/transfer.h"
 #include "shmem/queue/vm_update.h"
+#include "shmem/sync/wait.h"
 
 enum {
     MOST_STEPS = 64,
@@ -168,10 +169,32 @@ void shmwin_queue_copy(const struct shmwin_queue *queue, bool puts, uintptr_t he
     shmwin_queue_transfer(queue, puts, &near, &far, bytes);
 }
 
-bool shmwin_queue_try_vm_copy(const struct shmwin_queue *queue, bool puts, uintptr_t here,
-                              uintptr_t there, size_t bytes)
+SHMWIN_NOINLINE static bool try_copy_by_choice(const struct shmwin_queue *queue, bool puts,
+                                               uintptr_t here, uintptr_t there, size_t bytes)
 {
-    return shmwin_outbox_try_vm_copy(queue, puts, here, there, bytes);
+    if (!shmwin_outbox_can_drain(queue)) // the flush would wait for a peer that computes
+        return false;
+    struct shmwin_choice *choice = &queue->connection->choices[puts][shmwin_choice_class(bytes)];
+    struct shmwin_turn turn = shmwin_choice_take_turn(choice);
+    uint64_t start = turn.trial ? shmwin_now_ns() : 0;
+    bool is_done = true;
+    if (turn.way == SHMWIN_BY_VM) {
+        is_done = shmwin_outbox_try_vm_copy(queue, puts, here, there, bytes);
+    } else {
+        shmwin_queue_copy(queue, puts, here, there, bytes);
+        shmwin_queue_flush(queue->stripes, queue, false);
+    }
+    if (turn.trial)
+        shmwin_trial_add(turn.trial, bytes, shmwin_now_ns() - start);
+    return is_done;
+}
+
+bool shmwin_queue_try_copy_now(const struct shmwin_queue *queue, bool puts, uintptr_t here,
+                               uintptr_t there, size_t bytes)
+{
+    if (bytes >= SHMWIN_CHOICE_BELOW || shmwin_outbox_finds_away(queue))
+        return shmwin_outbox_try_vm_copy(queue, puts, here, there, bytes);
+    return bytes >= SHMWIN_CHOICE_FROM && try_copy_by_choice(queue, puts, here, there, bytes);
 }
 
 void shmwin_queue_flush(const struct shmwin_stripes *stripes, const struct shmwin_queue *queue,

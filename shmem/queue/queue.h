@@ -17,10 +17,10 @@ void shmwin_queue_submit(const struct shmwin_queue *queue, const struct shmwin_q
 void shmwin_queue_copy(const struct shmwin_queue *queue, bool puts, uintptr_t here, uintptr_t there,
                        size_t bytes);
 
-// The same at once, with process_vm_*, if the run is long or the peer is known to be outside MPI,
-// and nothing is pending. False if the copy is still to be made.
-bool shmwin_queue_try_vm_copy(const struct shmwin_queue *queue, bool puts, uintptr_t here,
-                              uintptr_t there, size_t bytes);
+// The same, completed at once by the faster way, if the run is not short or the peer is known to be
+// outside MPI. False if the copy is still to be made.
+bool shmwin_queue_try_copy_now(const struct shmwin_queue *queue, bool puts, uintptr_t here,
+                               uintptr_t there, size_t bytes);
 
 // A put or get between cursors, which it uses up.
 void shmwin_queue_transfer(const struct shmwin_queue *queue, bool puts, struct shmwin_cursor *here,

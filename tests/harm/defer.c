@@ -95,15 +95,49 @@ static void writes_arrive_before_a_later_message(const struct kind *kind)
     window_close(&window);
 }
 
-// Rank 1 is outside MPI until rank 0's put has returned.
+// There are rounds enough for shmwin to try both of its ways. Rank 1 waits in MPI.
+static void long_runs_need_no_flush(const struct kind *kind)
+{
+    static const int counts[] = {127, 128, 300, 2048, 5000, 8191, 8192};
+    static int64_t sent[8192], got[8192];
+    if (kind->memory != MEMORY_HEAP)
+        return;
+    struct window window = words_open(kind, COUNT_OF(sent));
+    MPI_Aint start = word_at(&window, 1, 0);
+    MPI_Win_lock_all(0, window.win);
+    for (int round = 0; round < ROUNDS * COUNT_OF(counts); round++) {
+        int count = counts[round / ROUNDS];
+        for (int i = 0; i < count; i++)
+            sent[i] = round * 10000 + i;
+        if (world.rank == 0) {
+            MPI_Put(sent, count, MPI_INT64_T, 1, start, count, MPI_INT64_T, window.win);
+            MPI_Get(got, count, MPI_INT64_T, 1, start, count, MPI_INT64_T, window.win);
+            CHECK_BYTES(got, sent, (size_t)count * WORD);
+            tell(1);
+            hear(1);
+        } else {
+            hear(0);
+            CHECK_BYTES(window.base, sent, (size_t)count * WORD);
+            tell(0);
+        }
+    }
+    MPI_Win_unlock_all(window.win);
+    window_close(&window);
+}
+
+// Rank 1 is outside MPI until rank 0's puts have returned.
 static void a_put_does_not_wait_for_its_target(void)
 {
+    static const int64_t zeros[128];
     struct window signal;
     _Atomic int *counter = counter_open(&signal);
-    struct window window = words_open(kind_named("create_heap"), 1);
+    struct window window = words_open(kind_named("create_heap"), 1 + COUNT_OF(zeros));
     MPI_Win_lock_all(MPI_MODE_NOCHECK, window.win);
     if (world.rank == 0) {
         counter_await(counter, 1);
+        for (int round = 0; round < ROUNDS; round++)
+            MPI_Put(zeros, COUNT_OF(zeros), MPI_INT64_T, 1, word_at(&window, 1, 1), COUNT_OF(zeros),
+                    MPI_INT64_T, window.win);
         word_put(&window, 1, 0, &(int64_t){7});
         ++*counter;
         MPI_Win_flush_local(1, window.win);
@@ -129,8 +163,10 @@ static void it_is_reported(void)
 int main(void)
 {
     suite_start(MPI_THREAD_SINGLE);
-    if (!getenv("OMPI_MCA_osc_shmwin_process_vm"))
+    if (!getenv("OMPI_MCA_osc_shmwin_process_vm")) {
         RUN_ON_KINDS(the_hint_decides);
+        RUN_ON_KINDS(long_runs_need_no_flush);
+    }
     RUN_ON_KINDS(writes_arrive_before_a_later_message);
     RUN(a_put_does_not_wait_for_its_target);
     RUN(it_is_reported);

@@ -70,7 +70,7 @@ void shmwin_copy_queued(struct shmwin_window *window, int rank, bool puts, uintp
 {
     const struct shmwin_queue *queue = &window->exposures[rank].queue;
     enum shmwin_action action = puts ? SHMWIN_PUT : SHMWIN_GET;
-    if (is_due(window, action) && shmwin_queue_try_vm_copy(queue, puts, here, there, bytes))
+    if (is_due(window, action) && shmwin_queue_try_copy_now(queue, puts, here, there, bytes))
         return;
     shmwin_queue_copy(queue, puts, here, there, bytes);
     complete_if_due(window, rank, action);
