@@ -49,11 +49,18 @@ static void draw(const struct reduction *reduction, char *value, struct rng *fro
         set_small_real(element->fields[1], value, imaginary);
 }
 
+static bool gets_result(const struct reduction *reduction)
+{
+    return reduction->root == EVERY_RANK || reduction->root == world.rank;
+}
+
 static void predict(const struct reduction *reduction, char *own, char *expected)
 {
     const struct element *element = reduction->element;
     uint64_t seed = rng_next(&rng);
     for (int rank = 0; rank < world.size; rank++) {
+        if (rank != world.rank && !gets_result(reduction))
+            continue;
         struct rng from = {seed + (uint64_t)rank * 1000003};
         for (size_t i = 0; i < (size_t)reduction->count; i++) {
             alignas(16) char value[32] = {0};
@@ -85,14 +92,13 @@ static void check_served_reduction(struct reduction reduction)
     const struct element *element = reduction.element;
     size_t bytes = (size_t)reduction.count * element->extent;
     char *input = guarded(bytes), *output = guarded(bytes), *expected = guarded(bytes);
-    bool gets_result = reduction.root == EVERY_RANK || reduction.root == world.rank;
-    bool is_in_place = reduction.is_in_place && gets_result;
+    bool has_result = gets_result(&reduction), is_in_place = reduction.is_in_place && has_result;
     predict(&reduction, is_in_place ? output : input, expected);
     CHECK_SERVED_CALLS(world.size > 1, call(&reduction, is_in_place ? MPI_IN_PLACE : input,
-                                            gets_result ? output : NULL));
-    for (size_t at = 0; gets_result && at < bytes; at += element->extent)
+                                            has_result ? output : NULL));
+    for (size_t at = 0; has_result && at < bytes; at += element->extent)
         element_normalize(element, output + at, expected + at);
-    if (gets_result)
+    if (has_result)
         CHECK_BYTES(output, expected, bytes + GUARD);
     free(input), free(output), free(expected);
 }
