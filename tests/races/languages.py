@@ -17,6 +17,11 @@ def only_the_racy_twin_races(source: Path, *job: str) -> None:
     are_as_marked(check(2, *job, "racy"), source, marks_in(source))
 
 
+for name in "cc", "mpic++", "/opt/clang/bin/g++-13", "x86_64-conda-linux-gnu-gcc", " GCC":
+    assert run("check", "--cflags", name) == run("check", "--cflags", "gcc"), name
+for name in "icc", "ifort", "pgcc", "/opt/gcc/bin/nvcc":
+    assert f'not "{name}"' in run("check", "--cflags", name, status=2)
+
 fortran = build(HERE / "racy.f90", "-fopenmp", "-Werror", *FORTRAN)
 only_the_racy_twin_races(HERE / "racy.f90", fortran)
 only_the_racy_twin_races(HERE / "racy.py", PYTHON, str(HERE / "racy.py"))

@@ -6,6 +6,7 @@
 #include "shmem/base.h"
 
 #include <err.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,16 +21,16 @@
 #define WRAP(name) ",--wrap=" #name
 #define WRAP_LOCK(name, parameters, arguments) WRAP(name)
 
-// The first entry whose name occurs in the compiler's name applies.
+// A word of a file's name. Other makers' names only end like GCC's, as icc and pgcc do.
+#define WORD(words) "?(*[!a-z])@(" words ")*"
+
 static const struct {
-    const char *name, *flags;
+    const char *pattern, *flags;
 } compilers[] = {
-    {"clang", "-fno-sanitize-link-runtime -mllvm -tsan-distinguish-volatile "
-              "-Wno-unused-command-line-argument" FOR_C},
-    {"fort", FOR_GNU},
-    {"cc", FOR_GCC},
-    {"++", FOR_GCC},
-    {"cxx", FOR_GCC},
+    {"*clang*", "-fno-sanitize-link-runtime -mllvm -tsan-distinguish-volatile "
+                "-Wno-unused-command-line-argument" FOR_C},
+    {WORD("gfortran|mpifort"), FOR_GNU},
+    {WORD("gcc|g++|cc|c++|mpicc|mpic++|mpicxx"), FOR_GCC},
 };
 
 static int finish(void)
@@ -43,8 +44,9 @@ int shmwin_print_compiler_flags(const char *compiler)
 {
     const char *of_mpicc = getenv("OMPI_CC");
     compiler = compiler ? compiler : of_mpicc && strstr(of_mpicc, "clang") ? "clang" : "gcc";
+    const char *slash = strrchr(compiler, '/'), *name = slash ? slash + 1 : compiler;
     for (size_t i = 0; i < SHMWIN_COUNT_OF(compilers); i++) {
-        if (strcasestr(compiler, compilers[i].name)) {
+        if (fnmatch(compilers[i].pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0) {
             printf("-g -fsanitize=thread -fno-plt -fno-unroll-loops %s\n", compilers[i].flags);
             return finish();
         }
