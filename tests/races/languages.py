@@ -4,7 +4,7 @@
 from pathlib import Path
 
 from findings import INSTRUMENTED, are_as_marked, check, marks_in, report
-from jobs import LAUNCH, build, run
+from jobs import ENVIRONMENT, LAUNCH, build, run
 
 HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parents[1] / "docs/examples"
@@ -19,8 +19,12 @@ def only_the_racy_twin_races(source: Path, *job: str) -> None:
 
 for name in "cc", "mpic++", "/opt/clang/bin/g++-13", "x86_64-conda-linux-gnu-gcc", " GCC":
     assert run("check", "--cflags", name) == run("check", "--cflags", "gcc"), name
-for name in "icc", "ifort", "pgcc", "/opt/gcc/bin/nvcc":
+for name in "icc", "ifort", "pgcc", "ccomp", "/opt/gcc/bin/nvcc":
     assert f'not "{name}"' in run("check", "--cflags", name, status=2)
+ENVIRONMENT["OMPI_CC"] = "clang-14"
+assert run("check", "--cflags", "mpicc") == run("check", "--cflags", "clang")
+assert run("check", "--cflags", "mpif90") == run("check", "--cflags", "gfortran")
+del ENVIRONMENT["OMPI_CC"]
 
 fortran = build(HERE / "racy.f90", "-fopenmp", "-Werror", *FORTRAN)
 only_the_racy_twin_races(HERE / "racy.f90", fortran)

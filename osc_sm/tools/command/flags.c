@@ -22,14 +22,14 @@
 #define WRAP_LOCK(name, parameters, arguments) WRAP(name)
 
 // A word of a file's name. Other makers' names only end like GCC's, as icc and pgcc do.
-#define WORD(words) "?(*[!a-z])@(" words ")*"
+#define WORD(words) "?(*[!a-z])@(" words ")?([!a-z]*)"
 
 static const struct {
     const char *pattern, *flags;
 } compilers[] = {
     {"*clang*", "-fno-sanitize-link-runtime -mllvm -tsan-distinguish-volatile "
                 "-Wno-unused-command-line-argument" FOR_C},
-    {WORD("gfortran|mpifort"), FOR_GNU},
+    {WORD("gfortran|mpifort|mpif90|mpif77"), FOR_GNU},
     {WORD("gcc|g++|cc|c++|mpicc|mpic++|mpicxx"), FOR_GCC},
 };
 
@@ -38,15 +38,34 @@ static int finish(void)
     return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+static const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool matches(const char *name, const char *pattern)
+{
+    return fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+// Open MPI's wrappers run the compiler that such a variable names.
+static bool is_clang_behind(const char *name, const char *wrapper, const char *variable)
+{
+    const char *compiler = getenv(variable);
+    return compiler && strstr(compiler, "clang") && matches(name, wrapper);
+}
+
 // Loops are not unrolled, since each copy of the body would be a call site of its own, which the
 // checker would follow over all of the same memory.
 int shmwin_print_compiler_flags(const char *compiler)
 {
-    const char *of_mpicc = getenv("OMPI_CC");
-    compiler = compiler ? compiler : of_mpicc && strstr(of_mpicc, "clang") ? "clang" : "gcc";
-    const char *slash = strrchr(compiler, '/'), *name = slash ? slash + 1 : compiler;
+    const char *name = file_name(compiler ? compiler : "mpicc");
+    if (is_clang_behind(name, WORD("mpicc"), "OMPI_CC") ||
+        is_clang_behind(name, WORD("mpic++|mpicxx"), "OMPI_CXX"))
+        name = "clang";
     for (size_t i = 0; i < SHMWIN_COUNT_OF(compilers); i++) {
-        if (fnmatch(compilers[i].pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0) {
+        if (matches(name, compilers[i].pattern)) {
             printf("-g -fsanitize=thread -fno-plt -fno-unroll-loops %s\n", compilers[i].flags);
             return finish();
         }
