@@ -93,6 +93,9 @@ static void fetch_payload(const struct shmwin_message *message, struct shmwin_pa
             __builtin_prefetch(line);
         else
             shmwin_prefetch_to_write(line);
+    // Linux maps many pages of the ring for a load, but only one for the store of a result.
+    if (payload.result < end)
+        (void)*(const volatile char *)(end - 1);
 }
 
 // Whether the lane leads to this process. It cannot be bound to another target while a message is

@@ -225,10 +225,10 @@ struct watch {
 };
 
 // Whether the target has stopped serving the lane. The cache line with `next` is read seldom,
-// because each read slows a target that is at work.
+// because each read slows a target that is at work. On a crowded node a step may be a time slice.
 static bool stands_still(const struct shmwin_sender *sender, struct watch *watch)
 {
-    if (++watch->steps % STEPS_PER_CLOCK)
+    if (++watch->steps % STEPS_PER_CLOCK && !shmwin_wait_is_crowded())
         return false;
     uint64_t now = shmwin_now_ns();
     if (!watch->since)

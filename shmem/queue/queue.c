@@ -172,29 +172,29 @@ void shmwin_queue_copy(const struct shmwin_queue *queue, bool puts, uintptr_t he
 SHMWIN_NOINLINE static bool try_copy_by_choice(const struct shmwin_queue *queue, bool puts,
                                                uintptr_t here, uintptr_t there, size_t bytes)
 {
-    if (!shmwin_outbox_can_drain(queue)) // the flush would wait for a peer that computes
-        return false;
     struct shmwin_choice *choice = &queue->connection->choices[puts][shmwin_choice_class(bytes)];
-    struct shmwin_turn turn = shmwin_choice_take_turn(choice);
-    uint64_t start = turn.trial ? shmwin_now_ns() : 0;
-    bool is_done = true;
-    if (turn.way == SHMWIN_BY_VM) {
-        is_done = shmwin_outbox_try_vm_copy(queue, puts, here, there, bytes);
-    } else {
+    enum shmwin_way way = shmwin_choice_next(choice);
+    uint64_t start = way == SHMWIN_BY_VM ? 0 : shmwin_now_ns();
+    if (way == SHMWIN_BY_LANE || !shmwin_outbox_try_vm_copy(queue, puts, here, there, bytes)) {
+        if (!shmwin_outbox_can_drain(queue)) // the flush would wait for a peer that computes
+            return false;
         shmwin_queue_copy(queue, puts, here, there, bytes);
         shmwin_queue_flush(queue->stripes, queue, false);
     }
-    if (turn.trial)
-        shmwin_trial_add(turn.trial, bytes, shmwin_now_ns() - start);
-    return is_done;
+    if (way != SHMWIN_BY_VM)
+        shmwin_choice_report(choice, way, bytes, shmwin_now_ns() - start);
+    return true;
 }
 
+// On a crowded node, a wait for the lane may cost a whole time slice.
 bool shmwin_queue_try_copy_now(const struct shmwin_queue *queue, bool puts, uintptr_t here,
                                uintptr_t there, size_t bytes)
 {
-    if (bytes >= SHMWIN_CHOICE_BELOW || shmwin_outbox_finds_away(queue))
+    bool is_short = bytes < SHMWIN_CHOICE_FROM;
+    if (bytes >= SHMWIN_CHOICE_BELOW || (!is_short && shmwin_wait_is_crowded()) ||
+        shmwin_outbox_finds_away(queue))
         return shmwin_outbox_try_vm_copy(queue, puts, here, there, bytes);
-    return bytes >= SHMWIN_CHOICE_FROM && try_copy_by_choice(queue, puts, here, there, bytes);
+    return !is_short && try_copy_by_choice(queue, puts, here, there, bytes);
 }
 
 void shmwin_queue_flush(const struct shmwin_stripes *stripes, const struct shmwin_queue *queue,

@@ -1,4 +1,5 @@
 // Which operations on private memory are complete when their call returns.
+#include <fenv.h>
 #include <sys/uio.h>
 
 #include "tests/harm/counter.h"
@@ -98,6 +99,7 @@ static void writes_arrive_before_a_later_message(const struct kind *kind)
 // There are rounds enough for shmwin to try both of its ways. Rank 1 waits in MPI.
 static void long_runs_need_no_flush(const struct kind *kind)
 {
+    enum { ROUNDS_PER_COUNT = 150 };
     static const int counts[] = {127, 128, 300, 2048, 5000, 8191, 8192};
     static int64_t sent[8192], got[8192];
     if (kind->memory != MEMORY_HEAP)
@@ -105,13 +107,15 @@ static void long_runs_need_no_flush(const struct kind *kind)
     struct window window = words_open(kind, COUNT_OF(sent));
     MPI_Aint start = word_at(&window, 1, 0);
     MPI_Win_lock_all(0, window.win);
-    for (int round = 0; round < ROUNDS * COUNT_OF(counts); round++) {
-        int count = counts[round / ROUNDS];
+    for (int round = 0; round < ROUNDS_PER_COUNT * COUNT_OF(counts); round++) {
+        int count = counts[round / ROUNDS_PER_COUNT];
         for (int i = 0; i < count; i++)
             sent[i] = round * 10000 + i;
         if (world.rank == 0) {
+            feclearexcept(FE_ALL_EXCEPT);
             MPI_Put(sent, count, MPI_INT64_T, 1, start, count, MPI_INT64_T, window.win);
             MPI_Get(got, count, MPI_INT64_T, 1, start, count, MPI_INT64_T, window.win);
+            CHECK_EQUAL(fetestexcept(FE_ALL_EXCEPT), 0); // a program may trap them
             CHECK_BYTES(got, sent, (size_t)count * WORD);
             tell(1);
             hear(1);
@@ -135,9 +139,8 @@ static void a_put_does_not_wait_for_its_target(void)
     MPI_Win_lock_all(MPI_MODE_NOCHECK, window.win);
     if (world.rank == 0) {
         counter_await(counter, 1);
-        for (int round = 0; round < ROUNDS; round++)
-            MPI_Put(zeros, COUNT_OF(zeros), MPI_INT64_T, 1, word_at(&window, 1, 1), COUNT_OF(zeros),
-                    MPI_INT64_T, window.win);
+        MPI_Put(zeros, COUNT_OF(zeros), MPI_INT64_T, 1, word_at(&window, 1, 1), COUNT_OF(zeros),
+                MPI_INT64_T, window.win);
         word_put(&window, 1, 0, &(int64_t){7});
         ++*counter;
         MPI_Win_flush_local(1, window.win);

@@ -3,7 +3,7 @@ harm = {}
 foreach name : ['bent_epochs', 'defer', 'many_targets', 'protected_pages', 'revoked', 'spawned',
                 'strict', 'threaded_target', 'type_callbacks', 'waiting']
   harm += {name: executable(name, name + '.c', census_sources, c_args: strict_args,
-                            dependencies: faults_support_dep)}
+                            dependencies: [faults_support_dep, cc.find_library('m')])}
 endforeach
 
 shared_memory_transport = ompi_version.version_compare('>=5') ? 'sm' : 'vader'

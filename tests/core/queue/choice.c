@@ -3,46 +3,53 @@
 
 #include "shmem/queue/choice.h"
 
-enum { BYTES = 4096, TURNS = 4096, FAST_NS = 1000, SLOW_NS = 3000 };
+enum { BYTES = 4096, TURNS = 16384 };
 
-// Returns how many of the transfers took the lane. Every `hiccups`th timed one takes much longer.
-static int count_lanes(struct shmwin_choice *choice, int turns, uint64_t lane_ns, uint64_t vm_ns,
-                       int hiccups)
+// What transfers take. The lane's times repeat, and end with a 0.
+struct times {
+    uint64_t vm_ns, lane_ns[16];
+};
+
+static uint64_t total_ns(struct shmwin_choice *choice, int turns, struct times times)
 {
-    int lanes = 0, timed = 0;
-    for (int i = 0; i < turns; i++) {
-        struct shmwin_turn turn = shmwin_choice_take_turn(choice);
-        uint64_t ns = turn.way == SHMWIN_BY_LANE ? lane_ns : vm_ns;
-        lanes += turn.way == SHMWIN_BY_LANE;
-        if (turn.trial)
-            shmwin_trial_add(turn.trial, BYTES, hiccups && ++timed % hiccups == 0 ? 100 * ns : ns);
+    uint64_t total = 0;
+    for (int turn = 0, lane = 0; turn < turns; turn++) {
+        enum shmwin_way way = shmwin_choice_next(choice);
+        uint64_t ns = way == SHMWIN_BY_LANE ? times.lane_ns[lane++] : times.vm_ns;
+        lane = times.lane_ns[lane] ? lane : 0;
+        if (way != SHMWIN_BY_VM)
+            shmwin_choice_report(choice, way, BYTES, ns);
+        total += ns;
     }
-    return lanes;
+    return total;
 }
 
-static void a_few_transfers_pay_for_no_trial(void **state)
+static void a_few_transfers_pay_for_no_attempt(void **state)
 {
     (void)state;
-    assert_int_equal(count_lanes(&(struct shmwin_choice){0}, 32, FAST_NS, SLOW_NS, 0), 0);
+    assert_int_equal(total_ns(&(struct shmwin_choice){0}, 128, (struct times){1000, {4000}}),
+                     128000);
 }
 
 static void it_follows_the_faster_way(void **state)
 {
     (void)state;
+    static const struct times phases[] = {{3000, {1000}}, {1000, {4000}}, {2000, {1000}}};
     struct shmwin_choice choice = {0};
-    for (int move = 0; move < 3; move++) {
-        assert_in_range(count_lanes(&choice, TURNS, FAST_NS, SLOW_NS, 0), TURNS * 49 / 50, TURNS);
-        assert_in_range(count_lanes(&choice, TURNS, SLOW_NS, FAST_NS, 0), 1, TURNS / 50);
+    for (size_t i = 0; i < SHMWIN_COUNT_OF(phases); i++) {
+        total_ns(&choice, TURNS, phases[i]);
+        assert_in_range(total_ns(&choice, TURNS, phases[i]), TURNS * 1000, TURNS * 1020);
     }
 }
 
-static void one_slow_turn_does_not_decide(void **state)
+// The lane is quick while the target polls, and stalls when it has left.
+static void the_mean_decides(void **state)
 {
     (void)state;
-    assert_in_range(count_lanes(&(struct shmwin_choice){0}, TURNS, FAST_NS, SLOW_NS, 6),
-                    TURNS * 49 / 50, TURNS);
-    assert_in_range(count_lanes(&(struct shmwin_choice){0}, TURNS, SLOW_NS, FAST_NS, 7), 1,
-                    TURNS / 50);
+    const struct times seldom = {3000, {9000, 1000, 1000, 1000, 1000, 1000, 1000, 1000}},
+                       often = {3000, {1000, 1000, 1000, 1000, 1000, 1000, 1000, 33000}};
+    assert_in_range(total_ns(&(struct shmwin_choice){0}, TURNS, seldom), 0, TURNS * 2040);
+    assert_in_range(total_ns(&(struct shmwin_choice){0}, TURNS, often), 0, TURNS * 3060);
 }
 
 static void every_size_has_a_class(void **state)
@@ -57,9 +64,9 @@ static void every_size_has_a_class(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_few_transfers_pay_for_no_trial),
+        cmocka_unit_test(a_few_transfers_pay_for_no_attempt),
         cmocka_unit_test(it_follows_the_faster_way),
-        cmocka_unit_test(one_slow_turn_does_not_decide),
+        cmocka_unit_test(the_mean_decides),
         cmocka_unit_test(every_size_has_a_class),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
