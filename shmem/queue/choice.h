@@ -2,8 +2,8 @@
 //
 // Between cores that share a cache, the lane's two copies take a third of the time of one system
 // call. Between others, or if the target comes and goes, they take up to four times as long as it
-// does. The topology does not tell which is the case, so each period of transfers starts by timing
-// the system call. The lane then gets a little credit, and is used until it has lost that.
+// does. The topology does not tell which is the case, so a few system calls are timed in each
+// period of transfers. The lane then gets a little credit, and is used until it has lost that.
 #pragma once
 
 #include "shmem/base.h"
@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 
 enum {
-    SHMWIN_CHOICE_FROM = 1 << 10, // shorter runs fill a few lines of the lane, and always take it
+    SHMWIN_CHOICE_FROM = 1 << 10, // shorter runs take the lane, unless the target is away
     SHMWIN_CHOICE_CLASSES = 6,    // of sizes, each up to twice as large as the last
     SHMWIN_CHOICE_BELOW = SHMWIN_CHOICE_FROM << SHMWIN_CHOICE_CLASSES,
 };
