@@ -242,7 +242,8 @@ static bool stands_still(const struct shmwin_sender *sender, struct watch *watch
     return watch->next == before;
 }
 
-static void await(struct shmwin_sender *sender, uint32_t number)
+// With `may_give_up`, it returns false once process_vm_* is denied, which a drain may find out.
+static bool await_or_give_up(struct shmwin_sender *sender, uint32_t number, bool may_give_up)
 {
     struct shmwin_waiter waiter = {
         .cause = {SHMWIN_AWAITS_QUEUE, 0, note_of(sender, number)->queue}};
@@ -256,6 +257,8 @@ static void await(struct shmwin_sender *sender, uint32_t number)
         // Results are copied out as they come, while the target works on the next ones.
         if (has_result(note_of(sender, sender->reaped)) && try_reap(sender, sender->reaped))
             continue;
+        if (may_give_up && !shmwin_vm_is_allowed(&sender->connection->process))
+            return false;
         keep_polling(sender);
         bool has_drained = (sender->away || stands_still(sender, &watch)) && drain(sender);
         shmwin_mutex_unlock(&mutex);
@@ -265,6 +268,12 @@ static void await(struct shmwin_sender *sender, uint32_t number)
             shmwin_wait(&waiter, NULL);
         shmwin_mutex_lock(&mutex);
     }
+    return true;
+}
+
+static void await(struct shmwin_sender *sender, uint32_t number)
+{
+    await_or_give_up(sender, number, false);
 }
 
 static void bind(struct shmwin_sender *sender, struct shmwin_lane *lane,
@@ -450,16 +459,15 @@ size_t shmwin_outbox_skip_lane(const struct shmwin_queue *queue,
     return done;
 }
 
-static void flush_sender(struct shmwin_sender *sender, const struct shmwin_stripes *stripes,
-                         bool results_only)
+static bool flush_sender(struct shmwin_sender *sender, const struct shmwin_stripes *stripes,
+                         bool results_only, bool may_give_up)
 {
     for (uint32_t number = sender->posted; number-- != sender->reaped;) {
         const struct note *note = note_of(sender, number);
-        if (note->queue->stripes == stripes && (!results_only || has_result(note))) {
-            await(sender, number);
-            return;
-        }
+        if (note->queue->stripes == stripes && (!results_only || has_result(note)))
+            return await_or_give_up(sender, number, may_give_up);
     }
+    return true;
 }
 
 void shmwin_outbox_flush(const struct shmwin_stripes *stripes, const struct shmwin_queue *queue,
@@ -469,11 +477,21 @@ void shmwin_outbox_flush(const struct shmwin_stripes *stripes, const struct shmw
     struct shmwin_sender *sender;
     if (!queue) {
         FOR_EACH_PENDING (sender)
-            flush_sender(sender, stripes, results_only);
+            flush_sender(sender, stripes, results_only, false);
     } else if (queue->connection->sender) {
-        flush_sender(queue->connection->sender, stripes, results_only);
+        flush_sender(queue->connection->sender, stripes, results_only, false);
     }
     shmwin_mutex_unlock(&mutex);
+}
+
+bool shmwin_outbox_try_complete(const struct shmwin_queue *queue)
+{
+    shmwin_mutex_lock(&mutex);
+    struct shmwin_sender *sender = queue->connection->sender;
+    bool is_complete = shmwin_vm_is_allowed(&queue->connection->process) &&
+                       (!sender || flush_sender(sender, queue->stripes, false, true));
+    shmwin_mutex_unlock(&mutex);
+    return is_complete;
 }
 
 // Without a call, the peer may be skipping the lane after a burst, or just about to drop it. The
@@ -485,7 +503,7 @@ void shmwin_outbox_urge(const struct shmwin_queue *queue)
     if (sender) {
         call(sender);
         if (shmwin_ordering_needs_wait(queue->connection->endpoint))
-            flush_sender(sender, queue->stripes, false);
+            flush_sender(sender, queue->stripes, false, false);
     }
     shmwin_mutex_unlock(&mutex);
 }

@@ -35,6 +35,9 @@ bool shmwin_outbox_try_vm_copy(const struct shmwin_queue *queue, bool puts, uint
 
 bool shmwin_outbox_can_drain(const struct shmwin_queue *queue);
 
+// As shmwin_queue_try_complete.
+bool shmwin_outbox_try_complete(const struct shmwin_queue *queue);
+
 // As shmwin_queue_urge.
 void shmwin_outbox_urge(const struct shmwin_queue *queue);
 

@@ -169,32 +169,37 @@ void shmwin_queue_copy(const struct shmwin_queue *queue, bool puts, uintptr_t he
     shmwin_queue_transfer(queue, puts, &near, &far, bytes);
 }
 
-SHMWIN_NOINLINE static bool try_copy_by_choice(const struct shmwin_queue *queue, bool puts,
-                                               uintptr_t here, uintptr_t there, size_t bytes)
+SHMWIN_INLINE bool copy_by(enum shmwin_way way, const struct shmwin_queue *queue, bool puts,
+                           uintptr_t here, uintptr_t there, size_t bytes)
+{
+    if (way != SHMWIN_BY_LANE && shmwin_outbox_try_vm_copy(queue, puts, here, there, bytes))
+        return true;
+    shmwin_queue_copy(queue, puts, here, there, bytes);
+    return shmwin_queue_try_complete(queue);
+}
+
+SHMWIN_NOINLINE static bool copy_by_choice(const struct shmwin_queue *queue, bool puts,
+                                           uintptr_t here, uintptr_t there, size_t bytes)
 {
     struct shmwin_choice *choice = &queue->connection->choices[puts][shmwin_choice_class(bytes)];
     enum shmwin_way way = shmwin_choice_next(choice);
     uint64_t start = way == SHMWIN_BY_VM ? 0 : shmwin_now_ns();
-    if (way == SHMWIN_BY_LANE || !shmwin_outbox_try_vm_copy(queue, puts, here, there, bytes)) {
-        if (!shmwin_outbox_can_drain(queue)) // the flush would wait for a peer that computes
-            return false;
-        shmwin_queue_copy(queue, puts, here, there, bytes);
-        shmwin_queue_flush(queue->stripes, queue, false);
-    }
-    if (way != SHMWIN_BY_VM)
+    bool is_complete = copy_by(way, queue, puts, here, there, bytes);
+    if (is_complete && way != SHMWIN_BY_VM)
         shmwin_choice_report(choice, way, bytes, shmwin_now_ns() - start);
-    return true;
+    return is_complete;
 }
 
 // On a crowded node, a wait for the lane may cost a whole time slice.
-bool shmwin_queue_try_copy_now(const struct shmwin_queue *queue, bool puts, uintptr_t here,
-                               uintptr_t there, size_t bytes)
+bool shmwin_queue_copy_now(const struct shmwin_queue *queue, bool puts, uintptr_t here,
+                           uintptr_t there, size_t bytes)
 {
     bool is_short = bytes < SHMWIN_CHOICE_FROM;
     if (bytes >= SHMWIN_CHOICE_BELOW || (!is_short && shmwin_wait_is_crowded()) ||
         shmwin_outbox_finds_away(queue))
-        return shmwin_outbox_try_vm_copy(queue, puts, here, there, bytes);
-    return !is_short && try_copy_by_choice(queue, puts, here, there, bytes);
+        return copy_by(SHMWIN_BY_VM, queue, puts, here, there, bytes);
+    return is_short ? copy_by(SHMWIN_BY_LANE, queue, puts, here, there, bytes)
+                    : copy_by_choice(queue, puts, here, there, bytes);
 }
 
 void shmwin_queue_flush(const struct shmwin_stripes *stripes, const struct shmwin_queue *queue,
@@ -203,6 +208,14 @@ void shmwin_queue_flush(const struct shmwin_stripes *stripes, const struct shmwi
     if (shmwin_outbox_has_pending())
         shmwin_outbox_flush(stripes, queue, results_only);
     shmwin_inbox_serve(); // a loop that polls with flushes is inside MPI, so it serves its peers
+}
+
+bool shmwin_queue_try_complete(const struct shmwin_queue *queue)
+{
+    if (!shmwin_outbox_try_complete(queue))
+        return false;
+    shmwin_inbox_serve(); // as a flush does
+    return true;
 }
 
 bool shmwin_queue_is_independent(const struct shmwin_queue *queue)

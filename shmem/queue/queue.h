@@ -17,10 +17,10 @@ void shmwin_queue_submit(const struct shmwin_queue *queue, const struct shmwin_q
 void shmwin_queue_copy(const struct shmwin_queue *queue, bool puts, uintptr_t here, uintptr_t there,
                        size_t bytes);
 
-// The same, completed at once by the faster way, if the run is not short or the peer is known to be
-// outside MPI. False if the copy is still to be made.
-bool shmwin_queue_try_copy_now(const struct shmwin_queue *queue, bool puts, uintptr_t here,
-                               uintptr_t there, size_t bytes);
+// The same by the faster way. It is complete unless this returns false, as
+// shmwin_queue_try_complete may.
+bool shmwin_queue_copy_now(const struct shmwin_queue *queue, bool puts, uintptr_t here,
+                           uintptr_t there, size_t bytes);
 
 // A put or get between cursors, which it uses up.
 void shmwin_queue_transfer(const struct shmwin_queue *queue, bool puts, struct shmwin_cursor *here,
@@ -30,6 +30,10 @@ void shmwin_queue_transfer(const struct shmwin_queue *queue, bool puts, struct s
 // NULL. With `results_only`, just for those that fetch.
 void shmwin_queue_flush(const struct shmwin_stripes *stripes, const struct shmwin_queue *queue,
                         bool results_only);
+
+// A flush of one queue that never waits for a peer outside MPI. False, with the operations still
+// pending, if Linux denies process_vm_* before or during the wait.
+bool shmwin_queue_try_complete(const struct shmwin_queue *queue);
 
 // Whether operations finish while the peer is outside MPI.
 bool shmwin_queue_is_independent(const struct shmwin_queue *queue);

@@ -1,7 +1,9 @@
 // Which operations on private memory are complete when their call returns.
 #include <fenv.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include "tests/faults/support/confine.h"
 #include "tests/harm/counter.h"
 #include "tests/mpi/support/pace.h"
 #include "tests/mpi/support/suite.h"
@@ -156,6 +158,39 @@ static void a_put_does_not_wait_for_its_target(void)
     window_close(&signal);
 }
 
+// Each rank in turn loses process_vm_* for good, and finds out in a put to a target outside MPI.
+// After that many puts, the next one takes the lane whatever its size.
+static void a_put_that_meets_a_denial_does_not_wait(void)
+{
+    enum { WORDS = 512, PUTS_BEFORE = 132 };
+    static int64_t sent[WORDS];
+    struct window signal;
+    _Atomic int *counter = counter_open(&signal);
+    struct window window = words_open(kind_named("create_heap"), WORDS);
+    MPI_Aint start = word_at(&window, world.next, 0);
+    for (int origin = 0; origin < 2; origin++) {
+        int count = origin ? WORDS : 1;
+        MPI_Win_lock_all(MPI_MODE_NOCHECK, window.win);
+        for (int put = 0; world.rank == origin && put < PUTS_BEFORE; put++)
+            MPI_Put(sent, count, MPI_INT64_T, world.next, start, count, MPI_INT64_T, window.win);
+        MPI_Barrier(MPI_COMM_WORLD);
+        if (world.rank == origin) {
+            counter_await(counter, 2 * origin + 1);
+            confine_deny_call(SYS_process_vm_readv);
+            confine_deny_call(SYS_process_vm_writev);
+            sent[count - 1] = 7;
+            MPI_Put(sent, count, MPI_INT64_T, world.next, start, count, MPI_INT64_T, window.win);
+        }
+        ++*counter;
+        counter_await(counter, 2 * origin + 2);
+        MPI_Win_unlock_all(window.win);
+        window_settle(&window);
+        CHECK(world.rank == origin || own_words(&window)[count - 1] == 7);
+    }
+    window_close(&window);
+    window_close(&signal);
+}
+
 static void it_is_reported(void)
 {
     struct window window = words_open(kind_named("create_heap"), 1);
@@ -173,5 +208,6 @@ int main(void)
     RUN_ON_KINDS(writes_arrive_before_a_later_message);
     RUN(a_put_does_not_wait_for_its_target);
     RUN(it_is_reported);
+    RUN(a_put_that_meets_a_denial_does_not_wait);
     return suite_finish();
 }

@@ -40,10 +40,10 @@ SHMWIN_INLINE void complete_if_due(struct shmwin_window *window, int rank,
                                    enum shmwin_action action)
 {
     const struct shmwin_queue *queue = &window->exposures[rank].queue;
-    if (!shmwin_has_epoch(window, rank) ||
-        (is_due(window, action) && shmwin_queue_is_independent(queue)))
+    if (!shmwin_has_epoch(window, rank))
         shmwin_complete_queued(window, rank, false);
-    else if (defer_of(window) == SHMWIN_DEFER_NONE)
+    else if (is_due(window, action) && !shmwin_queue_try_complete(queue) &&
+             defer_of(window) == SHMWIN_DEFER_NONE)
         shmwin_queue_urge(queue);
 }
 
@@ -70,9 +70,10 @@ void shmwin_copy_queued(struct shmwin_window *window, int rank, bool puts, uintp
 {
     const struct shmwin_queue *queue = &window->exposures[rank].queue;
     enum shmwin_action action = puts ? SHMWIN_PUT : SHMWIN_GET;
-    if (is_due(window, action) && shmwin_queue_try_copy_now(queue, puts, here, there, bytes))
+    if (!is_due(window, action))
+        shmwin_queue_copy(queue, puts, here, there, bytes);
+    else if (shmwin_queue_copy_now(queue, puts, here, there, bytes))
         return;
-    shmwin_queue_copy(queue, puts, here, there, bytes);
     complete_if_due(window, rank, action);
 }
 
