@@ -38,12 +38,6 @@ static int finish(void)
     return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static const char *file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static bool matches(const char *name, const char *pattern)
 {
     return fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
@@ -58,9 +52,9 @@ static bool is_clang_behind(const char *name, const char *wrapper, const char *v
 
 // Loops are not unrolled, since each copy of the body would be a call site of its own, which the
 // checker would follow over all of the same memory.
-int shmwin_print_compiler_flags(const char *compiler)
+int shmwin_print_compiler_flags(char *compiler)
 {
-    const char *name = file_name(compiler ? compiler : "mpicc");
+    const char *name = compiler ? basename(compiler) : "mpicc";
     if (is_clang_behind(name, WORD("mpicc"), "OMPI_CC") ||
         is_clang_behind(name, WORD("mpic++|mpicxx"), "OMPI_CXX"))
         name = "clang";

@@ -3,5 +3,5 @@
 #pragma once
 
 // These print them, and return the exit status. `compiler` may be NULL.
-int shmwin_print_compiler_flags(const char *compiler);
+int shmwin_print_compiler_flags(char *compiler);
 int shmwin_print_linker_flags(void);
